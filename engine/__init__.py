@@ -1,0 +1,1 @@
+"""The renderer. Only `engine.blender` imports bpy."""

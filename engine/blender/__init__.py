@@ -1,0 +1,1 @@
+"""The bridge to Blender: the render engine, the viewport, and export of the depsgraph."""

@@ -1,0 +1,1 @@
+"""Compiled code: traversal, cameras, lights, BSDFs, nodes, integrators and film."""

@@ -1,0 +1,1 @@
+"""Lens prescriptions: file formats, glasses, paraxial figures and focusing."""

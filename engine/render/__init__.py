@@ -1,0 +1,1 @@
+"""A render job: passes, threads, progress, cancelling and merging."""

@@ -1,0 +1,1 @@
+"""A scene as plain validated arrays, and the tables that kernels read."""
