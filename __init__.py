@@ -1,0 +1,44 @@
+"""Seidel: a render engine with real lenses, dispersion and caustics. This file only registers it.
+
+Each module in `MODULES` has a `classes` tuple, and may have `register()` and `unregister()` for
+whatever else it attaches to Blender. None of them may import Numba when it is itself imported.
+"""
+
+import importlib
+from types import ModuleType
+
+# In the order of registration: a property group before its users, a panel before its sub-panels.
+MODULES: tuple[str, ...] = (
+    # Settings of the scene, materials and lights
+    "properties.scene",
+    "properties.material",
+    "properties.light",
+    # Cameras and lenses
+    # Autofocus
+    # The engine and its panels
+    "engine.blender.render_engine",
+)
+
+
+def _modules() -> list[ModuleType]:
+    return [importlib.import_module(f".{name}", __package__) for name in MODULES]
+
+
+def register() -> None:
+    import bpy  # Not at the top: the layers below Blender are also imported in plain Python.
+
+    for module in _modules():
+        for cls in module.classes:
+            bpy.utils.register_class(cls)
+        if hasattr(module, "register"):
+            module.register()
+
+
+def unregister() -> None:
+    import bpy
+
+    for module in reversed(_modules()):
+        if hasattr(module, "unregister"):
+            module.unregister()
+        for cls in reversed(module.classes):
+            bpy.utils.unregister_class(cls)

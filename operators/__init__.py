@@ -1,0 +1,1 @@
+"""Commands that users run from buttons and scripts."""

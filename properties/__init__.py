@@ -1,0 +1,1 @@
+"""Settings that users see, script and save in their files."""

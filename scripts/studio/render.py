@@ -1,0 +1,101 @@
+"""Rendering the open scene to NumPy with either engine, and comparing the two."""
+
+import tempfile
+from pathlib import Path
+from typing import Any
+
+import bpy
+import numpy as np
+
+from . import ROOT
+
+BLOCK_PIXELS = 8
+
+
+def configure(engine: str, samples: int, max_depth: int = 16, seed: int = 0, **seidel: Any) -> None:
+    """Give either engine the same unbiased job. `seidel` holds further `scene.seidel` settings."""
+    scene = bpy.context.scene
+    scene.render.engine = engine
+    settings = scene.cycles if engine == "CYCLES" else scene.seidel
+    settings.samples = samples
+    settings.seed = seed
+    settings.use_denoising = False
+    settings.use_adaptive_sampling = False
+    settings.pixel_filter_type = "BOX"
+    if engine == "CYCLES":
+        for kind in ("max", "diffuse", "glossy", "transmission"):
+            setattr(settings, f"{kind}_bounces", max_depth - 1)
+        settings.transparent_max_bounces = 64
+        settings.sample_clamp_direct = settings.sample_clamp_indirect = 0
+        settings.blur_glossy = 0
+        settings.caustics_reflective = settings.caustics_refractive = True
+    else:
+        settings.max_depth = max_depth
+        for name, value in seidel.items():
+            setattr(settings, name, value)
+
+
+def render(engine: str = "SEIDEL", samples: int = 16, **settings: Any) -> np.ndarray:
+    """`configure`, then F12. Returns linear (height, width, 4) RGBA, bottom row first."""
+    configure(engine, samples, **settings)
+    bpy.ops.render.render()
+    return result()
+
+
+def result() -> np.ndarray:
+    """The pixels of the last render. Blender gives them out only as a file."""
+    with tempfile.TemporaryDirectory() as folder:
+        path = Path(folder, "result.exr")
+        _save(path, "OPEN_EXR", color_mode="RGBA", color_depth="32", exr_codec="NONE")
+        return read_image(path)
+
+
+def read_image(path: Path) -> np.ndarray:
+    image = bpy.data.images.load(str(path))
+    width, height = image.size
+    pixels = np.empty((height, width, 4), np.float32)
+    image.pixels.foreach_get(pixels.ravel())
+    bpy.data.images.remove(image)
+    return pixels
+
+
+def save_picture(path: Path | str) -> Path:
+    """Write the last render as PNG or JPEG through the view transform; relative to the checkout."""
+    path = ROOT / path
+    _save(path, "PNG" if path.suffix == ".png" else "JPEG", color_mode="RGB", color_depth="8")
+    return path
+
+
+def _save(path: Path, file_format: str, **options: str) -> None:
+    settings = bpy.context.scene.render.image_settings
+    if bpy.app.version >= (5, 0):
+        settings.media_type = "IMAGE"
+    settings.file_format = file_format
+    for name, value in options.items():
+        setattr(settings, name, value)
+    bpy.data.images["Render Result"].save_render(str(path))
+
+
+def block_means(pixels: np.ndarray) -> np.ndarray:
+    """Mean RGB of each 8x8 block; blocks at the far edges may be smaller."""
+    rows, columns = (np.arange(0, size, BLOCK_PIXELS) for size in pixels.shape[:2])
+
+    def sums(values: np.ndarray) -> np.ndarray:
+        return np.add.reduceat(np.add.reduceat(values, rows, axis=0), columns, axis=1)
+
+    rgb = pixels[..., :3].astype(np.float64)
+    return sums(rgb) / sums(np.ones_like(rgb))
+
+
+def block_difference(pixels: np.ndarray, reference: np.ndarray) -> float:
+    """Mean absolute difference of 8x8 blocks, as a fraction of the reference's mean."""
+    assert pixels.shape == reference.shape, f"sizes differ: {pixels.shape}, {reference.shape}"
+    expected = block_means(reference)
+    assert expected.mean() > 0, "the reference is black, so the comparison would show nothing"
+    return float(np.abs(block_means(pixels) - expected).mean() / expected.mean())
+
+
+def difference_from_cycles(samples: int = 32, **settings: Any) -> float:
+    """Render the open scene with both engines; 0.02 means that they agree within 2%."""
+    reference = render("CYCLES", samples, **settings)
+    return block_difference(render("SEIDEL", samples, **settings), reference)

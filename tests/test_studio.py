@@ -1,0 +1,28 @@
+"""The shared scene builders and the comparison with Cycles, on which other tests rely."""
+
+import numpy as np
+import pytest
+
+pytest.importorskip("bpy")
+from studio import build, render
+
+
+def test_a_render_comes_back_linear_with_its_bottom_row_first(scene):
+    build.place(build.plane(build.emission((0.5, 2.0, 4.0))), (0, -1, 0))
+    build.camera((0, 0, 3))
+    pixels = render.render("CYCLES", 1)
+    assert pixels.shape == (48, 64, 4)
+    np.testing.assert_allclose(pixels[2, 32], (0.5, 2, 4, 1), rtol=1e-5)
+    assert pixels[-2, 32, :3].max() == 0
+
+
+def test_block_difference_ignores_noise_within_a_block_but_not_bias():
+    reference = np.ones((20, 12, 4))
+    noisy = reference + 0.5 * (-1) ** np.arange(12)[:, None]
+    assert render.block_difference(noisy, reference) == pytest.approx(0)
+    assert render.block_difference(1.03 * reference, reference) == pytest.approx(0.03)
+
+
+def test_the_brilliant_has_its_57_facets_and_a_girdle(scene):
+    gem = build.brilliant(build.glass())
+    assert len({tuple(np.round(face.normal, 3) + 0.0) for face in gem.polygons}) == 57 + 16
