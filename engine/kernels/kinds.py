@@ -1,0 +1,47 @@
+"""Enumerations that kernels share with the layers above. Importing this loads no compiler."""
+
+import enum
+
+
+class RayKind(enum.IntFlag):
+    """What sent a ray on its way. Objects and lights are visible to a set of these."""
+
+    CAMERA = 1
+    DIFFUSE = 2
+    GLOSSY = 4
+    TRANSMISSION = 8
+    SHADOW = 16
+    ALL = 31
+
+
+class AttributeDomain(enum.IntEnum):
+    ABSENT = 0
+    VERTEX = 1
+    CORNER = 2
+    TRIANGLE = 3
+
+
+class PixelFilter(enum.IntEnum):
+    BLACKMAN_HARRIS = 0
+    GAUSSIAN = 1
+    BOX = 2
+
+
+class Integrator(enum.IntEnum):
+    AUTO = 0
+    PATH = 1
+    PHOTON = 2
+
+
+class ShaderKind(enum.IntEnum):
+    DIFFUSE = 0
+    GLOSSY = 1
+    GLASS = 2
+    REFRACTION = 3
+    TRANSPARENT = 4
+    EMISSION = 5
+    PRINCIPLED = 6
+    METALLIC = 7
+    TRANSLUCENT = 8
+    SHEEN = 9
+    HOLDOUT = 10

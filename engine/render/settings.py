@@ -1,0 +1,66 @@
+"""What to render of a scene, and how well."""
+
+import enum
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from ..kernels.kinds import Integrator, PixelFilter
+
+MAX_DEPTH = 1024
+DEFAULT_DEPTH = 64
+
+
+class Pass(enum.Enum):
+    # Averaged over each pixel's samples. RGB or XYZ; the first has premultiplied alpha too.
+    COMBINED = enum.auto()
+    CAUSTICS = enum.auto()
+    ALBEDO = enum.auto()
+    NORMAL = enum.auto()
+    DENOISING_ALBEDO = enum.auto()  # These two look through mirrors and clear glass.
+    DENOISING_NORMAL = enum.auto()
+    # From the chief ray through the pixel's centre, so never blended across an edge.
+    DEPTH = enum.auto()  # One channel: along the camera's axis. 1e10 where nothing is hit.
+    RANGE = enum.auto()  # One channel: along the ray, from its origin.
+    APPARENT_RANGE = enum.auto()  # One channel: how far away things look in mirrors and glass.
+    POSITION = enum.auto()
+    UV = enum.auto()  # u, v, and 1 where there is a UV map.
+    OBJECT_INDEX = enum.auto()  # One channel.
+    MATERIAL_INDEX = enum.auto()  # One channel.
+    RAY_ORIGIN = enum.auto()
+    RAY_DIRECTION = enum.auto()
+
+
+class Region(NamedTuple):
+    """A rectangle of pixels, counted from the frame's bottom left."""
+
+    x: int
+    y: int
+    width: int
+    height: int
+
+
+@dataclass(frozen=True)
+class RenderSettings:
+    width: int  # Of the whole frame.
+    height: int
+    border: Region | None = None
+    samples: int = 64
+    sample_offset: int = 0
+    seed: int = 0
+    time_limit_s: float = 0.0  # 0 for none.
+    max_depth: int = DEFAULT_DEPTH
+    light_samples: int = 1
+    integrator: Integrator = Integrator.AUTO
+    pixel_filter: PixelFilter = PixelFilter.BLACKMAN_HARRIS
+    filter_width_px: float = 1.5
+    adaptive_threshold: float = 0.0  # 0 for none.
+    transparent_film: bool = False
+    passes: frozenset[Pass] = frozenset()  # Besides COMBINED.
+    threads: int = 1
+    photons_per_pass: int = 0  # These three are for PHOTON; 0 is automatic.
+    first_radius: float = 0.0
+    radius_alpha: float = 2 / 3
+
+    @property
+    def region(self) -> Region:
+        return self.border or Region(0, 0, self.width, self.height)

@@ -1,0 +1,124 @@
+"""A scene as plain data: what the exporter writes and the builder reads.
+
+Lengths are in Blender units and colours in the file's linear working space. Nothing here is
+changed once made, so the builder reuses its work on any `Mesh` or material that it has seen.
+"""
+
+import enum
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, NamedTuple
+
+import numpy as np
+
+if TYPE_CHECKING:
+    from .camera import CameraDescription
+    from .material import MaterialDescription
+
+from ..kernels.kinds import AttributeDomain, RayKind
+
+Color = tuple[float, float, float]
+MAX_LINK_SETS = 63
+EVERY_LINK_SET = (1 << MAX_LINK_SETS) - 1
+
+
+class AttributeKind(enum.Enum):
+    UV = enum.auto()
+    TANGENT = enum.auto()  # MikkTSpace, of the named UV map: x, y, z and the bitangent's sign.
+    COLOR = enum.auto()
+    NAMED = enum.auto()
+
+
+class AttributeKey(NamedTuple):
+    """Mesh data that a material asks for. An empty name means the layer marked for rendering."""
+
+    kind: AttributeKind
+    name: str = ""
+
+
+@dataclass(frozen=True, eq=False)
+class Attribute:
+    domain: AttributeDomain
+    values: np.ndarray  # (elements, 1 to 4) float32.
+
+
+@dataclass(frozen=True, eq=False)
+class Mesh:
+    name: str
+    positions: np.ndarray  # (vertices, 3) float32.
+    triangles: np.ndarray  # (triangles, 3) int32, into positions.
+    corners: np.ndarray | None = None  # (triangles, 3) int32, into whatever is stored per corner.
+    slots: np.ndarray | None = None  # (triangles,) int16, into an object's materials; None is 0.
+    normals: np.ndarray | None = None  # (n, 3) int16, unit vectors times 32767; None is flat.
+    normal_domain: AttributeDomain = AttributeDomain.VERTEX
+    attributes: Mapping[AttributeKey, Attribute] = field(default_factory=dict)
+    # Generated texture coordinates run from 0 to 1 over centre - half size to centre + half size.
+    texture_centre: tuple[float, float, float] = (0.0, 0.0, 0.0)
+    texture_half_size: tuple[float, float, float] = (1.0, 1.0, 1.0)
+
+
+@dataclass(frozen=True)
+class SceneObject:
+    """What all the instances of one object share."""
+
+    name: str
+    mesh: Mesh
+    materials: tuple[int, ...]  # At least one. A slot past the end uses the last.
+    visibility: RayKind = RayKind.ALL
+    is_holdout: bool = False
+    is_shadow_catcher: bool = False
+    pass_index: int = 0
+    color: tuple[float, float, float, float] = (1.0, 1.0, 1.0, 1.0)
+    # Light linking: an emitter lights the objects whose `lit_by` has bit `link_set`. 0 is unlinked.
+    link_set: int = 0
+    lit_by: int = EVERY_LINK_SET
+
+
+@dataclass(frozen=True, eq=False)
+class Instances:
+    objects: np.ndarray  # (instances,) int32, into `SceneDescription.objects`.
+    to_world: np.ndarray  # (instances, 4, 4) float32, for column vectors, as Blender prints them.
+    random: np.ndarray | None = None  # (instances,) float32: Object Info's Random.
+    moving: np.ndarray | None = None  # (moving,) int32: the instances with motion blur.
+    motion: np.ndarray | None = None  # (moving, steps, 4, 4), evenly spaced over the shutter time.
+
+
+class LampKind(enum.Enum):
+    POINT = enum.auto()
+    SPOT = enum.auto()
+    RECTANGLE = enum.auto()
+    ELLIPSE = enum.auto()
+    SUN = enum.auto()
+
+
+@dataclass(frozen=True, eq=False)
+class Lamp:
+    """A light object, shining along its -Z."""
+
+    name: str
+    kind: LampKind
+    to_world: np.ndarray  # (4, 4).
+    strength: Color  # Blender's power or strength, times colour, exposure and temperature.
+    radius: float = 0.0  # Point and spot.
+    soft_falloff: bool = True
+    spot_size_rad: float = np.pi / 4
+    spot_blend: float = 0.15
+    linear_edge: bool = False
+    size: tuple[float, float] = (1.0, 1.0)  # Area, before the object's scale.
+    spread_rad: float = np.pi
+    angle_rad: float = 0.0  # The sun's diameter.
+    visibility: RayKind = RayKind.ALL & ~RayKind.CAMERA
+    casts_shadow: bool = True
+    link_set: int = 0
+
+
+@dataclass(frozen=True, eq=False)
+class SceneDescription:
+    camera: "CameraDescription"
+    materials: Sequence["MaterialDescription"]
+    world: int  # The material that gives the background's emission.
+    objects: Sequence[SceneObject]
+    instances: Instances
+    lamps: Sequence[Lamp] = ()
+    world_visibility: RayKind = RayKind.ALL
+    rec709_to_working: np.ndarray = field(default_factory=lambda: np.eye(3))
