@@ -14,6 +14,8 @@ MODULES: tuple[str, ...] = (
     "properties.material",
     "properties.light",
     # Cameras and lenses
+    "properties.lens_surface",
+    "properties.camera",
     # Autofocus
     # The engine and its panels
     "engine.blender.render_engine",

@@ -1,0 +1,1 @@
+"""Readers of lens files, and the writer of our own."""

@@ -1,0 +1,143 @@
+"""Real rays in a plane through the axis, from the scene to the film, in NumPy.
+
+The render traces skew rays the other way in compiled code. This trace serves what must answer at
+once, with nothing to compile: the drawing, the image circle, apertures for imported lenses.
+"""
+
+import math
+from dataclasses import dataclass
+from functools import lru_cache
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from .paraxial import first_order
+from .prescription import Prescription, Section, Surface
+
+Floats = NDArray[np.float64]
+
+_NEWTON_STEPS = 12
+_NEWTON_TOLERANCE_MM = 1e-7
+
+
+@dataclass(frozen=True)
+class Rays:
+    """Where rays meet each surface, as (surface, *ray) arrays. A ray that misses is NaN after."""
+
+    z_mm: Floats  # Behind the first vertex.
+    height_mm: Floats
+    exit_slope: Floats
+    passes: NDArray[np.bool_]  # Whether the ray clears every aperture.
+
+    def height_at(self, z_mm: float) -> Floats:
+        """Heights on a plane behind the lens."""
+        return self.height_mm[-1] + (z_mm - self.z_mm[-1]) * self.exit_slope
+
+
+def trace(
+    lens: Prescription,
+    z_mm: ArrayLike,
+    height_mm: ArrayLike,
+    angle: ArrayLike,
+    stop_radius_mm: float = math.inf,
+    section: Section = "X",
+) -> Rays:
+    """Traces rays at the d line, each given by a point on it and its angle to the axis."""
+    z, y, angle = np.broadcast_arrays(*(np.asarray(v, float) for v in (z_mm, height_mm, angle)))
+    along, across = np.cos(angle), np.sin(angle)
+    passes = np.ones(z.shape, dtype=bool)
+    all_z, all_y = [], []
+    vertex_mm, index, direction = 0.0, 1.0, 1.0
+    with np.errstate(all="ignore"):
+        for surface in lens.surfaces:
+            step = _distance_to(surface, z - vertex_mm, y, along, across, direction, section)
+            z, y = z + step * along, y + step * across
+            all_z.append(z)
+            all_y.append(y)
+            limit_mm = min(0.5 * surface.diameter_mm, stop_radius_mm if surface.is_stop else np.inf)
+            passes &= (abs(y) <= limit_mm) & (abs(y) >= 0.5 * surface.obscuration_mm)
+
+            slope = _slope(surface, y, section)
+            normal_z = direction / np.sqrt(1.0 + slope * slope)
+            normal_y = -slope * normal_z
+            cosine = along * normal_z + across * normal_y
+            if surface.is_mirror:
+                ratio, bend = 1.0, -2.0 * cosine
+                direction = -direction
+            else:
+                ratio = index / surface.glass.index
+                bend = np.sqrt(1.0 - ratio * ratio * (1.0 - cosine * cosine)) - ratio * cosine
+            along, across = ratio * along + bend * normal_z, ratio * across + bend * normal_y
+            vertex_mm += surface.thickness_mm
+            index = surface.glass.index
+        return Rays(np.array(all_z), np.array(all_y), across / along, passes & (along > 0.0))
+
+
+@lru_cache(maxsize=64)
+def sharpest_film_distance_mm(
+    lens: Prescription,
+    object_distance_mm: float,
+    stop_radius_mm: float = math.inf,
+    section: Section = "X",
+) -> float:
+    """The film distance with the smallest RMS spot for an axial point this far from the film."""
+    figures = first_order(lens, section)
+    paraxial_mm = figures.film_distance_mm(object_distance_mm)
+    to_pupil_mm = object_distance_mm - paraxial_mm - lens.length_mm + figures.entrance_pupil_mm
+    opening = min(stop_radius_mm / figures.widest_stop_radius_mm, 1.0)
+    # Even steps in area, reaching past the paraxial pupil because the real one may be larger.
+    heights_mm = 1.3 * opening * figures.entrance_pupil_radius_mm * np.linspace(0, 1, 512) ** 0.5
+    angles = np.arctan2(heights_mm[1:], to_pupil_mm)
+    rays = trace(lens, figures.entrance_pupil_mm, heights_mm[1:], angles, stop_radius_mm, section)
+    if not rays.passes.any():
+        return paraxial_mm
+    misses_mm = rays.height_at(lens.length_mm + paraxial_mm)[rays.passes]
+    slopes = rays.exit_slope[rays.passes]
+    return paraxial_mm - float(misses_mm @ slopes / (slopes @ slopes))
+
+
+def _distance_to(
+    surface: Surface,
+    z: Floats,
+    y: Floats,
+    along: Floats,
+    across: Floats,
+    direction: float,
+    section: Section,
+) -> Floats:
+    """The signed step to a surface whose vertex is at z = 0."""
+    if not surface.is_curved_in(section):
+        return -z / along
+    # The conic is c (y^2 + (1 + k) z^2) = 2 z. This root is the one met from the front.
+    curvature, stretch = surface.curvature, 1.0 + surface.conic
+    a = curvature * (across * across + stretch * along * along)
+    b = along - curvature * (y * across + stretch * z * along)
+    c = curvature * (y * y + stretch * z * z) - 2.0 * z
+    step = c / (b + direction * np.sqrt(b * b - a * c))
+    if not any(surface.aspheric):
+        return np.where(curvature * stretch * (z + step * along) <= 1.0, step, np.nan)
+
+    step = np.where(np.isfinite(step), step, -z / along)
+    for _ in range(_NEWTON_STEPS):
+        height = y + step * across
+        error = z + step * along - surface.sag_mm(height, section)
+        step = step - error / (along - across * _slope(surface, height, section))
+        if not np.any(
+            (abs(error) > _NEWTON_TOLERANCE_MM) & (abs(height) < surface.diameter_mm / 2)
+        ):
+            break
+    return np.where(abs(error) < 1e3 * _NEWTON_TOLERANCE_MM, step, np.nan)
+
+
+def _slope(surface: Surface, y: Floats, section: Section) -> Floats:
+    """The derivative of the sag with height."""
+    if not surface.is_curved_in(section):
+        return np.zeros_like(y)
+    squared = y * y
+    slope = surface.curvature / np.sqrt(
+        1.0 - (1.0 + surface.conic) * surface.curvature**2 * squared
+    )
+    polynomial: Floats | float = 0.0
+    for power, coefficient in reversed(list(enumerate(surface.aspheric, start=1))):
+        polynomial = polynomial * squared + 2.0 * power * coefficient
+    return (slope + polynomial) * y
