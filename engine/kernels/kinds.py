@@ -45,3 +45,19 @@ class ShaderKind(enum.IntEnum):
     TRANSLUCENT = 8
     SHEEN = 9
     HOLDOUT = 10
+
+
+class Projection(enum.IntEnum):
+    """How a camera turns a point on its film into a ray. From SPHERICAL on they are panoramas."""
+
+    PERSPECTIVE = 0
+    ORTHOGRAPHIC = 1
+    LENS = 2
+    SPHERICAL = 3
+    EQUIRECTANGULAR = 4
+    FISHEYE_EQUIDISTANT = 5
+    FISHEYE_EQUISOLID = 6
+    FISHEYE_LENS_POLYNOMIAL = 7
+    MIRRORBALL = 8
+    CENTRAL_CYLINDRICAL = 9
+    EQUIANGULAR_CUBEMAP_FACE = 10

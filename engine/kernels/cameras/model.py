@@ -1,0 +1,67 @@
+"""What every camera holds, and the rays that it fills in.
+
+In camera space x is right, y is up and z is forward. Film coordinates are upright, and their unit
+suits the projection: the tangent of the angle for PERSPECTIVE, Blender units for ORTHOGRAPHIC,
+millimetres for LENS, and mostly radians for panoramas.
+"""
+
+from typing import Annotated
+
+from ..backend import Array, Float4, Int32, Struct, Vec3, inline
+from ..kinds import Projection
+from ..vector_math import Transform, blend_transforms, clamp
+from .pixel_filter import FilterTable
+
+
+class CameraRay(Struct):
+    """The caller sets the first five fields, and the camera the rest."""
+
+    pixel_x: Int32  # In the whole frame, from the bottom left.
+    pixel_y: Int32
+    wavelength_nm: float
+    time: float  # From 0 to 1 over the shutter.
+    randoms: Float4  # Two for the pixel filter, then two for the aperture.
+    origin: Vec3
+    direction: Vec3
+    tint: Vec3  # Stands in for the wavelength's colour until the path meets dispersion.
+    max_distance: float
+    weight: float  # 0 for a ray that the camera blocks.
+
+
+class ThinLens(Struct):
+    radius_x: float
+    radius_y: float
+    focus_distance: float
+    blades: Int32  # 0 is round.
+    rotation_turns: float
+
+
+class Camera(Struct):
+    projection: Projection
+    to_world: Transform
+    motion: Array[Transform]  # Empty when still.
+    pixel_to_film: Float4  # Scale x and y, then offset x and y.
+    film_to_window: Float4  # Likewise.
+    clip_start: float
+    clip_end: float
+    pixel_width: float  # At the camera.
+    pixel_spread: float  # What that gains per unit of distance.
+    thin_lens: ThinLens
+    film_radius: float  # A fisheye is black beyond this.
+    fisheye_polynomial: Annotated[Array[float], 5]
+    filter: FilterTable
+
+
+@inline
+def film_point(camera: Camera, pixel_x: float, pixel_y: float) -> tuple[float, float]:
+    mapping = camera.pixel_to_film
+    return pixel_x * mapping.x + mapping.z, pixel_y * mapping.y + mapping.w
+
+
+@inline
+def find_pose(pose: Transform, camera: Camera, time: float) -> None:
+    """Where a moving camera is at a moment of the shutter."""
+    last = len(camera.motion) - 1
+    position = clamp(time, 0.0, 1.0) * last
+    step = min(int(position), last - 1)
+    blend_transforms(pose, camera.motion[step], camera.motion[step + 1], position - step)

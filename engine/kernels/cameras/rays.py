@@ -1,0 +1,85 @@
+"""From pixels to rays in the world, and from points in the world back to the frame."""
+
+from ..backend import Array, Float4, Vec3, inline, kernel, local, outline
+from ..kinds import Projection
+from ..spectrum import Spectrum
+from ..vector_math import (
+    Transform,
+    length,
+    transform_direction,
+    transform_point,
+    transform_transposed,
+)
+from .model import Camera, CameraRay, film_point, find_pose
+from .panoramas import panorama_film_point
+from .pixel_filter import sample_filter
+from .thin_lens import thin_lens_ray
+
+
+@inline
+def _place(pose: Transform, ray: CameraRay) -> None:
+    direction = transform_direction(pose, ray.direction)
+    stretch = length(direction)
+    ray.origin = transform_point(pose, ray.origin)
+    ray.direction = direction * (1 / stretch)
+    ray.max_distance *= stretch
+
+
+@outline
+def generate_rays(camera: Camera, spectrum: Spectrum, rays: Array[CameraRay]) -> None:
+    """Fills in rays, whose number must be a multiple of 8."""
+    for index in range(len(rays)):
+        ray = rays[index]
+        x = ray.pixel_x + 0.5 + sample_filter(camera.filter, ray.randoms.x)
+        y = ray.pixel_y + 0.5 + sample_filter(camera.filter, ray.randoms.y)
+        film_x, film_y = film_point(camera, x, y)
+        thin_lens_ray(camera, ray, film_x, film_y)
+
+    pose = local(Transform)
+    for index in range(len(rays)):
+        if len(camera.motion) == 0:
+            _place(camera.to_world, rays[index])
+        else:
+            find_pose(pose, camera, rays[index].time)
+            _place(pose, rays[index])
+
+
+@outline
+def chief_ray(camera: Camera, ray: CameraRay) -> None:
+    """The ray through the centres of the pixel and the stop. It reads only the pixel."""
+    ray.randoms = Float4(0.5, 0.5, 0.0, 0.0)
+    ray.time = 0.5
+    film_x, film_y = film_point(camera, ray.pixel_x + 0.5, ray.pixel_y + 0.5)
+    thin_lens_ray(camera, ray, film_x, film_y)
+    _place(camera.to_world, ray)
+
+
+@inline
+def to_camera_space(camera: Camera, point: Vec3) -> Vec3:
+    return transform_transposed(camera.to_world, point - camera.to_world.origin)
+
+
+@inline
+def pixel_footprint(camera: Camera, point: Vec3) -> float:
+    """The width that a pixel would have at that distance, whichever way the point lies."""
+    return camera.pixel_width + camera.pixel_spread * length(point - camera.to_world.origin)
+
+
+@inline
+def axial_depth(camera: Camera, point: Vec3) -> float:
+    """Depth along the axis, or the plain distance for a panorama."""
+    seen = to_camera_space(camera, point)
+    return length(seen) if camera.projection >= Projection.SPHERICAL else seen.z
+
+
+@kernel
+def to_window(camera: Camera, point: Vec3) -> Vec3:
+    """Where a point appears, from 0 to 1 across the frame. z is 0."""
+    seen = to_camera_space(camera, point)
+    x, y = seen.x, seen.y
+    if camera.projection >= Projection.SPHERICAL:
+        x, y = panorama_film_point(camera, seen)
+    elif camera.projection == Projection.PERSPECTIVE and seen.z != 0:
+        x, y = x / seen.z, y / seen.z
+    mapping = camera.film_to_window
+    return Vec3(x * mapping.x + mapping.z, y * mapping.y + mapping.w, 0.0)

@@ -1,0 +1,69 @@
+"""Turns a camera's description into what its kernels read."""
+
+import math
+from typing import Protocol
+
+from ..errors import SeidelError
+from ..kernels.cameras import Camera
+from ..kernels.cameras.model import ThinLens
+from ..kernels.kinds import PixelFilter, Projection
+from .camera import CameraDescription
+from .camera_film import angle_per_film_unit, fisheye_film_radius, frame_on_film
+from .camera_filter import build_filter
+from .camera_motion import pose_of, poses_over_shutter
+
+SMALLEST_FOOTPRINT = 1e-12
+NEAREST_FOCUS = 1e-5
+
+
+class Raster(Protocol):
+    """The part of the render settings that a camera needs."""
+
+    @property
+    def width(self) -> int: ...
+    @property
+    def height(self) -> int: ...
+    @property
+    def pixel_filter(self) -> PixelFilter: ...
+    @property
+    def filter_width_px(self) -> float: ...
+
+
+def build_camera(description: CameraDescription, settings: Raster) -> Camera:
+    frame = frame_on_film(description, description.frame_aspect or settings.width / settings.height)
+    if not (frame.width and frame.height and math.isfinite(sum(frame))):
+        raise SeidelError("The camera's field of view is empty. Widen it in the camera's settings.")
+    image = frame.part(description.window)
+    step_x, step_y = image.width / settings.width, image.height / settings.height
+    pixel_size = math.sqrt(abs(step_x * step_y))
+    is_orthographic = description.projection is Projection.ORTHOGRAPHIC
+    return Camera(
+        projection=description.projection,
+        to_world=pose_of(description.to_world),
+        motion=poses_over_shutter(description.motion),
+        pixel_to_film=(step_x, step_y, image.left, image.bottom),
+        film_to_window=(
+            1 / frame.width,
+            1 / frame.height,
+            -frame.left / frame.width,
+            -frame.bottom / frame.height,
+        ),
+        clip_start=description.clip_start,
+        clip_end=description.clip_end,
+        pixel_width=pixel_size if is_orthographic else SMALLEST_FOOTPRINT,
+        pixel_spread=pixel_size * angle_per_film_unit(description),
+        thin_lens=_thin_lens(description),
+        film_radius=fisheye_film_radius(description),
+        fisheye_polynomial=[-term for term in description.panorama.polynomial],
+        filter=build_filter(settings.pixel_filter, settings.filter_width_px),
+    )
+
+
+def _thin_lens(description: CameraDescription) -> ThinLens:
+    return ThinLens(
+        radius_x=description.aperture_radius / description.aperture_ratio,
+        radius_y=description.aperture_radius,
+        focus_distance=max(description.focus_distance, NEAREST_FOCUS),
+        blades=description.blades if description.blades >= 3 else 0,
+        rotation_turns=description.blade_rotation_rad / math.tau,
+    )
