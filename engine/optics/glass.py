@@ -5,17 +5,16 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-G_LINE_NM = 435.8343
-F_LINE_NM = 486.1327
-D_LINE_NM = 587.5618
-C_LINE_NM = 656.2725
+from .catalog import C_LINE_NM, D_LINE_NM, F_LINE_NM, glasses, nearest_glass
 
 
 @dataclass(frozen=True)
 class Glass:
     """A medium. `index` is n at the d line; an `abbe_number` of 0 means no dispersion.
 
-    The two figures always hold. A catalog `name` adds the shape of that glass's measured curve.
+    The two figures always hold, and a measured curve is stretched to meet them: that of the catalog
+    glass called `name`, else of the nearest one. A two-term formula would give every glass the
+    same shape, and so rob every achromat of its purple and green fringes.
     """
 
     index: float = 1.0
@@ -34,9 +33,10 @@ class Glass:
         wavelength_nm = np.asarray(wavelength_nm, dtype=np.float64)
         if not self.is_dispersive:
             return np.full_like(wavelength_nm, self.index)
-        principal_dispersion = (self.index - 1.0) / self.abbe_number
-        shape = (wavelength_nm**-2 - D_LINE_NM**-2) / (F_LINE_NM**-2 - C_LINE_NM**-2)
-        return self.index + principal_dispersion * shape
+        curve = glasses().get(self.name) or nearest_glass(self.index, self.abbe_number)
+        n_f, n_d, n_c = curve.index_at((F_LINE_NM, D_LINE_NM, C_LINE_NM))
+        stretch = (self.index - 1.0) / self.abbe_number / (n_f - n_c)
+        return self.index + stretch * (curve.index_at(wavelength_nm) - n_d)
 
 
 AIR = Glass()

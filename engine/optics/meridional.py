@@ -26,12 +26,12 @@ class Rays:
 
     z_mm: Floats  # Behind the first vertex.
     height_mm: Floats
-    exit_slope: Floats
+    exit_angle: Floats
     passes: NDArray[np.bool_]  # Whether the ray clears every aperture.
 
     def height_at(self, z_mm: float) -> Floats:
         """Heights on a plane behind the lens."""
-        return self.height_mm[-1] + (z_mm - self.z_mm[-1]) * self.exit_slope
+        return self.height_mm[-1] + (z_mm - self.z_mm[-1]) * np.tan(self.exit_angle)
 
 
 def trace(
@@ -70,7 +70,8 @@ def trace(
             along, across = ratio * along + bend * normal_z, ratio * across + bend * normal_y
             vertex_mm += surface.thickness_mm
             index = surface.glass.index
-        return Rays(np.array(all_z), np.array(all_y), across / along, passes & (along > 0.0))
+    exit_angle = np.arctan2(across, along)
+    return Rays(np.array(all_z), np.array(all_y), exit_angle, passes & np.isfinite(exit_angle))
 
 
 @lru_cache(maxsize=64)
@@ -92,7 +93,7 @@ def sharpest_film_distance_mm(
     if not rays.passes.any():
         return paraxial_mm
     misses_mm = rays.height_at(lens.length_mm + paraxial_mm)[rays.passes]
-    slopes = rays.exit_slope[rays.passes]
+    slopes = np.tan(rays.exit_angle[rays.passes])
     return paraxial_mm - float(misses_mm @ slopes / (slopes @ slopes))
 
 

@@ -9,7 +9,7 @@ from dataclasses import dataclass, replace
 from functools import lru_cache
 
 from .errors import LensError, surface_error
-from .glass import D_LINE_NM
+from .catalog import D_LINE_NM
 from .prescription import MAX_LENGTH_MM, Prescription, Section, bends_light, media_in_front
 
 

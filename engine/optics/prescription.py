@@ -145,6 +145,9 @@ class Prescription:
                 kept[-1] = replace(kept[-1], thickness_mm=gap_mm)
         return replace(self, surfaces=tuple(kept))
 
+    def at_each_zoom(self) -> list["Prescription"]:
+        return [self.at_zoom(zoom) for zoom in np.linspace(0.0, 1.0, self.zoom_positions)]
+
     def scaled(self, factor: float) -> "Prescription":
         return replace(self, surfaces=tuple(surface.scaled(factor) for surface in self.surfaces))
 
