@@ -6,6 +6,7 @@ import numpy as np
 
 from ..kernels.kinds import Projection
 from ..kernels.vector_math import FAR
+from ..optics.paraxial import first_order
 from .camera import CameraDescription, Rectangle
 
 
@@ -42,7 +43,9 @@ def fisheye_film_radius(camera: CameraDescription) -> float:
 
 
 def angle_per_film_unit(camera: CameraDescription) -> float:
-    """In radians, at the centre of the film. For every projection but LENS."""
+    """In radians, at the centre of the film."""
+    if camera.lens is not None and camera.projection is Projection.LENS:
+        return 1 / first_order(camera.lens.prescription).focal_length_mm
     return {
         Projection.ORTHOGRAPHIC: 0.0,
         Projection.SPHERICAL: 0.5,

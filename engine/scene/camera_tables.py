@@ -5,11 +5,13 @@ from typing import Protocol
 
 from ..errors import SeidelError
 from ..kernels.cameras import Camera
+from ..kernels.cameras.lens_tables import Lens
 from ..kernels.cameras.model import ThinLens
 from ..kernels.kinds import PixelFilter, Projection
-from .camera import CameraDescription
+from .camera import CameraDescription, Rectangle
 from .camera_film import angle_per_film_unit, fisheye_film_radius, frame_on_film
 from .camera_filter import build_filter
+from .camera_lens import build_lens
 from .camera_motion import pose_of, poses_over_shutter
 
 SMALLEST_FOOTPRINT = 1e-12
@@ -37,6 +39,9 @@ def build_camera(description: CameraDescription, settings: Raster) -> Camera:
     step_x, step_y = image.width / settings.width, image.height / settings.height
     pixel_size = math.sqrt(abs(step_x * step_y))
     is_orthographic = description.projection is Projection.ORTHOGRAPHIC
+    pixel_filter = build_filter(settings.pixel_filter, settings.filter_width_px)
+    spill_x, spill_y = (pixel_filter.radius_px / size for size in (settings.width, settings.height))
+    sampled = image.part(Rectangle(-spill_x, -spill_y, 1 + 2 * spill_x, 1 + 2 * spill_y))
     return Camera(
         projection=description.projection,
         to_world=pose_of(description.to_world),
@@ -53,9 +58,10 @@ def build_camera(description: CameraDescription, settings: Raster) -> Camera:
         pixel_width=pixel_size if is_orthographic else SMALLEST_FOOTPRINT,
         pixel_spread=pixel_size * angle_per_film_unit(description),
         thin_lens=_thin_lens(description),
+        lens=_real_lens(description, frame, sampled),
         film_radius=fisheye_film_radius(description),
         fisheye_polynomial=[-term for term in description.panorama.polynomial],
-        filter=build_filter(settings.pixel_filter, settings.filter_width_px),
+        filter=pixel_filter,
     )
 
 
@@ -67,3 +73,12 @@ def _thin_lens(description: CameraDescription) -> ThinLens:
         blades=description.blades if description.blades >= 3 else 0,
         rotation_turns=description.blade_rotation_rad / math.tau,
     )
+
+
+def _real_lens(description: CameraDescription, frame: Rectangle, sampled: Rectangle) -> Lens:
+    if description.projection is not Projection.LENS:
+        return Lens()
+    if description.lens is None:
+        raise SeidelError("The camera has no lens. Pick a preset or import one.")
+    iris = description.blades, description.blade_rotation_rad
+    return build_lens(description.lens, *iris, sampled, math.hypot(frame.width, frame.height))

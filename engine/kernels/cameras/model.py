@@ -10,6 +10,7 @@ from typing import Annotated
 from ..backend import Array, Float4, Int32, Struct, Vec3, inline
 from ..kinds import Projection
 from ..vector_math import Transform, blend_transforms, clamp
+from .lens_tables import Lens
 from .pixel_filter import FilterTable
 
 
@@ -47,6 +48,7 @@ class Camera(Struct):
     pixel_width: float  # At the camera.
     pixel_spread: float  # What that gains per unit of distance.
     thin_lens: ThinLens
+    lens: Lens
     film_radius: float  # A fisheye is black beyond this.
     fisheye_polynomial: Annotated[Array[float], 5]
     filter: FilterTable

@@ -1,6 +1,6 @@
 """From pixels to rays in the world, and from points in the world back to the frame."""
 
-from ..backend import Array, Float4, Vec3, inline, kernel, local, outline
+from ..backend import Array, Float4, Vec3, inline, kernel, local, outline, view
 from ..kinds import Projection
 from ..spectrum import Spectrum
 from ..vector_math import (
@@ -10,9 +10,11 @@ from ..vector_math import (
     transform_point,
     transform_transposed,
 )
+from .lens_trace import LANES
 from .model import Camera, CameraRay, film_point, find_pose
 from .panoramas import panorama_film_point
 from .pixel_filter import sample_filter
+from .real_lens import lens_chief_ray, lens_film_point, lens_rays
 from .thin_lens import thin_lens_ray
 
 
@@ -28,12 +30,16 @@ def _place(pose: Transform, ray: CameraRay) -> None:
 @outline
 def generate_rays(camera: Camera, spectrum: Spectrum, rays: Array[CameraRay]) -> None:
     """Fills in rays, whose number must be a multiple of 8."""
-    for index in range(len(rays)):
-        ray = rays[index]
-        x = ray.pixel_x + 0.5 + sample_filter(camera.filter, ray.randoms.x)
-        y = ray.pixel_y + 0.5 + sample_filter(camera.filter, ray.randoms.y)
-        film_x, film_y = film_point(camera, x, y)
-        thin_lens_ray(camera, ray, film_x, film_y)
+    if camera.projection == Projection.LENS:
+        for start in range(0, len(rays), LANES):
+            lens_rays(camera, spectrum, view(rays, start, LANES))
+    else:
+        for index in range(len(rays)):
+            ray = rays[index]
+            x = ray.pixel_x + 0.5 + sample_filter(camera.filter, ray.randoms.x)
+            y = ray.pixel_y + 0.5 + sample_filter(camera.filter, ray.randoms.y)
+            film_x, film_y = film_point(camera, x, y)
+            thin_lens_ray(camera, ray, film_x, film_y)
 
     pose = local(Transform)
     for index in range(len(rays)):
@@ -50,7 +56,10 @@ def chief_ray(camera: Camera, ray: CameraRay) -> None:
     ray.randoms = Float4(0.5, 0.5, 0.0, 0.0)
     ray.time = 0.5
     film_x, film_y = film_point(camera, ray.pixel_x + 0.5, ray.pixel_y + 0.5)
-    thin_lens_ray(camera, ray, film_x, film_y)
+    if camera.projection == Projection.LENS:
+        lens_chief_ray(camera, ray, film_x, film_y)
+    else:
+        thin_lens_ray(camera, ray, film_x, film_y)
     _place(camera.to_world, ray)
 
 
@@ -79,6 +88,8 @@ def to_window(camera: Camera, point: Vec3) -> Vec3:
     x, y = seen.x, seen.y
     if camera.projection >= Projection.SPHERICAL:
         x, y = panorama_film_point(camera, seen)
+    elif camera.projection == Projection.LENS:
+        x, y = lens_film_point(camera.lens, seen)
     elif camera.projection == Projection.PERSPECTIVE and seen.z != 0:
         x, y = x / seen.z, y / seen.z
     mapping = camera.film_to_window
