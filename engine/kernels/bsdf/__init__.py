@@ -1,0 +1,26 @@
+"""Surface scattering, as Cycles defines it.
+
+`build_bsdf` turns the shaders at a point into a short list of lobes, and does there all the work
+that depends only on the outgoing direction. Every direction points away from the surface.
+Radiance crosses a boundary with no η² factor; `sample_bsdf_adjoint` makes photons agree.
+"""
+
+from .adjoint import keep_sharp_lobes, sample_bsdf_adjoint
+from .build import build_bsdf, emission_of, transparency_of
+from .lobes import Bsdf, BsdfSample, BsdfValue
+from .scatter import evaluate_bsdf, sample_bsdf, smooth_glass_branches, strongest_delta
+
+__all__ = [
+    "Bsdf",
+    "BsdfSample",
+    "BsdfValue",
+    "build_bsdf",
+    "emission_of",
+    "evaluate_bsdf",
+    "keep_sharp_lobes",
+    "sample_bsdf",
+    "sample_bsdf_adjoint",
+    "smooth_glass_branches",
+    "strongest_delta",
+    "transparency_of",
+]

@@ -1,0 +1,162 @@
+"""Scattering photons, so that they light a scene exactly as camera paths find it lit.
+
+The camera's BSDF is not symmetric: it has no η² factor, it uses shading normals (Veach 1997,
+chapter 5), and its layers and lost energy are weighed from the viewer's side. So a photon picks
+a direction as a camera path would, and is then weighed by the BSDF as seen from that direction.
+"""
+
+from ..backend import Vec3, inline, kernel, local, maximum, outline, with_lane
+from ..kinds import RayKind
+from ..vector_math import BELOW_ONE, PI, ZERO, around, average, dot, max_component
+from .build import build_lobes
+from .diffuse import sample_cosine
+from .lobes import (
+    NEGLIGIBLE,
+    SMALLEST_COSINE,
+    Bsdf,
+    BsdfSample,
+    Lobe,
+    LobeKind,
+    clear_lobes,
+    count_lobe,
+    failed_sample,
+)
+from .scatter import SMALLEST_PDF, evaluate_bsdf, pick_lobe, sample_bsdf
+
+# Tilted soft lobes are seen from below their own horizon, where sampling them never goes.
+# This share of photons ignores the lobes, and covers the true surface's hemisphere instead.
+SPARE_CHANCE = 0.25
+# The weight has no bound where light grazes a leaning normal. Hardly any energy lies above this.
+LARGEST_WEIGHT = 100.0
+
+
+@kernel
+def keep_sharp_lobes(bsdf: Bsdf) -> None:
+    """Scale each lobe by its sharpness, which leaves what makes caustics. Transparency stays."""
+    bsdf.is_sharp_part = True
+    if not bsdf.has_soft_part:
+        return
+    count = bsdf.lobe_count
+    clear_lobes(bsdf)
+    for index in range(count):
+        if bsdf.lobes[index].sharpness * bsdf.lobes[index].chance > NEGLIGIBLE:
+            if index != bsdf.lobe_count:
+                bsdf.lobes[bsdf.lobe_count] = bsdf.lobes[index]
+            lobe = bsdf.lobes[bsdf.lobe_count]
+            lobe.weight *= lobe.sharpness
+            lobe.transmitted *= lobe.sharpness
+            lobe.chance *= lobe.sharpness
+            lobe.sharpness = 1.0
+            count_lobe(bsdf, lobe)
+    bsdf.total_chance += average(bsdf.transparency)
+
+
+@inline
+def _build_reverse(reverse: Bsdf, bsdf: Bsdf, direction: Vec3, is_transmitted: bool) -> None:
+    """The same surface, as a camera path that comes back along `direction` would find it."""
+    sign = -1.0 if is_transmitted else 1.0
+    reverse.outgoing = direction
+    reverse.smooth_normal = bsdf.smooth_normal * sign
+    reverse.geometric_normal = bsdf.geometric_normal * sign
+    reverse.side = sign
+    reverse.is_backfacing = bsdf.is_backfacing != is_transmitted
+    reverse.shaders = bsdf.shaders
+    reverse.wavelength_nm = bsdf.wavelength_nm
+    reverse.outside_ior = bsdf.outside_ior
+    build_lobes(reverse)
+
+
+@inline
+def _cosine_ratio(normal: Vec3, leaving: Vec3, arriving: Vec3) -> float:
+    return abs(dot(normal, leaving)) / max(abs(dot(normal, arriving)), SMALLEST_COSINE)
+
+
+@inline
+def _reweighed(sample: BsdfSample, weight: Vec3, sharp: Vec3, pdf: float) -> BsdfSample:
+    limit = LARGEST_WEIGHT / max(max_component(weight), LARGEST_WEIGHT)
+    return BsdfSample(
+        sample.direction,
+        weight * limit,
+        sharp * limit,
+        pdf,
+        sample.ray_kind,
+        sample.is_delta,
+        sample.is_transmitted,
+        sample.is_transparent,
+    )
+
+
+@inline
+def _refracted_weight(bsdf: Bsdf, eta: float) -> Vec3:
+    total = ZERO
+    for index in range(bsdf.lobe_count):
+        lobe = bsdf.lobes[index]
+        if lobe.kind == LobeKind.DELTA and lobe.refracts and abs(lobe.eta - eta) < 1e-5 * eta:
+            total += lobe.transmitted
+    return total
+
+
+@outline
+def _layering_ratio(bsdf: Bsdf, eta: float, direction: Vec3) -> Vec3:
+    """How much more a coat or a film lets through when it is seen from the other side."""
+    reverse = local(Bsdf)
+    _build_reverse(reverse, bsdf, direction, True)
+    return _refracted_weight(reverse, 1 / eta) / maximum(_refracted_weight(bsdf, eta), 1e-30)
+
+
+@inline
+def _delta_factor(bsdf: Bsdf, lobe: Lobe, sample: BsdfSample) -> Vec3:
+    factor = Vec3(_cosine_ratio(bsdf.geometric_normal, sample.direction, bsdf.outgoing))
+    if lobe.refracts and sample.is_transmitted:
+        # Radiance is kept while the beam narrows, so flux falls by η².
+        factor *= _cosine_ratio(lobe.normal, bsdf.outgoing, sample.direction) / lobe.eta**2
+        shader = bsdf.shaders[0]
+        is_layered = shader.coat_weight + shader.sheen_weight + shader.thin_film_thickness > 0
+        if is_layered or len(bsdf.shaders) > 1:
+            factor *= _layering_ratio(bsdf, lobe.eta, sample.direction)
+    return factor
+
+
+@inline
+def _spare_sample(bsdf: Bsdf, randoms: Vec3, is_transmitted: bool) -> BsdfSample:
+    direction = around(bsdf.geometric_normal, sample_cosine(randoms))
+    if is_transmitted:
+        direction = -direction
+    pdf = evaluate_bsdf(bsdf, direction, 0).pdf
+    ray_kind = RayKind.TRANSMISSION if is_transmitted else RayKind.DIFFUSE
+    return BsdfSample(direction, ZERO, ZERO, pdf, ray_kind, False, is_transmitted, False)
+
+
+@outline
+def _weigh_smooth(bsdf: Bsdf, sample: BsdfSample, pdf: float) -> BsdfSample:
+    reverse = local(Bsdf)
+    _build_reverse(reverse, bsdf, sample.direction, sample.is_transmitted)
+    value, sharp, _ = evaluate_bsdf(reverse, bsdf.outgoing, RayKind.ALL)
+    scale = _cosine_ratio(bsdf.geometric_normal, sample.direction, bsdf.outgoing) / pdf
+    return _reweighed(sample, (sharp if bsdf.is_sharp_part else value) * scale, sharp * scale, pdf)
+
+
+@kernel
+def sample_bsdf_adjoint(bsdf: Bsdf, randoms: Vec3) -> BsdfSample:
+    """`sample_bsdf` for a photon: `outgoing` points to the light, and the weight scales flux.
+
+    The shaders that the BSDF was built from must still be in place.
+    """
+    is_leaning = bsdf.has_soft_part and dot(bsdf.normal, bsdf.geometric_normal) < 0.9999
+    spare = SPARE_CHANCE if is_leaning else 0.0
+    sides = 2 if bsdf.transmits_smoothly else 1
+    if randoms.z < spare:
+        sample = _spare_sample(bsdf, randoms, randoms.z * sides >= spare)
+    else:
+        randoms = with_lane(randoms, 2, min((randoms.z - spare) / (1 - spare), BELOW_ONE))
+        sample = sample_bsdf(bsdf, randoms)
+        if sample.pdf == 0:
+            return sample
+    pdf = sample.pdf * (1 - spare)
+    if sample.is_delta:
+        factor = Vec3(1 / (1 - spare))
+        if not sample.is_transparent:
+            factor *= _delta_factor(bsdf, bsdf.lobes[pick_lobe(bsdf, randoms.z)[0]], sample)
+        return _reweighed(sample, sample.weight * factor, sample.sharp * factor, pdf)
+    pdf += spare * abs(dot(sample.direction, bsdf.geometric_normal)) / (PI * sides)
+    return _weigh_smooth(bsdf, sample, pdf) if pdf > SMALLEST_PDF else failed_sample(bsdf)

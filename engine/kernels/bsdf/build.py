@@ -1,0 +1,150 @@
+"""From the shaders at a point to lobes."""
+
+from ..backend import Array, Vec3, inline, kernel, local, maximum, outline
+from ..geometry import ShadingPoint
+from ..kinds import ShaderKind
+from ..shader import Distribution, Shader
+from ..vector_math import ONE, ZERO, average, clamp, dot, normalize
+from .diffuse import add_diffuse
+from .lobes import Bsdf, clear_lobes
+from .normals import shading_normal, specular_normal
+from .principled import add_covers, add_principled, has_covers, opacity_of
+from .sheen import add_sheen, add_velvet
+from .specular import (
+    add_glass,
+    add_metal,
+    add_mirror,
+    add_refraction,
+    brushed_finish,
+    principled_finish,
+)
+
+
+@inline
+def _place(bsdf: Bsdf, point: ShadingPoint) -> None:
+    bsdf.outgoing = point.outgoing
+    bsdf.smooth_normal = point.normal
+    bsdf.geometric_normal = point.geometric_normal
+    bsdf.side = 1.0
+    bsdf.arriving_kind = point.ray_kind
+    bsdf.is_backfacing = point.is_backfacing
+
+
+@inline
+def build_bsdf(
+    bsdf: Bsdf,
+    shaders: Array[Shader],
+    point: ShadingPoint,
+    wavelength_nm: float,
+    outside_ior: float,
+) -> None:
+    """`outside_ior` is the index in front of the face. A wavelength of 0 stands for the d line."""
+    _place(bsdf, point)
+    bsdf.shaders = shaders
+    bsdf.wavelength_nm = wavelength_nm
+    bsdf.outside_ior = outside_ior
+    build_lobes(bsdf)
+
+
+@kernel
+def build_lobes(bsdf: Bsdf) -> None:
+    """Fill in a BSDF whose inputs are set."""
+    bsdf.emission = bsdf.transparency = bsdf.albedo = ZERO
+    bsdf.holdout = bsdf.interior_ior = 0.0
+    bsdf.is_dispersive = bsdf.is_sharp_part = False
+    clear_lobes(bsdf)
+    shaders = bsdf.shaders
+    for index in range(len(shaders)):
+        shader = shaders[index]
+        if not shader.weight > 0:
+            continue
+        if shader.kind == ShaderKind.DIFFUSE:
+            normal, colour = shading_normal(bsdf, shader.normal), maximum(shader.color, 0.0)
+            add_diffuse(bsdf, normal, colour * shader.weight, colour, shader.roughness, False)
+        elif shader.kind == ShaderKind.PRINCIPLED:
+            add_principled(bsdf, shader)
+        else:
+            _add_other(bsdf, shader)
+    bsdf.total_chance += average(bsdf.transparency)
+    first = bsdf.lobes[0]
+    is_alone = bsdf.lobe_count == 1 and first.chance == bsdf.total_chance
+    bsdf.is_smooth_glass = is_alone and first.refracts and not bsdf.has_smooth_lobe
+    bsdf.normal = _mean_normal(bsdf) if bsdf.has_tilted_lobe else bsdf.smooth_normal
+
+
+@outline
+def _add_other(bsdf: Bsdf, shader: Shader) -> None:
+    kind, colour = shader.kind, maximum(shader.color, 0.0)
+    weight = colour * shader.weight
+    if kind == ShaderKind.EMISSION:
+        bsdf.emission += shader.emission_color * (shader.emission_strength * shader.weight)
+    elif kind == ShaderKind.TRANSPARENT:
+        bsdf.transparency += weight
+    elif kind == ShaderKind.HOLDOUT:
+        bsdf.holdout += shader.weight
+    elif kind == ShaderKind.SHEEN and shader.distribution == Distribution.ASHIKHMIN:
+        add_velvet(bsdf, shading_normal(bsdf, shader.normal), weight, shader.roughness)
+    elif kind == ShaderKind.SHEEN:
+        add_sheen(bsdf, shading_normal(bsdf, shader.normal), weight, shader.roughness)
+    else:
+        normal = specular_normal(bsdf, shading_normal(bsdf, shader.normal))
+        if kind == ShaderKind.GLASS:
+            add_glass(bsdf, shader, normal, Vec3(shader.weight), ONE, colour, colour)
+        elif kind == ShaderKind.GLOSSY:
+            anisotropy = clamp(shader.anisotropic, -0.99, 0.99)
+            stretch = 1 - anisotropy if anisotropy >= 0 else 1 / (1 + anisotropy)
+            add_mirror(bsdf, brushed_finish(shader, normal, stretch), weight, colour, False)
+        elif kind == ShaderKind.METALLIC:
+            finish = principled_finish(shader, normal)
+            add_metal(bsdf, shader, finish, Vec3(shader.weight), shader.fresnel_type)
+        elif kind == ShaderKind.REFRACTION:
+            add_refraction(bsdf, shader, normal, weight)
+        else:
+            add_diffuse(bsdf, normal, weight, colour, 0.0, True)
+
+
+@outline
+def _mean_normal(bsdf: Bsdf) -> Vec3:
+    total = ZERO
+    for index in range(bsdf.lobe_count):
+        lobe = bsdf.lobes[index]
+        is_turned = dot(lobe.normal, bsdf.smooth_normal) < 0
+        total += lobe.normal * (-lobe.chance if is_turned else lobe.chance)
+    return normalize(total)
+
+
+@outline
+def _through_covers(shader: Shader, point: ShadingPoint) -> Vec3:
+    bsdf = local(Bsdf)
+    _place(bsdf, point)
+    clear_lobes(bsdf)
+    return add_covers(bsdf, shader, ONE)
+
+
+@kernel
+def emission_of(shaders: Array[Shader], point: ShadingPoint) -> Vec3:
+    """What `build_bsdf` would give as `emission`, without the lobes."""
+    total = ZERO
+    for index in range(len(shaders)):
+        shader = shaders[index]
+        radiance = shader.emission_color * (shader.emission_strength * max(shader.weight, 0.0))
+        if shader.kind == ShaderKind.EMISSION:
+            total += radiance
+        elif shader.kind == ShaderKind.PRINCIPLED and shader.emission_strength != 0:
+            if has_covers(shader):
+                radiance *= _through_covers(shader, point)
+            total += radiance * opacity_of(shader)
+    return total
+
+
+@kernel
+def transparency_of(shaders: Array[Shader]) -> Vec3:
+    """What `build_bsdf` would give as `transparency`, without the lobes."""
+    total = ZERO
+    for index in range(len(shaders)):
+        shader = shaders[index]
+        if shader.kind == ShaderKind.TRANSPARENT:
+            total += maximum(shader.color, 0.0) * max(shader.weight, 0.0)
+        elif shader.kind == ShaderKind.PRINCIPLED:
+            total += max(shader.weight, 0.0) * (1 - opacity_of(shader))
+    return total

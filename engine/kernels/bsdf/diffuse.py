@@ -1,0 +1,82 @@
+"""Matte surfaces: Lambert's, and Fujii's form of Oren-Nayar with OpenPBR's interreflection."""
+
+import math
+
+from ..backend import Vec3, inline, outline, sqrt
+from ..kinds import RayKind
+from ..vector_math import PI, ZERO, cos_sin_turns, safe_sqrt, saturate3
+from .lobes import (
+    NEGLIGIBLE,
+    Bsdf,
+    Lobe,
+    LobeKind,
+    add_lobe,
+    begin_lobe,
+    set_frame,
+    to_local,
+    turn_to_far_side,
+)
+
+# The integral of the roughness term over the hemisphere: at grazing incidence, and on average.
+GRAZING_INTEGRAL = PI / 2 - 2 / 3
+MEAN_INTEGRAL = 2 * PI / 3 - 28 / 15
+
+
+@inline
+def sample_cosine(randoms: Vec3) -> Vec3:
+    """A direction about +z with the density cos θ / π."""
+    cosine, sine = cos_sin_turns(randoms.y)
+    radius = sqrt(randoms.x)
+    return Vec3(radius * cosine, radius * sine, safe_sqrt(1 - randoms.x))
+
+
+@inline
+def add_diffuse(
+    bsdf: Bsdf, normal: Vec3, weight: Vec3, colour: Vec3, roughness: float, transmits: bool
+) -> None:
+    """`weight` includes `colour`, which is given again for the light that bounces twice."""
+    lobe = begin_lobe(bsdf, LobeKind.LAMBERT, RayKind.DIFFUSE, normal, weight)
+    if roughness > 1e-5:
+        _roughen(bsdf, lobe, saturate3(colour), min(roughness, 1.0))
+    if transmits:
+        turn_to_far_side(lobe)
+    add_lobe(bsdf, lobe, weight)
+
+
+@inline
+def _single_scattering(roughness: float) -> float:
+    return 1 / (PI + roughness * GRAZING_INTEGRAL)
+
+
+@inline
+def _lost_fraction(roughness: float, cosine: float) -> float:
+    """1 minus the albedo of a single bounce."""
+    cosine = min(cosine, 1.0)
+    sine = sqrt(1 - cosine * cosine)
+    rim = cosine * (1 + sine + sine * sine) / (1 + sine)
+    integral = sine * (math.acos(cosine) - sine * cosine + 2 / 3 * (rim - 1))
+    return roughness * _single_scattering(roughness) * max(GRAZING_INTEGRAL - integral, 0.0)
+
+
+@outline
+def _roughen(bsdf: Bsdf, lobe: Lobe, colour: Vec3, roughness: float) -> None:
+    lobe.kind = LobeKind.OREN_NAYAR
+    lobe.roughness = roughness
+    set_frame(bsdf, lobe, ZERO)
+    mean_loss = roughness * _single_scattering(roughness) * (GRAZING_INTEGRAL - MEAN_INTEGRAL)
+    returned = colour * colour * (1 - mean_loss) / (1 - colour * mean_loss)
+    loss = _lost_fraction(roughness, lobe.outgoing.z)
+    lobe.interreflection = returned * (loss / (PI * max(mean_loss, NEGLIGIBLE)))
+
+
+@outline
+def evaluate_oren_nayar(lobe: Lobe, world_incoming: Vec3) -> tuple[Vec3, float]:
+    incoming, outgoing, roughness = to_local(lobe, world_incoming), lobe.outgoing, lobe.roughness
+    if incoming.z <= 0:
+        return ZERO, 0.0
+    alignment = incoming.x * outgoing.x + incoming.y * outgoing.y
+    if alignment > 0:
+        alignment /= max(incoming.z, outgoing.z)
+    single = _single_scattering(roughness) * (1 + roughness * alignment)
+    multiple = lobe.interreflection * _lost_fraction(roughness, incoming.z)
+    return lobe.weight * (multiple + single) * incoming.z, incoming.z * (1 / PI)

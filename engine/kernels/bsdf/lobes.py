@@ -1,0 +1,207 @@
+"""A BSDF as a list of lobes, and the bookkeeping that all lobes share."""
+
+import enum
+from typing import Annotated, NamedTuple
+
+from ..backend import Array, Int32, Struct, Vec3, any_lane, inline
+from ..kinds import RayKind
+from ..shader import Distribution, Shader
+from ..vector_math import ZERO, average, cross, dot, normalize, orthonormal_basis
+
+MAX_LOBES = 64  # As in Cycles, further ones are left out.
+NEGLIGIBLE = 1e-7  # A lobe or layer that carries less is left out.
+SMALLEST_COSINE = 1e-6
+MIRROR_Z = Vec3(1.0, 1.0, -1.0)
+
+
+class LobeKind(enum.IntEnum):
+    LAMBERT = 0
+    OREN_NAYAR = 1
+    SHEEN = 2
+    VELVET = 3
+    MICROFACET = 4
+    DELTA = 5  # A microfacet lobe too smooth to evaluate.
+
+
+class FresnelKind(enum.IntEnum):
+    NONE = 0
+    DIELECTRIC = 1
+    F82 = 2
+    CONDUCTOR = 3
+
+
+class Film(NamedTuple):
+    thickness_nm: float  # 0 for none.
+    ior: float  # Relative to the medium on the outgoing side.
+
+
+class Lobe(Struct):
+    """Each kind sets only the fields that it reads."""
+
+    kind: LobeKind
+    ray_kind: RayKind  # Of what it scatters to the side of `normal`.
+    chance: float  # How often it is sampled, out of `Bsdf.total_chance`.
+    sharpness: float
+    weight: Vec3  # A delta lobe's includes its Fresnel factor, as does its `transmitted`.
+    normal: Vec3
+    is_tilted: bool  # Its normal is not the surface's smooth normal.
+    refracts: bool
+    distribution: Distribution
+    fresnel: FresnelKind
+    eta: float  # The index beyond the surface over that on the outgoing side.
+    # Its frame, that frame's inverse, and the outgoing direction in it.
+    tangent: Vec3
+    bitangent: Vec3
+    local_x: Vec3
+    local_y: Vec3
+    local_z: Vec3
+    outgoing: Vec3
+    # Microfacets.
+    alpha: Vec3  # Widths along the two tangents, then 1.
+    inverse_alpha: Vec3
+    masking: float  # 1 + Λ for the outgoing direction.
+    cap_depth: float  # The part of GGX's spherical cap, below its equator, that is sampled.
+    visible_scale: float  # Normalises the density of GGX's visible facets.
+    fresnel_scale: float  # 1 over a bare dielectric's transmittance at normal incidence.
+    f0: Vec3  # Reflectance at normal incidence.
+    transmitted: Vec3  # The weight of refracted light.
+    film: Film
+    edge_dip: Vec3  # F82's fall below Schlick's curve.
+    conductor_ior: Vec3
+    extinction: Vec3
+    # Rough diffuse and cloth.
+    roughness: float
+    shear: float
+    interreflection: Vec3
+
+
+class Bsdf(Struct):
+    """Scratch space that `build_bsdf` fills for one hit."""
+
+    emission: Vec3
+    transparency: Vec3
+    albedo: Vec3  # An estimate, for passes and denoising.
+    normal: Vec3  # The lobes' mean.
+    holdout: float
+    interior_ior: float  # The absolute index of its refracting lobes; 0 if it has none.
+    has_smooth_lobe: bool  # Some lobe is not a delta, so light sampling is useful.
+    has_soft_part: bool  # Some lobe's sharpness is below 1.
+    transmits_smoothly: bool  # A lobe that is not a delta reaches the far side.
+    is_smooth_glass: bool  # `smooth_glass_branches` are the whole of it.
+    is_dispersive: bool  # The wavelength made a difference.
+    has_tilted_lobe: bool
+    is_sharp_part: bool  # `keep_sharp_lobes` was called.
+    lobe_count: Int32
+    total_chance: float  # Of the lobes and the transparency.
+    # What it was built from.
+    outgoing: Vec3
+    smooth_normal: Vec3
+    geometric_normal: Vec3
+    shaders: Array[Shader]
+    side: float  # -1 if `outgoing` is on the other side from the one that `shaders` were run for.
+    wavelength_nm: float
+    outside_ior: float
+    arriving_kind: RayKind
+    is_backfacing: bool
+    lobes: Annotated[Array[Lobe], MAX_LOBES + 1]  # The last takes what does not fit.
+
+
+class BsdfValue(NamedTuple):
+    value: Vec3  # f times |cos|.
+    sharp: Vec3  # The same sum, with each lobe times its sharpness.
+    pdf: float
+
+
+class BsdfSample(NamedTuple):
+    direction: Vec3
+    weight: Vec3  # f times |cos| over pdf. Zero if sampling failed.
+    sharp: Vec3
+    pdf: float  # For a delta, the chance that it was picked.
+    ray_kind: RayKind
+    is_delta: bool
+    is_transmitted: bool
+    is_transparent: bool
+
+
+@inline
+def failed_sample(bsdf: Bsdf) -> BsdfSample:
+    return BsdfSample(bsdf.outgoing, ZERO, ZERO, 0.0, RayKind.DIFFUSE, False, False, False)
+
+
+@inline
+def begin_lobe(bsdf: Bsdf, kind: int, ray_kind: int, normal: Vec3, weight: Vec3) -> Lobe:
+    """The next free lobe. It counts once it is passed to `add_lobe`."""
+    lobe = bsdf.lobes[bsdf.lobe_count]
+    lobe.kind = kind  # type: ignore[assignment]
+    lobe.ray_kind = ray_kind  # type: ignore[assignment]
+    lobe.sharpness = 0.0
+    lobe.weight = weight
+    lobe.normal = normal
+    lobe.is_tilted = any_lane(normal != bsdf.smooth_normal)
+    lobe.refracts = False
+    return lobe
+
+
+@inline
+def add_lobe(bsdf: Bsdf, lobe: Lobe, albedo: Vec3) -> None:
+    lobe.chance = average(albedo)
+    if lobe.chance > NEGLIGIBLE and bsdf.lobe_count < MAX_LOBES:
+        bsdf.albedo += albedo
+        count_lobe(bsdf, lobe)
+
+
+@inline
+def clear_lobes(bsdf: Bsdf) -> None:
+    bsdf.has_smooth_lobe = bsdf.has_soft_part = bsdf.transmits_smoothly = False
+    bsdf.has_tilted_lobe = False
+    bsdf.lobe_count = 0
+    bsdf.total_chance = 0.0
+
+
+@inline
+def count_lobe(bsdf: Bsdf, lobe: Lobe) -> None:
+    is_smooth = lobe.kind != LobeKind.DELTA
+    bsdf.lobe_count += 1
+    bsdf.total_chance += lobe.chance
+    bsdf.has_smooth_lobe |= is_smooth
+    bsdf.has_soft_part |= lobe.sharpness < 1
+    bsdf.has_tilted_lobe |= lobe.is_tilted
+    bsdf.transmits_smoothly |= is_smooth & (lobe.refracts | (lobe.ray_kind == RayKind.TRANSMISSION))
+
+
+@inline
+def to_local(lobe: Lobe, v: Vec3) -> Vec3:
+    return lobe.local_x * v.x + lobe.local_y * v.y + lobe.local_z * v.z
+
+
+@inline
+def to_world(lobe: Lobe, v: Vec3) -> Vec3:
+    return lobe.tangent * v.x + lobe.bitangent * v.y + lobe.normal * v.z
+
+
+@inline
+def set_frame(bsdf: Bsdf, lobe: Lobe, along: Vec3) -> None:
+    """Give a lobe a frame whose x axis follows `along`, or any frame if that is zero."""
+    normal = lobe.normal
+    across = cross(normal, along)
+    if dot(across, across) > 1e-12:
+        bitangent = normalize(across)
+        tangent = cross(bitangent, normal)
+    else:
+        tangent, bitangent = orthonormal_basis(normal)
+    lobe.tangent, lobe.bitangent = tangent, bitangent
+    lobe.local_x = Vec3(tangent.x, bitangent.x, normal.x)
+    lobe.local_y = Vec3(tangent.y, bitangent.y, normal.y)
+    lobe.local_z = Vec3(tangent.z, bitangent.z, normal.z)
+    outgoing = to_local(lobe, bsdf.outgoing)
+    lobe.outgoing = Vec3(outgoing.x, outgoing.y, max(outgoing.z, SMALLEST_COSINE))
+
+
+@inline
+def turn_to_far_side(lobe: Lobe) -> None:
+    """Mirror a reflecting lobe in the surface, so that it transmits as a thin sheet does."""
+    lobe.ray_kind = RayKind.TRANSMISSION
+    lobe.normal = -lobe.normal
+    lobe.local_x *= MIRROR_Z
+    lobe.local_y *= MIRROR_Z
+    lobe.local_z *= MIRROR_Z

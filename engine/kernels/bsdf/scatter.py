@@ -1,0 +1,160 @@
+"""Evaluating and sampling the mixture of a BSDF's lobes, for paths that start at the camera."""
+
+from ..backend import Vec3, inline, kernel, outline, with_lane
+from ..kinds import RayKind
+from ..vector_math import BELOW_ONE, PI, ZERO, around, average, dot, normalize, reflect
+from .diffuse import evaluate_oren_nayar, sample_cosine
+from .lobes import Bsdf, BsdfSample, BsdfValue, Lobe, LobeKind, failed_sample
+from .microfacet import (
+    evaluate_reflector,
+    evaluate_refractor,
+    reflection_chance,
+    refract,
+    sample_microfacet,
+)
+from .normals import bump_shadowing
+from .sheen import evaluate_cloth, sample_cloth
+
+SMALLEST_PDF = 1e-20
+
+
+@kernel
+def evaluate_bsdf(bsdf: Bsdf, incoming: Vec3, kinds: int) -> BsdfValue:
+    """The lobes that send rays of the given `RayKind`s, and the density of all of them.
+
+    As in Cycles, the geometric normal has no say here, so that light can reach round a facet of a
+    smooth mesh. `sample_bsdf` fails where it would cross the true surface unintended.
+    """
+    total, sharp, total_pdf = ZERO, ZERO, 0.0
+    for index in range(bsdf.lobe_count):
+        lobe = bsdf.lobes[index]
+        ray_kind: int = lobe.ray_kind
+        if lobe.kind == LobeKind.LAMBERT:
+            pdf = max(dot(lobe.normal, incoming), 0.0) * (1 / PI)
+            value = lobe.weight * pdf
+        elif lobe.kind == LobeKind.MICROFACET:
+            if lobe.refracts:
+                value, pdf = evaluate_refractor(lobe, incoming)
+                if dot(lobe.normal, incoming) < 0:
+                    ray_kind = RayKind.TRANSMISSION
+            else:
+                value, pdf = evaluate_reflector(lobe, incoming)
+        elif lobe.kind == LobeKind.DELTA:
+            continue
+        elif lobe.kind == LobeKind.OREN_NAYAR:
+            value, pdf = evaluate_oren_nayar(lobe, incoming)
+        else:
+            value, pdf = evaluate_cloth(lobe, incoming)
+        total_pdf += pdf * lobe.chance
+        if ray_kind & kinds:
+            if lobe.is_tilted:
+                value *= bump_shadowing(bsdf, lobe, incoming)
+            total += value
+            sharp += value * lobe.sharpness
+    return BsdfValue(total, sharp, total_pdf / max(bsdf.total_chance, SMALLEST_PDF))
+
+
+@inline
+def pick_lobe(bsdf: Bsdf, u: float) -> tuple[int, float]:
+    """A lobe's index, or `lobe_count` for transparency, and what is left of the random number."""
+    remaining = u * bsdf.total_chance
+    last = bsdf.lobe_count if average(bsdf.transparency) > 0 else bsdf.lobe_count - 1
+    index = 0
+    while index < last and remaining >= bsdf.lobes[index].chance:
+        remaining -= bsdf.lobes[index].chance
+        index += 1
+    return index, remaining
+
+
+@kernel
+def sample_bsdf(bsdf: Bsdf, randoms: Vec3) -> BsdfSample:
+    """x and y give the direction; z picks the lobe, then reflection or refraction."""
+    if not bsdf.total_chance > 0:
+        return failed_sample(bsdf)
+    index, remaining = pick_lobe(bsdf, randoms.z)
+    if index == bsdf.lobe_count:
+        return _passing_through(bsdf, average(bsdf.transparency) / bsdf.total_chance)
+    lobe = bsdf.lobes[index]
+    is_refracted = False
+    if lobe.kind <= LobeKind.OREN_NAYAR:
+        direction = around(lobe.normal, sample_cosine(randoms))
+    elif lobe.kind == LobeKind.MICROFACET:
+        randoms = with_lane(randoms, 2, min(remaining / lobe.chance, BELOW_ONE))
+        direction, is_refracted = sample_microfacet(lobe, randoms)
+    elif lobe.kind == LobeKind.DELTA:
+        return _sample_delta(bsdf, lobe, min(remaining / lobe.chance, BELOW_ONE))
+    else:
+        direction = sample_cloth(lobe, randoms)
+
+    ray_kind = RayKind.TRANSMISSION if is_refracted else lobe.ray_kind
+    is_transmitted = ray_kind == RayKind.TRANSMISSION
+    height = dot(direction, bsdf.geometric_normal)
+    if not (height < 0 if is_transmitted else height > 0):
+        return failed_sample(bsdf)
+    if lobe.kind == LobeKind.LAMBERT and lobe.chance == bsdf.total_chance and not lobe.is_tilted:
+        weight, sharp, pdf = lobe.weight, ZERO, dot(direction, lobe.normal) * (1 / PI)
+    else:
+        value, sharp_value, pdf = evaluate_bsdf(bsdf, direction, RayKind.ALL)
+        weight, sharp = value * (1 / pdf), sharp_value * (1 / pdf)
+    if not pdf > SMALLEST_PDF:
+        return failed_sample(bsdf)
+    return BsdfSample(direction, weight, sharp, pdf, ray_kind, False, is_transmitted, False)
+
+
+@inline
+def _passing_through(bsdf: Bsdf, chance: float) -> BsdfSample:
+    weight = bsdf.transparency / chance
+    return BsdfSample(-bsdf.outgoing, weight, ZERO, chance, bsdf.arriving_kind, True, True, True)
+
+
+@inline
+def _sample_delta(bsdf: Bsdf, lobe: Lobe, u: float) -> BsdfSample:
+    chance = lobe.chance / bsdf.total_chance
+    if not lobe.refracts:
+        return _delta(bsdf, lobe, False, chance)
+    reflects = reflection_chance(lobe.weight, lobe.transmitted)
+    is_refracted = u >= reflects
+    return _delta(bsdf, lobe, is_refracted, chance * (1 - reflects if is_refracted else reflects))
+
+
+@inline
+def _delta(bsdf: Bsdf, lobe: Lobe, is_refracted: bool, chance: float) -> BsdfSample:
+    weight, ray_kind = lobe.weight, lobe.ray_kind
+    if is_refracted:
+        weight, ray_kind = lobe.transmitted, RayKind.TRANSMISSION
+        direction = refract(bsdf.outgoing, lobe.normal, lobe.eta)
+        height = dot(direction, bsdf.geometric_normal)
+        if height > 0:  # A leaning normal bent it back inside. Folding it out keeps its energy.
+            direction -= bsdf.geometric_normal * (2 * height)
+    elif ray_kind == RayKind.TRANSMISSION:
+        direction = -bsdf.outgoing
+    else:
+        direction = reflect(bsdf.outgoing, lobe.normal)
+    weight /= chance
+    is_transmitted = ray_kind == RayKind.TRANSMISSION
+    # Normalised, or rounding errors would grow over the many bounces inside a gem.
+    direction = normalize(direction)
+    return BsdfSample(direction, weight, weight, chance, ray_kind, True, is_transmitted, False)
+
+
+@kernel
+def smooth_glass_branches(bsdf: Bsdf) -> tuple[BsdfSample, BsdfSample]:
+    """What a BSDF that `is_smooth_glass` reflects and refracts. Either weight may be zero."""
+    return _delta(bsdf, bsdf.lobes[0], False, 1.0), _delta(bsdf, bsdf.lobes[0], True, 1.0)
+
+
+@outline
+def strongest_delta(bsdf: Bsdf) -> BsdfSample:
+    """The delta or transparent direction that carries most, and what it carries; else a failure."""
+    best, most = failed_sample(bsdf), average(bsdf.transparency)
+    if most > 0:
+        best = _passing_through(bsdf, 1.0)
+    for index in range(bsdf.lobe_count):
+        lobe = bsdf.lobes[index]
+        if lobe.kind != LobeKind.DELTA:
+            continue
+        is_refracted = lobe.refracts and average(lobe.transmitted) > average(lobe.weight)
+        sample = _delta(bsdf, lobe, is_refracted, 1.0)
+        if average(sample.weight) > most:
+            best, most = sample, average(sample.weight)
+    return best

@@ -1,0 +1,286 @@
+"""Setting up microfacet lobes: mirrors, metals, glossy layers and glass."""
+
+from typing import NamedTuple
+
+from ..backend import Vec3, inline, kernel, maximum, minimum, outline, sqrt
+from ..kinds import RayKind
+from ..shader import Distribution, MetalFresnel, Shader
+from ..vector_math import (
+    ONE,
+    ZERO,
+    clamp,
+    cos_sin_turns,
+    cross,
+    dot,
+    max_component,
+    saturate3,
+    smoothstep,
+)
+from .dispersion import HIGHEST_IOR, LOWEST_IOR, is_dispersive, refractive_index
+from .facets import prepare_facets
+from .fresnel import (
+    EDGE_COSINE,
+    conductor_reflectance,
+    edge_dip_for,
+    f82_mean,
+    f82_reflectance,
+    normal_reflectance,
+    reflectance,
+    refracted_cosine,
+    split_light,
+)
+from .lobes import (
+    SMALLEST_COSINE,
+    Bsdf,
+    Film,
+    FresnelKind,
+    Lobe,
+    LobeKind,
+    add_lobe,
+    begin_lobe,
+    set_frame,
+    turn_to_far_side,
+)
+from .tables import glass_albedo, layer_albedo, mirror_albedo
+
+# Between these, a lobe passes smoothly from caustic photons to camera paths.
+SHARP_ROUGHNESS = 0.1
+SOFT_ROUGHNESS = 0.25
+DELTA_ROUGHNESS = 2e-10**0.25  # Cycles' limit, about 0.004.
+THINNEST_FILM_NM = 0.1
+UP = Vec3(0.0, 0.0, 1.0)
+
+
+class Finish(NamedTuple):
+    """The texture of a boundary, apart from what lies on its two sides."""
+
+    normal: Vec3
+    tangent: Vec3  # Zero if it is isotropic.
+    roughness: float
+    stretch: float  # The facets' widths are roughness² times and over this.
+    distribution: int
+
+
+@inline
+def isotropic_finish(normal: Vec3, roughness: float, distribution: int) -> Finish:
+    return Finish(normal, ZERO, clamp(roughness, 0.0, 1.0), 1.0, distribution)
+
+
+@outline
+def _brushed_tangent(shader: Shader, normal: Vec3) -> Vec3:
+    tangent = shader.tangent if dot(shader.tangent, shader.tangent) > 0 else cross(UP, normal)
+    cosine, sine = cos_sin_turns(shader.anisotropic_rotation)
+    return tangent * cosine + cross(normal, tangent) * sine
+
+
+@inline
+def brushed_finish(shader: Shader, normal: Vec3, stretch: float) -> Finish:
+    tangent = ZERO if stretch == 1 else _brushed_tangent(shader, normal)
+    return Finish(normal, tangent, clamp(shader.roughness, 0.0, 1.0), stretch, shader.distribution)
+
+
+@inline
+def principled_finish(shader: Shader, normal: Vec3) -> Finish:
+    """The Principled and Metallic nodes' meaning of anisotropy."""
+    stretch = 1 / sqrt(1 - 0.9 * min(shader.anisotropic, 1.0)) if shader.anisotropic > 0 else 1.0
+    return brushed_finish(shader, normal, stretch)
+
+
+@inline
+def film_of(shader: Shader, near_ior: float) -> Film:
+    """`near_ior` is the index on the outgoing side."""
+    if not shader.thin_film_thickness > THINNEST_FILM_NM:
+        return Film(0.0, 1.0)
+    ior = clamp(shader.thin_film_ior, LOWEST_IOR, HIGHEST_IOR)
+    return Film(shader.thin_film_thickness, ior / near_ior)
+
+
+@inline
+def _begin(bsdf: Bsdf, finish: Finish, weight: Vec3, refracts: bool) -> tuple[Lobe, float]:
+    """A lobe with no Fresnel factor yet, and its roughness once its widths are limited to 1."""
+    lobe = begin_lobe(bsdf, LobeKind.DELTA, RayKind.GLOSSY, finish.normal, weight)
+    lobe.refracts = refracts
+    lobe.fresnel = FresnelKind.NONE
+    lobe.sharpness = 1.0
+    roughness = finish.roughness
+    if roughness <= DELTA_ROUGHNESS:
+        lobe.outgoing = UP * max(dot(finish.normal, bsdf.outgoing), SMALLEST_COSINE)
+        return lobe, 0.0
+    lobe.kind = LobeKind.MICROFACET
+    lobe.distribution = finish.distribution  # type: ignore[assignment]
+    alpha = roughness * roughness
+    lobe.alpha = Vec3(alpha, alpha, 1.0)
+    if finish.stretch != 1:
+        lobe.alpha = minimum(Vec3(alpha * finish.stretch, alpha / finish.stretch, 1.0), 1.0)
+        roughness = sqrt(sqrt(lobe.alpha.x * lobe.alpha.y))
+    softness = (roughness - SHARP_ROUGHNESS) * (1 / (SOFT_ROUGHNESS - SHARP_ROUGHNESS))
+    lobe.sharpness = 1 - smoothstep(softness)
+    set_frame(bsdf, lobe, finish.tangent)
+    prepare_facets(lobe)
+    return lobe, roughness
+
+
+@inline
+def _add_reflector(bsdf: Bsdf, lobe: Lobe, albedo: Vec3) -> None:
+    if lobe.kind == LobeKind.DELTA:
+        lobe.weight *= reflectance(lobe, lobe.outgoing.z)
+        albedo = lobe.weight
+    add_lobe(bsdf, lobe, albedo)
+
+
+@inline
+def _set_dielectric(lobe: Lobe, eta: float, tint: Vec3, film: Film) -> None:
+    bare_f0 = normal_reflectance(eta)
+    lobe.fresnel = FresnelKind.DIELECTRIC
+    lobe.eta = eta
+    lobe.f0 = saturate3(tint * bare_f0)
+    lobe.fresnel_scale = 1 / max(1 - bare_f0, 1e-6)
+    lobe.film = film
+
+
+@inline
+def _multiple_scattering(albedo: float, mean_albedo: float, colour: Vec3) -> Vec3:
+    """The factor that gives back what bounces between facets, tinted by `colour` each time.
+
+    It scales the single bounce (Turquin 2019), with the tint of Kulla and Conty 2017.
+    """
+    return 1 + colour * (mean_albedo * (1 - albedo)) / ((1 - colour * (1 - mean_albedo)) * albedo)
+
+
+@kernel
+def add_mirror(bsdf: Bsdf, finish: Finish, weight: Vec3, colour: Vec3, transmits: bool) -> None:
+    """`weight` includes `colour`, which is given again for the light that bounces twice."""
+    lobe, roughness = _begin(bsdf, finish, weight, False)
+    if roughness > 0 and finish.distribution == Distribution.MULTI_GGX:
+        albedo, mean_albedo, _ = mirror_albedo(roughness, lobe.outgoing.z)
+        lobe.weight *= _multiple_scattering(albedo, mean_albedo, saturate3(colour))
+    if transmits:
+        turn_to_far_side(lobe)
+    add_lobe(bsdf, lobe, weight)
+
+
+@outline
+def add_metal(bsdf: Bsdf, shader: Shader, finish: Finish, weight: Vec3, fresnel_type: int) -> None:
+    lobe, roughness = _begin(bsdf, finish, weight, False)
+    lobe.film = film_of(shader, 1.0)
+    if fresnel_type == MetalFresnel.F82:
+        lobe.fresnel = FresnelKind.F82
+        lobe.f0 = saturate3(shader.color)
+        edge = f82_reflectance(EDGE_COSINE, lobe.f0, ZERO) * saturate3(shader.specular_tint)
+    else:
+        lobe.fresnel = FresnelKind.CONDUCTOR
+        lobe.conductor_ior = minimum(maximum(shader.conductor_ior, LOWEST_IOR), 1e3)
+        lobe.extinction = minimum(maximum(shader.extinction, 0.0), 1e3)
+        lobe.f0 = conductor_reflectance(1.0, lobe.conductor_ior, lobe.extinction)
+        edge = conductor_reflectance(EDGE_COSINE, lobe.conductor_ior, lobe.extinction)
+    lobe.edge_dip = edge_dip_for(lobe.f0, edge)
+    albedo, mean_albedo, whitening = mirror_albedo(roughness, lobe.outgoing.z)
+    if finish.distribution == Distribution.MULTI_GGX:
+        lobe.weight *= _multiple_scattering(albedo, mean_albedo, f82_mean(lobe.f0, lobe.edge_dip))
+    # Even a black metal shines at its edges or under a film, so it keeps a chance.
+    _add_reflector(bsdf, lobe, weight * (lobe.f0 + (1 - lobe.f0) * max(whitening, 0.01)))
+
+
+@inline
+def add_layer(
+    bsdf: Bsdf, finish: Finish, weight: Vec3, eta: float, tint: Vec3, film: Film
+) -> float:
+    """A clear layer's reflection. Returns the share of light that it keeps from what lies below."""
+    lobe, roughness = _begin(bsdf, finish, weight, False)
+    _set_dielectric(lobe, eta, tint, film)
+    cell = layer_albedo(eta, roughness, lobe.outgoing.z)
+    albedo, mean_albedo, whitening, mean_whitening = cell.x, cell.y, cell.z, cell.w
+    reflected = lobe.f0 + (1 - lobe.f0) * whitening
+    if film.thickness_nm > 0:
+        reflected = reflectance(lobe, lobe.outgoing.z)
+    if finish.distribution == Distribution.MULTI_GGX:
+        if eta < 1:  # The table is for 1 / eta; reciprocity relates the two means.
+            mean_whitening = 1 - (1 - mean_whitening) * eta * eta
+        gain = _multiple_scattering(albedo, mean_albedo, lobe.f0 + (1 - lobe.f0) * mean_whitening)
+        lobe.weight *= gain
+        reflected *= gain * albedo
+    _add_reflector(bsdf, lobe, weight * maximum(reflected, 1e-4))
+    return max_component(reflected)
+
+
+@inline
+def _begin_boundary(bsdf: Bsdf, shader: Shader, normal: Vec3, weight: Vec3) -> tuple[Lobe, float]:
+    """A refracting lobe between the shader's medium and the one outside it."""
+    ior = refractive_index(shader, bsdf.wavelength_nm)
+    bsdf.interior_ior = ior
+    bsdf.is_dispersive |= is_dispersive(shader)
+    eta = bsdf.outside_ior / ior if bsdf.is_backfacing else ior / bsdf.outside_ior
+    # Between equal indices no facet bends a ray.
+    finish = isotropic_finish(
+        normal, shader.roughness if abs(eta - 1) >= 1e-4 else 0.0, shader.distribution
+    )
+    lobe, roughness = _begin(bsdf, finish, weight, True)
+    lobe.eta = eta
+    return lobe, roughness
+
+
+@inline
+def _add_refractor(bsdf: Bsdf, lobe: Lobe, albedo: Vec3) -> None:
+    if lobe.kind == LobeKind.DELTA:
+        lobe.weight, lobe.transmitted = split_light(lobe, lobe.outgoing.z)
+        albedo = lobe.weight + lobe.transmitted
+    add_lobe(bsdf, lobe, albedo)
+
+
+@outline
+def add_refraction(bsdf: Bsdf, shader: Shader, normal: Vec3, weight: Vec3) -> None:
+    """Refracts all that it can, and reflects nothing."""
+    lobe, _ = _begin_boundary(bsdf, shader, normal, ZERO)
+    lobe.transmitted = weight
+    _add_refractor(bsdf, lobe, weight)
+
+
+@outline
+def add_glass(
+    bsdf: Bsdf,
+    shader: Shader,
+    normal: Vec3,
+    weight: Vec3,
+    specular_tint: Vec3,
+    reflected: Vec3,
+    refracted: Vec3,
+) -> None:
+    """`specular_tint` colours the Fresnel factor; the last two colour what it divides."""
+    lobe, roughness = _begin_boundary(bsdf, shader, normal, weight * reflected)
+    near_ior = bsdf.interior_ior if bsdf.is_backfacing else bsdf.outside_ior
+    _set_dielectric(lobe, lobe.eta, specular_tint, film_of(shader, near_ior))
+    lobe.transmitted = weight * refracted
+    estimate = ZERO
+    if roughness > 0:
+        flat = reflectance(lobe, lobe.outgoing.z)
+        # Tilted facets reflect and refract even where a flat face would not.
+        estimate = lobe.transmitted + (lobe.weight - lobe.transmitted) * (0.01 + 0.98 * flat)
+        if shader.distribution == Distribution.MULTI_GGX:
+            albedo, mean_albedo = glass_albedo(lobe.eta, roughness, lobe.outgoing.z)
+            gain = _multiple_scattering(albedo, mean_albedo, saturate3(refracted))
+            lobe.weight *= gain
+            lobe.transmitted *= gain
+    _add_refractor(bsdf, lobe, estimate)
+
+
+@outline
+def add_pane(bsdf: Bsdf, shader: Shader, normal: Vec3, weight: Vec3) -> None:
+    """Both faces of a glass sheet at once, with all the bounces between them (OpenPBR)."""
+    ior = refractive_index(shader, 0.0)
+    tint = maximum(shader.specular_tint, 0.0)
+    cosine = max(dot(normal, bsdf.outgoing), SMALLEST_COSINE)
+    inner_cosine = max(refracted_cosine(cosine, ior), SMALLEST_COSINE)
+    face = bsdf.lobes[bsdf.lobe_count]  # Borrowed for its Fresnel factor.
+    _set_dielectric(face, ior, tint, film_of(shader, 1.0))
+    front = reflectance(face, cosine)
+    _set_dielectric(face, 1 / ior, tint, film_of(shader, ior))
+    back = reflectance(face, inner_cosine)
+    crossing = saturate3(shader.color) ** (1 / inner_cosine)
+    through = crossing * (1 - front) * (1 - back) / maximum(1 - (back * crossing) ** 2, 1e-6)
+
+    finish = isotropic_finish(normal, shader.roughness, Distribution.MULTI_GGX)
+    add_mirror(bsdf, finish, weight * (front + through * back * crossing), tint, False)
+    # Two rough refractions blur about as much as this one reflection (Kulla and Conty 2017).
+    blur = sqrt(sqrt(max(3.4 * (ior - 1) * (ior - 0.5) ** 2 / ior**3, 0.0)))
+    finish = isotropic_finish(normal, blur * finish.roughness, Distribution.MULTI_GGX)
+    add_mirror(bsdf, finish, weight * through, ONE, True)

@@ -1,0 +1,79 @@
+"""Integrals that are too slow to do at each hit. scripts/make_bsdf_tables.py writes them."""
+
+from pathlib import Path
+
+import numpy as np
+
+from ..backend import Array, Float4, Vec3, inline, kernel, load_lanes, sqrt
+from ..vector_math import clamp
+
+with np.load(Path(__file__).with_name("tables.npz")) as _file:
+    _MIRROR, _LAYER, _GLASS, _FILM = (
+        _file[name].astype(np.float32).ravel() for name in ("mirror", "layer", "glass", "film")
+    )
+    SQUARE_SIZE, CUBE_SIZE, FILM_SIZE = (
+        _file[name].shape[1] for name in ("mirror", "layer", "film")
+    )
+    FILM_RANGE_NM = float(_file["film_range_nm"])
+
+
+@inline
+def _locate(coordinate: float, size: int) -> tuple[int, float]:
+    position = clamp(coordinate, 0.0, 1.0) * (size - 1)
+    index = min(int(position), size - 2)
+    return index, position - index
+
+
+@inline
+def _along_row(table: Array[float], cell: int, fraction: float) -> Float4:
+    first = load_lanes(Float4, table, 4 * cell)
+    return first + (load_lanes(Float4, table, 4 * cell + 4) - first) * fraction
+
+
+@inline
+def _in_square(
+    table: Array[float], size: int, square: int, roughness: float, cosine: float
+) -> Float4:
+    row, row_fraction = _locate(roughness, size)
+    column, column_fraction = _locate(cosine, size)
+    cell = (square * size + row) * size + column
+    first = _along_row(table, cell, column_fraction)
+    return first + (_along_row(table, cell + size, column_fraction) - first) * row_fraction
+
+
+@inline
+def _in_cube(table: Array[float], eta: float, roughness: float, cosine: float) -> Float4:
+    square, fraction = _locate(sqrt(abs(eta - 1) / (eta + 1)), CUBE_SIZE)
+    first = _in_square(table, CUBE_SIZE, square, roughness, cosine)
+    return first + (_in_square(table, CUBE_SIZE, square + 1, roughness, cosine) - first) * fraction
+
+
+@kernel
+def mirror_albedo(roughness: float, cosine: float) -> tuple[float, float, float]:
+    """White GGX's albedo, its mean over all directions, and the mean of Schlick's (1 - cos)⁵."""
+    cell = _in_square(_MIRROR, SQUARE_SIZE, 0, roughness, cosine)
+    return cell.x, cell.y, cell.z
+
+
+@kernel
+def layer_albedo(eta: float, roughness: float, cosine: float) -> Float4:
+    """White GGX's albedo and its mean, then a dielectric's Fresnel factor and its mean.
+
+    The last two run from 0 at the reflectance of normal incidence to 1 at full reflection.
+    """
+    return _in_cube(_LAYER, eta, roughness, cosine)
+
+
+@kernel
+def glass_albedo(eta: float, roughness: float, cosine: float) -> tuple[float, float]:
+    """What clear GGX glass reflects and refracts in one bounce, and the mean of that."""
+    cell = _in_cube(_GLASS, eta, roughness, cosine)
+    return (cell.x, cell.y) if eta > 1 else (cell.z, cell.w)
+
+
+@kernel
+def interference_colour(path_difference_nm: float) -> tuple[Vec3, Vec3]:
+    """The cosine and the sine of a phase delay, each averaged over white light in Rec. 709."""
+    cell, fraction = _locate(path_difference_nm / FILM_RANGE_NM, FILM_SIZE)
+    cosine, sine = _along_row(_FILM, cell, fraction), _along_row(_FILM, FILM_SIZE + cell, fraction)
+    return Vec3(cosine), Vec3(sine)

@@ -1,0 +1,113 @@
+"""Builds a BSDF from socket values, and samples or evaluates it for arrays of inputs."""
+
+import math
+
+import numpy as np
+
+from seidel.engine.kernels import bsdf as kernels
+from seidel.engine.kernels.backend import Array, Struct, Vec3, entry
+from seidel.engine.kernels.bsdf import Bsdf, BsdfSample, BsdfValue
+from seidel.engine.kernels.geometry import ShadingPoint
+from seidel.engine.kernels.kinds import RayKind, ShaderKind
+from seidel.engine.kernels.shader import Shader
+
+UP = (0.0, 0.0, 1.0)
+DEFAULTS = {
+    "weight": 1.0,
+    "color": (1, 1, 1),
+    "ior": 1.5,
+    "alpha": 1.0,
+    "specular_ior_level": 0.5,
+    "specular_tint": (1, 1, 1),
+    "coat_tint": (1, 1, 1),
+    "coat_ior": 1.5,
+    "sheen_tint": (1, 1, 1),
+    "sheen_roughness": 0.5,
+    "thin_film_ior": 1.33,
+}
+
+
+class SampleSlot(Struct):
+    sample: BsdfSample
+
+
+class ValueSlot(Struct):
+    value: BsdfValue
+
+
+@entry
+def _sample_all(bsdf: Bsdf, randoms: Array[Vec3], adjoint: bool, out: Array[SampleSlot]) -> None:
+    for index in range(len(out)):
+        if adjoint:
+            out[index].sample = kernels.sample_bsdf_adjoint(bsdf, randoms[index])
+        else:
+            out[index].sample = kernels.sample_bsdf(bsdf, randoms[index])
+
+
+@entry
+def _evaluate_all(bsdf: Bsdf, directions: Array[Vec3], kinds: int, out: Array[ValueSlot]) -> None:
+    for index in range(len(out)):
+        out[index].value = kernels.evaluate_bsdf(bsdf, directions[index], kinds)
+
+
+def shader(kind, **sockets):
+    return Shader(kind=ShaderKind[kind], **DEFAULTS | sockets)
+
+
+def direction(degrees, azimuth_degrees=20.0):
+    """A unit vector at an angle from +z."""
+    polar, azimuth = math.radians(degrees), math.radians(azimuth_degrees)
+    sine = math.sin(polar)
+    return np.array([sine * math.cos(azimuth), sine * math.sin(azimuth), math.cos(polar)])
+
+
+def point_seen_from(outgoing, normal=UP):
+    """On a face in the plane z = 0 whose front is above it."""
+    side = math.copysign(1, outgoing[2])
+    return ShadingPoint(
+        outgoing=outgoing,
+        normal=np.multiply(normal, side),
+        geometric_normal=np.multiply(UP, side),
+        is_backfacing=side < 0,
+        ray_kind=RayKind.CAMERA,
+    )
+
+
+class Surface:
+    """The BSDF of some shaders for one outgoing direction."""
+
+    def __init__(self, shaders, outgoing, normal=UP, wavelength_nm=0.0, outside_ior=1.0):
+        self.shaders = Shader.zeros(len(shaders))  # The BSDF points into this.
+        for name in Shader.layout().fields:
+            self.shaders[name] = [getattr(one, name) for one in shaders]
+        self.point = point_seen_from(outgoing, normal)
+        self.bsdf = Bsdf()
+        kernels.build_bsdf(self.bsdf, self.shaders, self.point, wavelength_nm, outside_ior)
+
+    def sample(self, randoms, adjoint=False):
+        out = SampleSlot.zeros(len(randoms))
+        _sample_all(self.bsdf, np.ascontiguousarray(randoms, np.float32), adjoint, out)
+        return out["sample"]
+
+    def evaluate(self, directions, kinds=RayKind.ALL):
+        out = ValueSlot.zeros(len(directions))
+        _evaluate_all(self.bsdf, np.ascontiguousarray(directions, np.float32), kinds, out)
+        return out["value"]
+
+    def albedo(self, count=20_000):
+        return self.sample(even_randoms(count))["weight"].mean(axis=0, dtype=np.float64)
+
+
+def even_randoms(count):
+    """Well spread points in the unit cube (a Kronecker sequence)."""
+    steps = np.arange(count)[:, None] + 0.5
+    return np.minimum(steps * [1 / count, 0.7548776662466927, 0.5698402909980532] % 1, 1 - 2**-24)
+
+
+def sphere_grid(rows, columns):
+    """The centres of equal cells: `rows` in z, from below, by `columns` in azimuth."""
+    z = ((np.arange(rows) + 0.5) / rows * 2 - 1)[:, None]
+    around = np.sqrt(1 - z * z) * np.exp(
+        1j * ((np.arange(columns) + 0.5) / columns - 0.5) * math.tau
+    )
+    return np.stack(np.broadcast_arrays(around.real, around.imag, z), axis=-1).reshape(-1, 3)

@@ -1,0 +1,262 @@
+"""Every BSDF samples its own density, keeps energy, and scatters photons as its adjoint."""
+
+import math
+
+import numpy as np
+import pytest
+from bsdf_rig import UP, Surface, direction, even_randoms, shader, sphere_grid
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from seidel.engine.kernels import bsdf as kernels
+from seidel.engine.kernels.kinds import RayKind, ShaderKind
+from seidel.engine.kernels.shader import Distribution, MetalFresnel
+
+GGX, BECKMANN = Distribution.GGX, Distribution.BECKMANN
+PHONG = Distribution.ASHIKHMIN_SHIRLEY
+BRUSHED = {"anisotropic": 0.5, "anisotropic_rotation": 0.1, "tangent": (1, 0, 0)}
+GOLD = {
+    "fresnel_type": MetalFresnel.PHYSICAL_CONDUCTOR,
+    "conductor_ior": (0.18, 0.42, 1.37),
+    "extinction": (3.42, 2.35, 1.77),
+}
+ROUGH = {
+    "diffuse": [shader("DIFFUSE")],
+    "Oren-Nayar": [shader("DIFFUSE", roughness=0.8)],
+    "translucent": [shader("TRANSLUCENT")],
+    "glossy": [shader("GLOSSY", roughness=0.5)],
+    "matte glossy": [shader("GLOSSY", roughness=1.0)],
+    "single GGX": [shader("GLOSSY", roughness=0.7, distribution=GGX)],
+    "brushed GGX": [shader("GLOSSY", roughness=0.6, distribution=GGX, **BRUSHED)],
+    "Beckmann": [shader("GLOSSY", roughness=0.6, distribution=BECKMANN, **BRUSHED)],
+    "Ashikhmin-Shirley": [shader("GLOSSY", roughness=0.6, distribution=PHONG, **BRUSHED)],
+    "glass": [shader("GLASS", roughness=0.7)],
+    "single GGX glass": [shader("GLASS", roughness=0.7, distribution=GGX)],
+    "Beckmann glass": [shader("GLASS", roughness=0.7, distribution=BECKMANN)],
+    "refraction": [shader("REFRACTION", roughness=0.7, distribution=GGX)],
+    "F82 metal": [shader("METALLIC", roughness=0.6)],
+    "conductor": [shader("METALLIC", roughness=0.6, distribution=GGX, **GOLD)],
+    "filmed metal": [shader("METALLIC", roughness=0.6, thin_film_thickness=300, **GOLD)],
+    "sheen": [shader("SHEEN", roughness=0.6, distribution=Distribution.MICROFIBER)],
+    "velvet": [shader("SHEEN", roughness=0.6, distribution=Distribution.ASHIKHMIN)],
+    "plastic": [shader("PRINCIPLED", roughness=0.5)],
+    "coated": [shader("PRINCIPLED", roughness=0.6, coat_weight=1, coat_roughness=0.45)],
+    "cloth": [shader("PRINCIPLED", roughness=0.8, sheen_weight=1, diffuse_roughness=1)],
+    "frosted": [shader("PRINCIPLED", roughness=0.7, transmission_weight=1)],
+    "frosted pane": [shader("PRINCIPLED", roughness=0.6, transmission_weight=1, thin_wall=1)],
+    "paper": [shader("PRINCIPLED", roughness=0.6, subsurface_weight=1, thin_wall=1)],
+    "everything": [
+        shader(
+            "PRINCIPLED",
+            weight=0.7,
+            color=(0.8, 0.4, 0.2),
+            roughness=0.7,
+            metallic=0.3,
+            transmission_weight=0.4,
+            coat_weight=0.5,
+            coat_tint=(0.9, 0.9, 0.5),
+            sheen_weight=0.5,
+            thin_film_thickness=400,
+            alpha=0.8,
+            **BRUSHED,
+        ),
+        shader("TRANSLUCENT", weight=0.3, color=(0.1, 0.7, 0.2)),
+    ],
+}
+SMOOTH = {
+    "mirror": [shader("GLOSSY")],
+    "smooth glass": [shader("GLASS")],
+    "bubble": [shader("GLASS", ior=1.0, thin_film_thickness=400)],
+    "pane": [shader("PRINCIPLED", transmission_weight=1, thin_wall=1)],
+    "coated glass": [shader("PRINCIPLED", transmission_weight=1, coat_weight=1)],
+    "transparent": [shader("TRANSPARENT")],
+}
+EVERY = ROUGH | SMOOTH
+LOSSLESS = [
+    *("diffuse", "Oren-Nayar", "translucent", "glossy", "matte glossy", "glass", "F82 metal"),
+    *("plastic", "coated", "cloth", "frosted", "frosted pane", "paper", *SMOOTH),
+]
+VIEWS = [direction(10), direction(65), direction(145)]
+ROWS, COLUMNS, FINER = 12, 16, 32
+GRID = sphere_grid(ROWS * FINER, COLUMNS * FINER).astype(np.float32)
+CELL_SOLID_ANGLE = 4 * math.pi / len(GRID)
+
+
+@pytest.mark.parametrize("name", ROUGH)
+def test_samples_follow_the_density(name):
+    """Pearson's chi-square, with one more cell for failures and deltas."""
+    count = 40_000
+    for outgoing in VIEWS:
+        surface = Surface(ROUGH[name], outgoing)
+        samples = surface.sample(np.random.default_rng(1).random((count, 3), np.float32))
+        x, y, z = samples["direction"][(samples["pdf"] > 0) & ~samples["is_delta"]].T
+        bounds = [(-1, 1), (-math.pi, math.pi)]
+        observed = np.histogram2d(z.clip(-1, 1), np.arctan2(y, x), (ROWS, COLUMNS), bounds)[0]
+        density = surface.evaluate(GRID)["pdf"].reshape(ROWS, FINER, COLUMNS, FINER)
+        expected = density.sum(axis=(1, 3), dtype=np.float64) * CELL_SOLID_ANGLE * count
+        large = expected >= 5
+        observed = np.append(observed[large], count - observed[large].sum())
+        expected = np.append(expected[large], count - expected[large].sum())
+        statistic = ((observed - expected) ** 2 / np.maximum(expected, 5)).sum()
+        freedom = len(expected) - 1
+        assert statistic < freedom + 5 * math.sqrt(2 * freedom), outgoing
+
+
+@pytest.mark.parametrize("name", ROUGH)
+def test_a_sample_weighs_its_value_over_its_density(name):
+    for outgoing in VIEWS:
+        surface = Surface(ROUGH[name], outgoing)
+        samples = surface.sample(even_randoms(500))
+        samples = samples[(samples["pdf"] > 0) & ~samples["is_delta"]]
+        values = surface.evaluate(samples["direction"])
+        assert np.linalg.norm(samples["direction"], axis=1) == pytest.approx(1, abs=1e-5)
+        assert samples["pdf"] == pytest.approx(values["pdf"], rel=1e-3)
+        assert samples["weight"] == pytest.approx(values["value"] / values["pdf"][:, None], 1e-3)
+        assert np.all(samples["is_transmitted"] == (samples["direction"][:, 2] * outgoing[2] < 0))
+
+
+@pytest.mark.parametrize("name", EVERY)
+def test_a_white_furnace_gains_nothing_and_lossless_surfaces_vanish(name):
+    for outgoing in [*VIEWS, direction(80)]:
+        albedo = Surface(EVERY[name], outgoing).albedo()
+        assert np.all(albedo < 1.015), outgoing
+        if name in LOSSLESS:
+            assert albedo == pytest.approx([1, 1, 1], abs=0.015), outgoing
+
+
+@pytest.mark.parametrize(
+    "name",
+    [
+        *("diffuse", "Oren-Nayar", "translucent", "single GGX", "brushed GGX", "Beckmann"),
+        *("Ashikhmin-Shirley", "single GGX glass", "Beckmann glass", "conductor", "velvet"),
+    ],
+)
+def test_single_scattering_is_reciprocal_but_for_the_index_squared(name):
+    first = direction(40, 0)
+    for second in (direction(55, 160), direction(20, 70), direction(150, 175)):
+        forth = Surface(ROUGH[name], first).evaluate([second])["value"][0] / abs(second[2])
+        back = Surface(ROUGH[name], second).evaluate([first])["value"][0] / first[2]
+        crosses_glass = "glass" in name and second[2] < 0
+        assert forth == pytest.approx(back * (1.5**2 if crosses_glass else 1), rel=1e-3, abs=1e-7)
+
+
+def light_between(shaders, normal, adjoint):
+    """The flux from a smooth field of light to a smooth sensor, traced from either end."""
+
+    def light(d):
+        return (1 + 0.5 * d[..., 0] + 0.8 * d[..., 2]) ** 2 * (abs(d[..., 2]) > 0.4)
+
+    def sensor(d):
+        return (1 - 0.7 * d[..., 0] - 0.3 * d[..., 2]) * d[..., 2] ** 2
+
+    start, end = (light, sensor) if adjoint else (sensor, light)
+    starts, total = sphere_grid(40, 6), 0
+    for index, outgoing in enumerate(starts):
+        if start(outgoing) > 0:
+            randoms = (even_randoms(1000) + index * 0.618) % 1 * (1 - 2**-24)
+            samples = Surface(shaders, outgoing, normal).sample(randoms, adjoint)
+            found = (samples["weight"] * end(samples["direction"])[:, None]).mean(axis=0)
+            total += found * start(outgoing) * abs(outgoing[2])
+    return total / len(starts)
+
+
+@pytest.mark.parametrize("name", EVERY)
+def test_photons_carry_what_camera_paths_find(name):
+    normal = direction(8, 0)
+    expected = light_between(EVERY[name], normal, adjoint=False)
+    assert light_between(EVERY[name], normal, adjoint=True) == pytest.approx(expected, rel=0.02)
+
+
+def test_sharpness_falls_smoothly_and_photons_take_exactly_that_part():
+    outgoing, randoms = direction(30), even_randoms(4000)
+    shares = []
+    for roughness in np.linspace(0, 0.3, 31):
+        surface = Surface([shader("GLOSSY", roughness=roughness), shader("DIFFUSE")], outgoing)
+        shares.append(surface.sample(randoms)["sharp"].mean())
+        kernels.keep_sharp_lobes(surface.bsdf)
+        assert not surface.bsdf.has_soft_part
+        photons = surface.sample(randoms, adjoint=True)
+        assert photons["weight"].mean() == pytest.approx(shares[-1], abs=0.005)
+    assert shares[:11] == pytest.approx([1] * 11, abs=0.005)
+    assert shares[25:] == pytest.approx([0] * 6, abs=1e-6)
+    assert np.abs(np.diff(shares)).max() < 0.11
+
+
+@pytest.mark.parametrize("name", EVERY)
+def test_flags_and_ray_kinds_describe_the_lobes(name):
+    surface = Surface(EVERY[name], direction(30))
+    directions = sphere_grid(16, 16)
+    diffuse, glossy, transmitted, whole = (
+        surface.evaluate(directions, kinds)["value"]
+        for kinds in (RayKind.DIFFUSE, RayKind.GLOSSY, RayKind.TRANSMISSION, RayKind.ALL)
+    )
+    below = directions[:, 2] < 0
+    assert diffuse + glossy + transmitted == pytest.approx(whole, rel=1e-5)
+    assert not transmitted[~below].any()
+    assert not (diffuse + glossy)[below].any()
+    assert surface.bsdf.has_smooth_lobe == whole.any()
+    assert surface.bsdf.transmits_smoothly == transmitted.any()
+    assert surface.bsdf.is_smooth_glass == (name in ("smooth glass", "bubble"))
+
+
+def test_emission_and_transparency_are_the_same_without_lobes():
+    glow = {"emission_color": (1, 2, 3), "emission_strength": 2.0}
+    shaders = [
+        shader("PRINCIPLED", weight=0.5, alpha=0.6, coat_weight=1, sheen_weight=1, **glow),
+        shader("EMISSION", weight=0.25, **glow),
+        shader("TRANSPARENT", weight=0.25, color=(1, 0.4, 0)),
+        shader("HOLDOUT", weight=0.125),
+    ]
+    surface = Surface(shaders, direction(60))
+    emission = kernels.emission_of(surface.shaders, surface.point)
+    assert emission == pytest.approx(surface.bsdf.emission)
+    assert 0.25 + 0.3 * 0.7 < emission[0] / 2 < 0.25 + 0.3 * 0.95
+    assert kernels.transparency_of(surface.shaders) == pytest.approx([0.45, 0.3, 0.2])
+    assert surface.bsdf.transparency == pytest.approx([0.45, 0.3, 0.2])
+    assert surface.bsdf.holdout == 0.125
+
+
+angles = st.floats(0, 180)
+
+
+@given(angles, st.floats(0, 89), st.floats(0, 360), st.floats(1, 3))
+@settings(max_examples=200)
+def test_smooth_glass_loses_and_leaks_nothing_whatever_its_normal(view, lean, azimuth, ior):
+    outgoing = direction(view)
+    surface = Surface([shader("GLASS", ior=ior)], outgoing, direction(lean, azimuth))
+    reflected, refracted = kernels.smooth_glass_branches(surface.bsdf)
+    assert reflected.weight + refracted.weight == pytest.approx([1, 1, 1], abs=1e-5)
+    side = math.copysign(1, outgoing[2])
+    assert reflected.direction[2] * side > -1e-5
+    assert refracted.direction[2] * side <= 0
+
+
+extremes = st.sampled_from([0.0, 1.0, -1.0, 1e-6, 0.005, 0.3, 1.0001, 50.0, 1e6, math.nan])
+colours = st.tuples(*[st.sampled_from([0.0, 1.0, -1.0, 0.5, 3.0, math.nan])] * 3)
+hostile_sockets = st.fixed_dictionaries(
+    {"distribution": st.sampled_from([Distribution.MULTI_GGX, GGX, BECKMANN])},
+    optional=dict.fromkeys(
+        ["roughness", "ior", "metallic", "alpha", "diffuse_roughness", "specular_ior_level", "transmission_weight", "coat_weight", "coat_roughness", "coat_ior", "sheen_weight", "sheen_roughness", "thin_film_thickness", "thin_film_ior", "anisotropic", "anisotropic_rotation", "abbe_number", "thin_wall"],
+        extremes,
+    )
+    | dict.fromkeys(
+        ["color", "normal", "tangent", "specular_tint", "coat_tint", "coat_normal", "conductor_ior", "extinction"],
+        colours,
+    )
+    | {"fresnel_type": st.sampled_from(MetalFresnel)},
+)
+
+
+@given(st.sampled_from(ShaderKind), hostile_sockets, st.sampled_from([0, 40, 90, 90.001, 180]))
+@settings(max_examples=500)
+def test_no_socket_value_gives_nan_or_negative_light(kind, sockets, view):
+    surface = Surface([shader(kind.name, **sockets)], direction(view), UP, wavelength_nm=700)
+    corners = np.stack(np.meshgrid(*[[0, 0.3, 0.7, 1 - 2**-24]] * 3), axis=-1).reshape(-1, 3)
+    values = surface.evaluate(np.vstack([sphere_grid(4, 4), direction(view), -direction(view)]))
+    results = [values["value"], values["pdf"], surface.bsdf.albedo]
+    for adjoint in (False, True):
+        samples = surface.sample(corners, adjoint)
+        assert np.isfinite(samples["direction"]).all()
+        results += [samples["weight"], samples["sharp"], samples["pdf"]]
+    for result in results:
+        assert np.all(np.isfinite(result) & (result >= 0))
