@@ -10,7 +10,9 @@ from types import ModuleType
 # In the order of registration: a property group before its users, a panel before its sub-panels.
 MODULES: tuple[str, ...] = (
     # Settings of the scene, materials and lights
+    "properties.preferences",
     "properties.scene",
+    "properties.view_layer",
     "properties.material",
     "properties.light",
     # Cameras and lenses
@@ -18,7 +20,14 @@ MODULES: tuple[str, ...] = (
     "properties.camera",
     # Autofocus
     # The engine and its panels
+    "engine.blender.precompile",
     "engine.blender.render_engine",
+    "ui_panels.stock",
+    "ui_panels.render",
+    "ui_panels.view_layer",
+    "ui_panels.light",
+    "ui_panels.material",
+    "ui_panels.visibility",
 )
 
 

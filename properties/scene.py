@@ -3,12 +3,62 @@
 from typing import Any
 
 import bpy
-from bpy.props import BoolProperty, EnumProperty, FloatProperty, IntProperty, PointerProperty
+from bpy.props import (
+    BoolProperty,
+    EnumProperty,
+    FloatProperty,
+    IntProperty,
+    PointerProperty,
+    StringProperty,
+)
+
+from .preferences import preferences
 
 MAX_SAMPLES = 1 << 24
+# Samples and noise threshold. Depth stays as it is: a gem needs its bounces in a draft too.
+QUALITY_PRESETS = {"DRAFT": (32, 0.1), "GOOD": (256, 0.01), "FINAL": (2048, 0.005)}
+QUALITY_ITEMS = (
+    ("CUSTOM", "Custom", "The samples and noise threshold match no preset", 0),
+    ("DRAFT", "Draft", "A quick, noisy look at light and framing", 1),
+    ("GOOD", "Good", "Clean enough for most pictures, especially when denoised", 2),
+    ("FINAL", "Final", "For print, sparkle and fine caustics", 3),
+)
+
+
+def _quality(settings: Any) -> int:
+    threshold = settings.adaptive_threshold if settings.use_adaptive_sampling else 0.0
+    current = (settings.samples, round(threshold, 6))
+    return next((n for key, _, _, n in QUALITY_ITEMS if QUALITY_PRESETS.get(key) == current), 0)
+
+
+def _set_quality(settings: Any, number: int) -> None:
+    if preset := QUALITY_PRESETS.get(QUALITY_ITEMS[number][0]):
+        settings.samples, settings.adaptive_threshold = preset
+        settings.use_adaptive_sampling = True
+
+
+def _scheduler(_settings: Any) -> str:
+    return preferences().scheduler if preferences() else ""
+
+
+def _set_scheduler(_settings: Any, address: str) -> None:
+    preferences().scheduler = address
+
+
+def _update_passes(settings: Any, _context: Any) -> None:
+    for view_layer in settings.id_data.view_layers:
+        view_layer.update_render_passes()
 
 
 class SeidelSceneSettings(bpy.types.PropertyGroup):
+    quality: EnumProperty(
+        name="Quality",
+        description="Set the samples and the noise threshold together",
+        items=QUALITY_ITEMS,
+        options=set(),
+        get=_quality,
+        set=_set_quality,
+    )
     samples: IntProperty(
         name="Max Samples",
         description="Number of samples to render for each pixel",
@@ -62,6 +112,7 @@ class SeidelSceneSettings(bpy.types.PropertyGroup):
     use_denoising: BoolProperty(
         name="Denoise",
         description="Denoise the render with OpenImageDenoise, keeping the noisy image as a pass",
+        update=_update_passes,
     )
 
     max_depth: IntProperty(
@@ -129,6 +180,15 @@ class SeidelSceneSettings(bpy.types.PropertyGroup):
         min=0.01,
         max=10.0,
         subtype="PIXEL",
+    )
+
+    # A view of the preference: a file from someone else must not choose where scenes are sent.
+    scheduler: StringProperty(
+        name="Dask Scheduler",
+        description="Address of a Dask scheduler to render on. Leave empty to render here. "
+        "This is a preference, and is not saved in the file",
+        get=_scheduler,
+        set=_set_scheduler,
     )
 
 

@@ -50,6 +50,25 @@ def result() -> np.ndarray:
         return read_image(path)
 
 
+def passes(view_layer: str = "ViewLayer") -> dict[str, np.ndarray]:
+    """Each pass of the last render as (height, width, channels), by way of a multilayer EXR."""
+    import OpenEXR
+
+    with tempfile.TemporaryDirectory() as folder:
+        path = Path(folder, "result.exr")
+        _save(path, "OPEN_EXR_MULTILAYER", color_depth="32")
+        parts = OpenEXR.File(str(path), separate_channels=True).parts
+    found: dict[str, dict[str, np.ndarray]] = {}
+    for name, channel in (item for part in parts for item in part.channels.items()):
+        if name.startswith(f"{view_layer}."):
+            _, pass_name, letter = name.split(".")
+            found.setdefault(pass_name, {})[letter] = channel.pixels[::-1]
+    return {
+        name: np.dstack([channels[letter] for letter in "RGBXYZUVA" if letter in channels])
+        for name, channels in found.items()
+    }
+
+
 def read_image(path: Path) -> np.ndarray:
     image = bpy.data.images.load(str(path))
     width, height = image.size
@@ -69,7 +88,7 @@ def save_picture(path: Path | str) -> Path:
 def _save(path: Path, file_format: str, **options: str) -> None:
     settings = bpy.context.scene.render.image_settings
     if bpy.app.version >= (5, 0):
-        settings.media_type = "IMAGE"
+        settings.media_type = "MULTI_LAYER_IMAGE" if "MULTI" in file_format else "IMAGE"
     settings.file_format = file_format
     for name, value in options.items():
         setattr(settings, name, value)

@@ -1,0 +1,114 @@
+"""F12, animations and material previews: one view layer of one frame into a render result."""
+
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+from datetime import timedelta
+from typing import Any
+
+import bpy
+import numpy as np
+
+from ..kernels.kinds import Integrator
+from ..render.job import RenderJob
+from ..render.settings import Pass, RenderSettings
+from ..scene.build import SceneBuilder
+from . import denoise, passes, precompile, unsupported
+from .export import SceneExporter
+from .export_settings import final_settings
+
+PREVIEW_SAMPLES = 32
+PREVIEW_DEPTH = 12
+DISPLAY_SHARE = 0.02  # Of the render's time, at most, goes to showing its progress.
+LOG_INTERVAL_S = 5.0
+
+
+class Session:
+    """What one frame leaves for the next, so that unchanged geometry is exported and built once."""
+
+    def __init__(self) -> None:
+        self.exporter = SceneExporter()
+        self.builder = SceneBuilder()
+
+
+def render(engine: Any, depsgraph: Any, session: Session) -> None:
+    scene, view_layer = depsgraph.scene_eval, depsgraph.view_layer_eval
+    settings = final_settings(scene, view_layer, engine.resolution_x, engine.resolution_y)
+    outputs = passes.extra_outputs(scene, view_layer)
+    is_denoised = passes.is_denoised(scene)
+    if engine.is_preview:
+        settings = replace(
+            settings, samples=PREVIEW_SAMPLES, max_depth=PREVIEW_DEPTH, integrator=Integrator.PATH
+        )
+
+    def show_status(text: str) -> None:
+        engine.update_stats("", text)
+
+    show_status("Exporting")
+    description = session.exporter.export_frame(engine, depsgraph, settings)
+    if not engine.is_preview:
+        _list_unsupported(engine, depsgraph, session.exporter.notes)
+    if engine.test_break() or not precompile.wait(show_status, engine.test_break):
+        return
+    show_status("Building")
+    built = session.builder.build(description, settings.threads)
+
+    for output in outputs:
+        engine.add_pass(output.name, len(output.channels), output.channels, layer=view_layer.name)
+    with RenderJob(built, settings) as job, _result(engine, settings, view_layer.name) as result:
+        _refine(engine, job, result, settings.samples)
+        picture = job.read(Pass.COMBINED)
+        if is_denoised and not engine.test_break():
+            show_status("Denoising")
+            guides = job.read(Pass.DENOISING_ALBEDO), job.read(Pass.DENOISING_NORMAL)
+            picture = denoise.denoised(picture, *guides, settings.threads, engine.test_break)
+        _write(result, passes.COMBINED.name, picture)
+        for output in outputs:
+            _write(result, output.name, job.read(output.source))
+
+
+def _list_unsupported(engine: Any, depsgraph: Any, export_notes: list[str]) -> None:
+    notes = list(export_notes)
+    if depsgraph.scene_eval.seidel.use_denoising and not denoise.is_available():
+        notes.append(denoise.UNAVAILABLE)
+    if missing := passes.missing(depsgraph.view_layer_eval):
+        notes.append(f"These passes are not rendered: {', '.join(missing)}")
+    unsupported.remember(depsgraph, notes)
+    for note in notes:
+        print(f"Seidel: {note}")
+    if notes:
+        engine.report({"WARNING"}, "Seidel approximated or left out something: see the Render tab")
+
+
+@contextmanager
+def _result(engine: Any, settings: RenderSettings, layer: str) -> Iterator[Any]:
+    region = settings.region
+    view = engine.active_view_get()
+    result = engine.begin_result(0, 0, region.width, region.height, layer=layer, view=view)
+    try:
+        yield result
+    finally:
+        engine.end_result(result)
+
+
+def _refine(engine: Any, job: RenderJob, result: Any, samples: int) -> None:
+    next_display = 0.0
+    while not job.is_finished and not engine.test_break():
+        job.step()
+        started = time.perf_counter()
+        if started < next_display:
+            continue
+        left = timedelta(seconds=round(job.seconds_left))
+        engine.update_stats("", f"Sample {job.samples_done}/{samples} | Remaining: {left}")
+        engine.update_progress(job.progress)
+        if bpy.app.background:  # There, every status is a line in the log and nobody sees pixels.
+            next_display = started + LOG_INTERVAL_S
+        else:
+            _write(result, passes.COMBINED.name, job.read(Pass.COMBINED))
+            engine.update_result(result)
+            next_display = started + (time.perf_counter() - started) / DISPLAY_SHARE
+
+
+def _write(result: Any, name: str, pixels: np.ndarray) -> None:
+    result.layers[0].passes[name].rect.foreach_set(pixels.ravel())

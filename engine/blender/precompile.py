@@ -1,0 +1,103 @@
+"""Compiling the kernels as soon as Seidel is chosen.
+
+The compiler is Python and holds the GIL, so on a thread it would stall every panel. It runs in
+another process instead, and the two meet in the kernel cache.
+"""
+
+import os
+import subprocess
+import sys
+import threading
+import time
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import bpy
+
+COMPILING = "Compiling kernels (once, for up to a minute)"
+CACHE_VARIABLE = "SEIDEL_CACHE"
+POLL_S = 0.5
+QUIET_S = 1.5  # A worker that finds everything compiled ends sooner, and needs no mention.
+
+_lock = threading.Lock()
+_worker: "subprocess.Popen[bytes] | None" = None
+_started = 0.0
+
+
+def status() -> str:
+    seconds = time.monotonic() - _started
+    return f"{COMPILING}: {seconds:.0f} s" if _is_running() and seconds > QUIET_S else ""
+
+
+def wait(report: Callable[[str], None], is_cancelled: Callable[[], bool]) -> bool:
+    """Return True once the kernels are ready, or False if cancelled first."""
+    from ..render import programs
+
+    if programs.is_compiled():
+        return True
+    report(COMPILING)
+    if not bpy.app.background:
+        _start()
+    while _is_running():
+        if is_cancelled():
+            return False
+        report(status() or COMPILING)
+        time.sleep(0.1)
+    programs.compile_all()  # Whatever a worker did not do or could not store, is done here.
+    return True
+
+
+def _is_running() -> bool:
+    return _worker is not None and _worker.poll() is None
+
+
+def _start() -> None:
+    global _worker, _started
+    with _lock:
+        if _worker is None:
+            _started = time.monotonic()
+            _worker = subprocess.Popen(
+                [sys.executable, "-P", Path(__file__).with_name("compile_worker.py")],
+                stdin=subprocess.DEVNULL,
+                env={**os.environ, "PYTHONPATH": os.pathsep.join(sys.path)},
+                creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0),
+            )
+
+
+def _watch() -> float | None:
+    """A timer: starts the worker when a scene uses Seidel, and keeps its status on screen."""
+    blender: Any = bpy.data
+    if any(scene.render.engine == "SEIDEL" for scene in blender.scenes):
+        _start()
+    if _worker is None:
+        return POLL_S
+    for window in (window for manager in blender.window_managers for window in manager.windows):
+        for area in window.screen.areas:
+            if area.type == "PROPERTIES":
+                area.tag_redraw()
+    return POLL_S if _is_running() else None
+
+
+classes = ()
+
+
+def register() -> None:
+    if (package := str(__package__)).startswith("bl_ext."):
+        extension = package.removesuffix(".engine.blender")
+        os.environ.setdefault(
+            CACHE_VARIABLE, bpy.utils.extension_path_user(extension, path="cache")
+        )
+    if not bpy.app.background:
+        bpy.app.timers.register(_watch, first_interval=POLL_S, persistent=True)
+
+
+def unregister() -> None:
+    global _worker
+    if bpy.app.timers.is_registered(_watch):
+        bpy.app.timers.unregister(_watch)
+    with _lock:
+        if _worker is not None:
+            _worker.kill()
+            _worker.wait()
+            _worker = None

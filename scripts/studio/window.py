@@ -1,0 +1,110 @@
+"""Driving a real Blender window on a virtual screen, with real keys and clicks."""
+
+import os
+import shutil
+import subprocess
+import sys
+import time
+import traceback
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from typing import Any
+
+import bpy
+
+from . import ROOT
+
+SCREEN = (1280, 900)
+Steps = Iterator[None]  # A generator that yields whenever Blender should handle events and draw.
+
+
+def is_possible() -> bool:
+    """Blender as a Python module has no window."""
+    return bool(bpy.app.binary_path and shutil.which("xvfb-run") and shutil.which("xdotool"))
+
+
+def launch(script: Path | str, *arguments: Path | str, **variables: str) -> None:
+    """Run a script, which should call `drive`, in a new Blender that has a window."""
+    screen = ["xvfb-run", "--auto-servernum", "--server-args=-screen 0 {}x{}x24".format(*SCREEN)]
+    blender = [bpy.app.binary_path, "--factory-startup", "--window-geometry", "0", "0"]
+    python = ["--python-exit-code", "1", "--python", ROOT / "scripts" / "launch.py"]
+    command = [*screen, *blender, *map(str, SCREEN), *python, "--", script, *arguments]
+    environment = {**os.environ, "WAYLAND_DISPLAY": "", **variables}
+    subprocess.run(command, check=True, env=environment)
+
+
+def drive(steps: Steps, limit_s: float = 600) -> None:
+    """Run the steps from Blender's event loop, then quit. An exception fails the process."""
+    bpy.context.preferences.view.show_splash = False
+    deadline = time.monotonic() + limit_s
+
+    def advance() -> float | None:
+        try:
+            if time.monotonic() > deadline:
+                steps.throw(TimeoutError())  # type: ignore[attr-defined]
+            next(steps)
+        except StopIteration:
+            bpy.context.preferences.view.use_save_prompt = False
+            bpy.ops.wm.quit_blender()
+            return None
+        except Exception:
+            traceback.print_exc()
+            sys.stdout.flush()
+            os._exit(1)
+        return 0.005
+
+    bpy.app.timers.register(advance, first_interval=0.5, persistent=True)
+
+
+def until(condition: Callable[[], object], limit_s: float = 120) -> Steps:
+    deadline = time.monotonic() + limit_s
+    while not condition():
+        if time.monotonic() > deadline:
+            raise TimeoutError(f"still waiting after {limit_s} s")
+        yield
+
+
+def pause(seconds: float) -> Steps:
+    end = time.monotonic() + seconds
+    yield from until(lambda: time.monotonic() > end)
+    yield  # However slow the machine, at least one round of events and drawing.
+
+
+def area(kind: str) -> Any:
+    screen = bpy.context.window_manager.windows[0].screen
+    return next(area for area in screen.areas if area.type == kind)
+
+
+def inside(area: Any) -> Any:
+    """A context in which operators act as if the pointer were in that area."""
+    window = bpy.context.window_manager.windows[0]
+    region = next(region for region in area.regions if region.type == "WINDOW")
+    return bpy.context.temp_override(window=window, area=area, region=region)
+
+
+def xdotool(*words: object) -> Steps:
+    subprocess.run(["xdotool", *map(str, words)], check=True)
+    yield from pause(0.03)
+
+
+def point_at(x: int, y: int) -> Steps:
+    """In Blender's window coordinates, which run upwards."""
+    yield from xdotool("mousemove", x, SCREEN[1] - y)
+
+
+def point_at_property(area: Any, name: str) -> Steps:
+    """Move the pointer down a panel's column of values until it is over that property."""
+    for y in range(area.y + area.height - 50, area.y, -14):
+        yield from point_at(area.x + int(area.width * 0.5), y)
+        with inside(area):
+            hovered = bpy.context.property
+        if hovered and hovered[1].rpartition(".")[2] == name:
+            return
+    raise LookupError(f"no button for {name}")
+
+
+def screenshot(path: Path | str, area: Any = None) -> None:
+    """Save an area, or the whole window; `path` is relative to the checkout."""
+    with inside(area or bpy.context.window_manager.windows[0].screen.areas[0]):
+        capture = bpy.ops.screen.screenshot_area if area else bpy.ops.screen.screenshot
+        capture(filepath=str(ROOT / path))

@@ -1,0 +1,301 @@
+"""Geometry, instancing and per-object settings, beside Cycles."""
+
+import numpy as np
+import pytest
+
+bpy = pytest.importorskip("bpy")
+from seidel.engine.blender import unsupported
+from studio import build, render
+
+
+@pytest.fixture
+def stage(scene):
+    """A floor under a sun and a dim sky."""
+    build.set_inputs(scene.world.node_tree.nodes["Background"], Color=(0.1, 0.15, 0.2))
+    build.place(build.plane(build.diffuse((0.6, 0.6, 0.6))), scale=2.5).name = "Floor"
+    build.light("SUN", 3, (-1, -0.5, 1.5), (0, 0, 0), angle=0.1)
+    build.camera((0, -4.5, 3), (0, 0, 0.4))
+    return scene
+
+
+def red():
+    return build.diffuse((0.8, 0.1, 0.1))
+
+
+def box(at=(0, 0, 0.51), scale=0.5, material=None):
+    return build.place(build.cube(material or red()), at, scale, (0, 0, 0.4))
+
+
+def move_to_new_collection(*objects, linked=True):
+    collection = bpy.data.collections.new("Group")
+    for obj in objects:
+        bpy.context.scene.collection.objects.unlink(obj)
+        collection.objects.link(obj)
+    if linked:
+        bpy.context.scene.collection.children.link(collection)
+    return collection
+
+
+def instance_of(collection, at, scale=1.0):
+    empty = build.place(None, at, scale)
+    empty.instance_type, empty.instance_collection = "COLLECTION", collection
+    return empty
+
+
+def geometry_nodes(obj, *steps):
+    """Chain `(kind, inputs)` nodes; an input given as a string is fed by a new such node."""
+    tree = bpy.data.node_groups.new("Nodes", "GeometryNodeTree")
+    for direction in ("INPUT", "OUTPUT"):
+        tree.interface.new_socket("Geometry", in_out=direction, socket_type="NodeSocketGeometry")
+    geometry = tree.nodes.new("NodeGroupInput").outputs[0]
+    for kind, inputs in steps:
+        node = tree.nodes.new(f"GeometryNode{kind}")
+        tree.links.new(geometry, node.inputs[0])
+        for name, value in inputs.items():
+            if isinstance(value, str):
+                value = tree.nodes.new(f"GeometryNode{value}").outputs[0]
+            build.set_inputs(node, **{name: value})
+        geometry = node.outputs[0]
+    tree.links.new(geometry, tree.nodes.new("NodeGroupOutput").inputs[0])
+    obj.modifiers.new("Nodes", "NODES").node_group = tree
+
+
+def particles(emitter, **settings):
+    emitter.modifiers.new("Particles", "PARTICLE_SYSTEM")
+    for name, value in {"type": "HAIR", **settings}.items():
+        setattr(emitter.particle_systems[0].settings, name, value)
+
+
+def render_only_modifier():
+    modifier = box(scale=0.8).modifiers.new("Subdivision", "SUBSURF")
+    modifier.levels, modifier.render_levels = 0, 2
+
+
+def text_curve_and_metaball():
+    text = bpy.data.curves.new("Text", "FONT")
+    text.body, text.extrude = "Aa", 0.1
+    text.materials.append(red())
+    build.place(text, (-1.5, 0, 0.1), 1.5, (1.2, 0, 0))
+    bpy.ops.curve.primitive_bezier_circle_add(radius=0.5, location=(1, 0, 0.3))
+    bpy.context.object.data.bevel_depth = 0.15
+    bpy.ops.object.metaball_add(radius=0.7, location=(0, -1, 0.4))
+
+
+def mirrored_and_stretched():
+    ball = build.sphere(red(), 2)
+    build.place(ball, (-0.8, 0, 0.5), (-0.7, 0.3, 0.5), (0.3, 0.2, 0.6))
+    build.place(ball, (0.8, 0, 0.5), (0.2, 0.8, 0.5), (0, 0.5, 0.3))
+
+
+def material_slots():
+    first = box((-0.8, 0, 0.51))
+    first.data.materials.append(build.diffuse((0.1, 0.8, 0.1)))
+    first.data.materials.append(None)
+    first.data.polygons.foreach_set("material_index", [0, 1, 2, 1, 0, 1])
+    second = build.place(first.data, (0.8, 0, 0.51), 0.5)
+    second.material_slots[1].link = "OBJECT"
+    second.material_slots[1].material = build.diffuse((0.1, 0.1, 0.8))
+
+
+def nested_collections():
+    lamp = build.light("POINT", 20, (0, -0.6, 0.5))
+    inner = move_to_new_collection(box(scale=0.3), lamp, linked=False)
+    pair = instance_of(inner, (-0.5, 0, 0)), instance_of(inner, (0.5, 0, 0), (1, 1, -0.5))
+    outer = move_to_new_collection(*pair, linked=False)
+    instance_of(outer, (-0.5, 1, 0))
+    instance_of(outer, (0.5, -0.5, 0.6))
+
+
+def particle_instances():
+    emitter = build.place(build.plane(red()), (0, 0, 0.3))
+    emitter.show_instancer_for_render = False
+    pebble = box((9, 0, 0), 1)
+    particles(emitter, count=30, render_type="OBJECT", instance_object=pebble, particle_size=0.03)
+
+
+def geometry_node_instances():
+    grid = build.place(build.plane(red(), 2), (0, 0, 0.3), 1.2)
+    geometry_nodes(grid, ("InstanceOnPoints", {"Instance": "MeshCone", "Scale": (0.2, 0.3, 0.4)}))
+
+
+def random_colour_per_instance():
+    material = build.diffuse()
+    random = build.add_node(material, "ObjectInfo").outputs["Random"]
+    build.set_inputs(material.node_tree.nodes["Shader"], Color=random)
+    group = move_to_new_collection(box((0, 0, 0.3), 0.3, material), linked=False)
+    for x in (-1, 0, 1):
+        box((x, 0.8, 0.31), 0.3, material)
+        instance_of(group, (x, -0.5, 0.01))
+
+
+def hidden_objects():
+    box((-0.8, 0, 0.51)).hide_render = True
+    box((0.8, 0, 0.51)).hide_viewport = True
+    move_to_new_collection(box((0, -1, 0.51)))
+    bpy.context.view_layer.layer_collection.children["Group"].exclude = True
+
+
+def material_override():
+    box()
+    bpy.context.view_layer.material_override = build.diffuse((0.1, 0.3, 0.8))
+
+
+def world_override():
+    world = bpy.data.worlds.new("Override")
+    build.set_inputs(build.node_tree(world).nodes["Background"], Color=(1, 0.3, 0))
+    bpy.context.view_layer.world_override = world
+
+
+def world_hidden_from_the_camera():
+    bpy.context.scene.world.cycles_visibility.camera = False
+    build.set_inputs(bpy.context.scene.world.node_tree.nodes["Background"], Strength=10)
+
+
+def indirect_only_collection():
+    move_to_new_collection(box())
+    bpy.context.view_layer.layer_collection.children["Group"].indirect_only = True
+
+
+def link_light(state):
+    receivers = bpy.data.collections.new("Receivers")
+    receivers.objects.link(box((-0.8, 0, 0.51)))
+    receivers.collection_objects[0].light_linking.link_state = state
+    box((0.8, 0, 0.51))
+    lamp = build.light("AREA", 80, (0, -2, 2), (0, 0, 0))
+    glowing = box((0, -1, 1.5), 0.1, build.emission(strength=40))
+    for emitter in (lamp, glowing):
+        emitter.light_linking.receiver_collection = receivers
+
+
+def light_linking_includes():
+    link_light("INCLUDE")
+
+
+def light_linking_excludes():
+    link_light("EXCLUDE")
+
+
+@pytest.mark.parametrize(
+    "arrange",
+    [
+        render_only_modifier,
+        text_curve_and_metaball,
+        mirrored_and_stretched,
+        material_slots,
+        nested_collections,
+        particle_instances,
+        geometry_node_instances,
+        random_colour_per_instance,
+        hidden_objects,
+        material_override,
+        world_override,
+        world_hidden_from_the_camera,
+        indirect_only_collection,
+        light_linking_includes,
+        light_linking_excludes,
+    ],
+)
+def test_scene_matches_cycles(stage, arrange):
+    arrange()
+    assert render.difference_from_cycles(16, max_depth=3) < 0.02
+
+
+@pytest.mark.parametrize("ray", ["camera", "diffuse", "glossy", "transmission", "shadow"])
+def test_ray_visibility_matches_cycles(stage, ray):
+    glowing = build.material("BsdfPrincipled", Emission_Color=(1, 0.1, 0), Emission_Strength=3)
+    setattr(box(material=glowing), f"visible_{ray}", False)
+    build.place(build.plane(build.glossy()), (-1, 1.2, 1), 1, (1.57, 0, 0.5))
+    build.place(build.plane(build.glass(1.1)), (0.5, -1, 1), 0.5, (1.2, 0, 0))
+    assert render.difference_from_cycles(32, max_depth=3, integrator="PATH") < 0.02
+
+
+def assert_colour_and_alpha_match_cycles(samples=16, tolerance=0.02):
+    expected, pixels = (render.render(e, samples, max_depth=3) for e in ("CYCLES", "SEIDEL"))
+    assert render.block_difference(pixels, expected) < tolerance
+    assert render.block_difference(pixels[..., [3] * 3], expected[..., [3] * 3]) < tolerance
+
+
+@pytest.mark.parametrize("through", ["object", "collection"])
+def test_holdout_and_transparent_film_match_cycles(stage, through):
+    stage.render.film_transparent = True
+    obj = box()
+    move_to_new_collection(obj)
+    if through == "object":
+        obj.is_holdout = True
+    else:
+        bpy.context.view_layer.layer_collection.children["Group"].holdout = True
+    assert_colour_and_alpha_match_cycles()
+
+
+@pytest.mark.parametrize("is_transparent", [True, False])
+def test_a_shadow_catcher_matches_cycles(stage, is_transparent):
+    stage.render.film_transparent = is_transparent
+    stage.objects["Floor"].is_shadow_catcher = True
+    box()
+    assert_colour_and_alpha_match_cycles(32, 0.03)
+
+
+def animate(obj, path, before, after):
+    for frame, value in ((0, before), (2, after)):
+        setattr(obj, path, value)
+        obj.keyframe_insert(path, frame=frame)
+
+
+@pytest.mark.parametrize("position", ["START", "CENTER", "END"])
+@pytest.mark.parametrize("mover", ["object", "instance", "camera"])
+def test_motion_blur_matches_cycles(stage, mover, position):
+    stage.render.use_motion_blur = True
+    stage.render.motion_blur_position = position
+    stage.render.motion_blur_shutter = 0.4
+    obj = box(material=build.emission((2, 2, 0)))
+    if mover == "instance":
+        obj = instance_of(move_to_new_collection(obj, linked=False), (0, 0, 0))
+    elif mover == "camera":
+        obj = stage.camera
+    x, y, z = obj.location
+    animate(obj, "location", (x - 1.5, y, z), (x + 1.5, y, z))
+    stage.frame_set(1)
+    assert render.difference_from_cycles(32, max_depth=1) < 0.02
+    assert (stage.frame_current, stage.frame_subframe) == (1, 0)
+
+
+def hair_curves():
+    curves = bpy.data.hair_curves.new("Hair")
+    curves.add_curves([3] * 20)
+    points = [(x, 0.2 * z * z, z) for x in np.linspace(-1.5, 1.5, 20) for z in (0, 0.6, 1.2)]
+    curves.attributes["position"].data.foreach_set("vector", np.ravel(points))
+    curves.attributes.new("radius", "FLOAT", "POINT").data.foreach_set("value", [0.03] * 60)
+    curves.materials.append(red())
+    return build.place(curves)
+
+
+def particle_hair():
+    emitter = build.place(build.plane(red()), (0, 0, 0.05))
+    particles(emitter, count=40, hair_length=1, radius_scale=0.08)
+    return emitter
+
+
+def point_cloud():
+    grid = build.place(build.plane(red(), 3), (0, 0, 0.3))
+    geometry_nodes(grid, ("MeshToPoints", {"Radius": 0.2}))
+    return grid
+
+
+@pytest.mark.parametrize("arrange", [hair_curves, particle_hair, point_cloud])
+def test_hair_and_points_are_approximated_and_listed(stage, arrange):
+    name = arrange().name
+    expected = render.render("CYCLES", 16, max_depth=1)
+    assert render.block_difference(render.render(samples=16, max_depth=1), expected) < 0.03
+    (note,) = unsupported.in_scene(stage)
+    assert f'"{name}"' in note
+
+
+def test_what_is_left_out_is_listed_by_object(stage, capfd):
+    build.place(bpy.data.volumes.new("Smoke"))
+    stage.objects["Sun"].light_linking.blocker_collection = bpy.data.collections.new("Blockers")
+    box(material=build.material("SubsurfaceScattering")).name = "Candle"
+    bpy.context.view_layer.use_pass_mist = True
+    render.render(samples=1)
+    for text in ("\n".join(unsupported.in_scene(stage)), capfd.readouterr().out):
+        for name in ('"Smoke"', '"Sun"', '"Candle"', "SubsurfaceScattering", "Mist"):
+            assert name in text

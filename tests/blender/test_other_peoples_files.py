@@ -1,0 +1,20 @@
+"""Files made for other engines, opened and rendered unchanged."""
+
+import pytest
+
+bpy = pytest.importorskip("bpy")
+from studio import SHARED, build, render
+
+FILES = sorted((SHARED / "blends").glob("*.blend")) or [
+    pytest.param(None, marks=pytest.mark.skip("the third-party files in ../shared are absent"))
+]
+# Caustics are noisy in Cycles, so these need more samples to converge.
+SAMPLES = {"glass_showcase": 512, "gltf_dispersion": 512, "cornell_box": 128}
+
+
+@pytest.mark.parametrize("path", FILES, ids=lambda path: path and path.stem)
+def test_file_matches_cycles(path):
+    scene = build.open_scene(path, (64, 40))
+    scene.render.use_compositing = scene.render.use_sequencer = False
+    # Cycles cannot find the caustics of a lamp of radius 0, and nor can paths alone.
+    assert render.difference_from_cycles(SAMPLES.get(path.stem, 32), integrator="PATH") < 0.03
