@@ -63,7 +63,7 @@ def export_view(
 ) -> CameraDescription:
     """What a 3D viewport shows over its whole region, at any number of pixels."""
     to_clip = np.array(view.window_matrix)
-    scene = depsgraph.scene_eval
+    scene: Any = depsgraph.scene_eval
     chosen = space.camera if space.use_local_camera else scene.camera
     if view.view_perspective == "CAMERA" and chosen is not None and chosen.type == "CAMERA":
         camera_object: Any = chosen.evaluated_get(depsgraph)

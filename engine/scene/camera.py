@@ -91,6 +91,7 @@ class CameraDescription:
 
     def __post_init__(self) -> None:
         motion = () if self.motion is None else self.motion
+        object.__setattr__(self, "blades", self.blades if self.blades >= 3 else 0)
         object.__setattr__(self, "to_world", _as_tuples(self.to_world))
         object.__setattr__(self, "motion", tuple(_as_tuples(matrix) for matrix in motion))
 

@@ -27,5 +27,6 @@ def build_filter(kind: PixelFilter, width_px: float) -> FilterTable:
     tail = np.interp(quantiles[1] / 2, cumulative, across)
     offsets[0] = 2 * tail - offsets[1]
     offsets[-1] = -offsets[0]
-    cubic = np.polynomial.polynomial.polyfit(across**2, values**0.125, 3, w=values**0.5)
+    density = values / (2 * radius_px * values.mean())
+    cubic = np.polynomial.polynomial.polyfit(across**2, density**0.125, 3, w=values**0.875)
     return FilterTable(radius_px=radius_px, eighth_root=cubic, offsets_px=radius_px * offsets)

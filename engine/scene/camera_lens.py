@@ -5,6 +5,7 @@ from functools import lru_cache
 
 import numpy as np
 
+from ..kernels.cameras.aperture import Aperture
 from ..kernels.cameras.lens_tables import FIELD_STEPS, Lens, PupilNode
 from ..optics.errors import LensError
 from ..optics.paraxial import first_order
@@ -42,13 +43,12 @@ def build_lens(
     pupils = finder.pupils(xs + 1j * ys[:, None], prescription.is_dispersive)
 
     nodes = _pupil_nodes(pupils)
+    inward = surface_table(prescription, lens.film_distance_mm, iris, towards_film=True)
     if prescription.is_dispersive:
-        inward = surface_table(prescription, lens.film_distance_mm, iris, towards_film=True)
         fringe = fit_fringe(pupils, finder.surfaces, inward)
         nodes["fringe"] = fringe.reshape(nodes["fringe"].shape)
     to_grid = cells / (high - low)
     front_mm = lens.film_distance_mm + prescription.length_mm
-    heights_x_mm, heights_y_mm = _image_heights_mm(finder, lit)
     return Lens(
         surfaces=finder.surfaces,
         stop_index=len(prescription.surfaces) - 1 - prescription.stop_index,
@@ -59,9 +59,18 @@ def build_lens(
         film_to_grid=(*to_grid, *(-low * to_grid)),
         exposure=_exposure(lens, finder),
         units_per_mm=1 / lens.millimetres_per_unit,
-        entrance_pupil_z=(front_mm - figures.entrance_pupil_mm) / lens.millimetres_per_unit,
-        image_heights_x=heights_x_mm,
-        image_heights_y=heights_y_mm,
+        inward_surfaces=inward,
+        iris=Aperture(
+            radius_x=iris.radius_mm,
+            radius_y=iris.radius_mm,
+            blades=blades,
+            rotation_turns=rotation_rad / math.tau,
+        ),
+        iris_area=iris.area_mm2,
+        focal_length=figures.focal_length_mm,
+        front_z=front_mm,
+        entrance_pupil_radius=finder.typical_sine * figures.focal_length_mm,
+        entrance_pupil_z=_entrance_pupil_z_mm(finder, lit[0]),
     )
 
 
@@ -97,17 +106,13 @@ def _pupil_nodes(pupils: Pupils) -> np.ndarray:
     return nodes
 
 
-def _image_heights_mm(finder: PupilFinder, lit_mm: np.ndarray) -> list[np.ndarray]:
-    """Along x and along y, by field angle. Past the image circle they go on in a straight line."""
-    film_mm = np.outer(lit_mm * [1, 1j], np.linspace(0.0, 1.0, 49))
+def _entrance_pupil_z_mm(finder: PupilFinder, lit_mm: float) -> np.ndarray:
+    """Where chief rays cross the axis, at even steps of their angle to it."""
+    film_mm = np.linspace(lit_mm / 8, lit_mm, 48, dtype=complex)
     sines, _ = finder.clearest(film_mm, rim_scale=100.0)
-    directions = trace_from_film(finder.surfaces, film_mm, sines).direction.astype(np.float64)
-    angles = np.arctan2(np.hypot(directions[..., 0], directions[..., 1]), directions[..., 2])
-    wanted = np.linspace(0.0, np.pi, FIELD_STEPS + 1)
-    tables = []
-    for known, heights_mm in zip(angles, abs(film_mm), strict=True):
-        last = max(int(np.cumprod(np.diff(known) > 0).sum()), 1)
-        beyond = np.maximum(wanted - known[last], 0.0) * heights_mm[last] / known[last]
-        inside = np.interp(wanted, known[: last + 1], heights_mm[: last + 1])
-        tables.append(np.nan_to_num(inside + beyond))
-    return tables
+    rays = trace_from_film(finder.surfaces, film_mm, sines)
+    (x_mm, _, z_mm), (aside, _, ahead) = rays.position.T, rays.direction.T
+    angles = np.arctan2(abs(aside), ahead)
+    count = 1 + np.cumprod(np.diff(angles) > 0).sum()
+    crossings_mm = (z_mm - x_mm * ahead / np.where(aside == 0, 1e-6, aside))[:count]
+    return np.interp(np.linspace(0.0, np.pi, FIELD_STEPS + 1), angles[:count], crossings_mm)

@@ -36,7 +36,7 @@ class PupilFinder:
     def clearest(
         self, film_mm: np.ndarray, rim_scale: np.ndarray | float = 1.0
     ) -> tuple[np.ndarray, np.ndarray]:
-        """The direction that passes farthest from all edges, and its reach: under 1 if it passes."""
+        """The direction farthest from all edges, and its reach, which is under 1 if it passes."""
         depth_mm = self.exit_pupil_z_mm
         start = -film_mm / np.copysign(np.hypot(abs(film_mm), depth_mm), depth_mm)
         probes = _probes(film_mm, start, 0.0, rim_scale)

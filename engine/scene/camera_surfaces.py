@@ -10,7 +10,6 @@ from ..kernels.cameras.lens_trace import (
     INDEX_TERMS,
     LANES,
     LOST,
-    MAX_BLADES,
     LensSurface,
     Profile,
     RayPacket,
@@ -26,6 +25,10 @@ class Iris:
     radius_mm: float
     blades: int = 0
     rotation_rad: float = 0.0
+
+    @property
+    def area_mm2(self) -> float:
+        return float(np.pi * self.radius_mm**2 * np.sinc(2 / self.blades if self.blades else 0.0))
 
 
 @dataclass(frozen=True)
@@ -52,7 +55,7 @@ def surface_table(
     table["vertex_z"] += film_distance_mm
     stop = lens.stop_index if towards_film else len(table) - 1 - lens.stop_index
     table["iris_radius"][stop] = iris.radius_mm
-    if 3 <= iris.blades <= MAX_BLADES:
+    if iris.blades:
         angles = iris.rotation_rad + np.arange(iris.blades) * 2 * np.pi / iris.blades
         normals = np.column_stack([np.cos(angles), np.sin(angles)]).ravel()
         edge_distance_mm = iris.radius_mm * np.cos(np.pi / iris.blades)

@@ -5,8 +5,8 @@ from typing import Protocol
 
 from ..errors import SeidelError
 from ..kernels.cameras import Camera
+from ..kernels.cameras.aperture import Aperture
 from ..kernels.cameras.lens_tables import Lens
-from ..kernels.cameras.model import ThinLens
 from ..kernels.kinds import PixelFilter, Projection
 from .camera import CameraDescription, Rectangle
 from .camera_film import angle_per_film_unit, fisheye_film_radius, frame_on_film
@@ -57,7 +57,10 @@ def build_camera(description: CameraDescription, settings: Raster) -> Camera:
         clip_end=description.clip_end,
         pixel_width=pixel_size if is_orthographic else SMALLEST_FOOTPRINT,
         pixel_spread=pixel_size * angle_per_film_unit(description),
-        thin_lens=_thin_lens(description),
+        is_connectable=description.projection is Projection.LENS
+        or (description.projection is Projection.PERSPECTIVE and description.aperture_radius > 0),
+        aperture=_thin_lens_aperture(description),
+        focus_distance=max(description.focus_distance, NEAREST_FOCUS),
         lens=_real_lens(description, frame, sampled),
         film_radius=fisheye_film_radius(description),
         fisheye_polynomial=[-term for term in description.panorama.polynomial],
@@ -65,12 +68,11 @@ def build_camera(description: CameraDescription, settings: Raster) -> Camera:
     )
 
 
-def _thin_lens(description: CameraDescription) -> ThinLens:
-    return ThinLens(
+def _thin_lens_aperture(description: CameraDescription) -> Aperture:
+    return Aperture(
         radius_x=description.aperture_radius / description.aperture_ratio,
         radius_y=description.aperture_radius,
-        focus_distance=max(description.focus_distance, NEAREST_FOCUS),
-        blades=description.blades if description.blades >= 3 else 0,
+        blades=description.blades,
         rotation_turns=description.blade_rotation_rad / math.tau,
     )
 

@@ -3,11 +3,12 @@
 from typing import Annotated
 
 from ..backend import Array, Float4, Int32, Struct
+from .aperture import Aperture
 from .lens_trace import LensSurface
 
 PUPIL_CORNERS = 48
 FRINGE_TERMS = 8
-FIELD_STEPS = 256
+FIELD_STEPS = 128
 
 
 class PupilNode(Struct):
@@ -22,6 +23,8 @@ class PupilNode(Struct):
 
 
 class Lens(Struct):
+    """Lengths are in millimetres."""
+
     surfaces: Array[LensSurface]  # From the film to the scene.
     stop_index: Int32
     is_dispersive: bool
@@ -31,7 +34,11 @@ class Lens(Struct):
     film_to_grid: Float4  # Scale x and y, then offset x and y.
     exposure: float  # Per steradian.
     units_per_mm: float
-    entrance_pupil_z: float  # In Blender units.
-    # Image heights along x and along y, at even steps from 0 to 180 degrees off the axis.
-    image_heights_x: Annotated[Array[float], FIELD_STEPS + 1]
-    image_heights_y: Annotated[Array[float], FIELD_STEPS + 1]
+    # The rest is for tracing from the scene.
+    inward_surfaces: Array[LensSurface]
+    iris: Aperture
+    iris_area: float
+    focal_length: float
+    front_z: float
+    entrance_pupil_radius: float
+    entrance_pupil_z: Annotated[Array[float], FIELD_STEPS + 1]  # From 0 to 180 degrees off axis.

@@ -31,6 +31,9 @@ NEWTON_STEPS = 12
 NEWTON_TOLERANCE = 1e-4  # Of the surface's radius. The error after the last step is its square.
 LOST = 1e12  # The reach of a ray that did not get through.
 NAN = float("nan")
+# While a ray is being aimed, lanes 1 and 2 carry nudged copies of it that give derivatives.
+NUDGE_X = Float8(0, 1, 0, 0, 0, 0, 0, 0)
+NUDGE_Y = Float8(0, 0, 1, 0, 0, 0, 0, 0)
 
 
 class Profile(enum.IntEnum):
@@ -235,6 +238,16 @@ def transmitted(packet: RayPacket) -> Float8:
     """1 for the traced rays that clear every aperture, and 0 for the rest."""
     is_clear = (maximum(packet.rim_reach, packet.iris_reach) <= 1) & (packet.obscured <= 0)
     return where(is_clear, Float8(1.0), 0.0)
+
+
+@inline
+def newton_step(packet: RayPacket, x: float, y: float) -> tuple[float, float, float]:
+    """How many of each nudge would land lane 0 on (x, y), and the area that one of each spans."""
+    u, v = packet.position.x, packet.position.y
+    du, dv = u - u[0], v - v[0]
+    miss_x, miss_y = x - u[0], y - v[0]
+    area = du[1] * dv[2] - du[2] * dv[1]
+    return (miss_x * dv[2] - miss_y * du[2]) / area, (miss_y * du[1] - miss_x * dv[1]) / area, area
 
 
 @entry

@@ -10,6 +10,7 @@ from typing import Annotated
 from ..backend import Array, Float4, Int32, Struct, Vec3, inline
 from ..kinds import Projection
 from ..vector_math import Transform, blend_transforms, clamp
+from .aperture import Aperture
 from .lens_tables import Lens
 from .pixel_filter import FilterTable
 
@@ -29,14 +30,6 @@ class CameraRay(Struct):
     weight: float  # 0 for a ray that the camera blocks.
 
 
-class ThinLens(Struct):
-    radius_x: float
-    radius_y: float
-    focus_distance: float
-    blades: Int32  # 0 is round.
-    rotation_turns: float
-
-
 class Camera(Struct):
     projection: Projection
     to_world: Transform
@@ -47,7 +40,9 @@ class Camera(Struct):
     clip_end: float
     pixel_width: float  # At the camera.
     pixel_spread: float  # What that gains per unit of distance.
-    thin_lens: ThinLens
+    is_connectable: bool  # Whether `connect` serves it.
+    aperture: Aperture  # Of the thin lens.
+    focus_distance: float
     lens: Lens
     film_radius: float  # A fisheye is black beyond this.
     fisheye_polynomial: Annotated[Array[float], 5]

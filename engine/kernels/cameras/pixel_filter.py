@@ -1,16 +1,18 @@
 """The pixel filter. It is importance sampled, so a sample counts only towards its own pixel."""
 
+import math
 from typing import Annotated
 
-from ..backend import Array, Float4, Float8, Struct, inline, maximum, where
-from ..vector_math import lerp
+from ..backend import Array, Float4, Float8, Struct, inline, maximum, outline, where
+from ..vector_math import clamp, lerp
 
 FILTER_STEPS = 512
+FARTHEST_PX = 1e6
 
 
 class FilterTable(Struct):
     radius_px: float
-    eighth_root: Float4  # Of the filter, as a cubic in the squared offset over the radius.
+    eighth_root: Float4  # Of the density, as a cubic in the squared offset over the radius.
     offsets_px: Annotated[Array[float], FILTER_STEPS + 1]  # At evenly spaced quantiles.
 
 
@@ -33,3 +35,25 @@ def _eighth_root(table: FilterTable, offsets_px: Float8) -> Float8:
 @inline
 def filter_values(table: FilterTable, x_px: Float8, y_px: Float8) -> Float8:
     return (_eighth_root(table, x_px) * _eighth_root(table, y_px)) ** 8
+
+
+@inline
+def _density(table: FilterTable, offset_px: float) -> float:
+    return _eighth_root(table, Float8(offset_px))[0] ** 8
+
+
+@outline
+def choose_pixel(table: FilterTable, position_px: float, random: float) -> tuple[int, float]:
+    """One of the pixels whose filters cover a position on one axis, and the sum of the filters."""
+    from_first_px = clamp(position_px, -FARTHEST_PX, FARTHEST_PX) - 0.5
+    first = math.floor(from_first_px - table.radius_px) + 1
+    last = math.floor(from_first_px + table.radius_px)
+    total = 0.0
+    for pixel in range(first, last + 1):
+        total += _density(table, from_first_px - pixel)
+    remaining = random * total
+    for pixel in range(first, last):
+        remaining -= _density(table, from_first_px - pixel)
+        if remaining < 0:
+            return pixel, total
+    return last, total

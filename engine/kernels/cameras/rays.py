@@ -10,11 +10,12 @@ from ..vector_math import (
     transform_point,
     transform_transposed,
 )
+from .lens_inward import lens_film_point
 from .lens_trace import LANES
 from .model import Camera, CameraRay, film_point, find_pose
 from .panoramas import panorama_film_point
 from .pixel_filter import sample_filter
-from .real_lens import lens_chief_ray, lens_film_point, lens_rays
+from .real_lens import lens_chief_ray, lens_rays
 from .thin_lens import thin_lens_ray
 
 

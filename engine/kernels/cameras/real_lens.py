@@ -1,6 +1,5 @@
 """The LENS camera: from the film, through the exit pupil and every surface, to the scene."""
 
-import math
 from typing import NamedTuple
 
 from ..backend import (
@@ -19,15 +18,18 @@ from ..backend import (
     with_lane,
 )
 from ..spectrum import Spectrum
-from ..vector_math import ONE, PI, ZERO, clamp, lerp
+from ..vector_math import ONE, ZERO, clamp
 from .fringe import fringe_tint, pupil_fringe
-from .lens_tables import FIELD_STEPS, PUPIL_CORNERS, Lens, PupilNode
+from .lens_tables import PUPIL_CORNERS, Lens, PupilNode
 from .lens_trace import (
     LANES,
     LOST,
+    NUDGE_X,
+    NUDGE_Y,
     RayPacket,
     chromatic_coordinate,
     leave_film,
+    newton_step,
     trace_packet,
     transmitted,
 )
@@ -36,8 +38,6 @@ from .pixel_filter import sample_filter
 from .thin_lens import FORWARD
 
 NUDGE = 1e-3
-NUDGE_X = Float8(0.0, NUDGE, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0)
-NUDGE_Y = Float8(0.0, 0.0, NUDGE, 0.0, 0.0, 0.0, 0.0, 0.0)
 
 
 class Cell(NamedTuple):
@@ -100,6 +100,24 @@ def _fringe_px(camera: Camera, cell: Cell, p: float, q: float) -> Float4:
 
 
 @inline
+def tint_from_film(
+    camera: Camera,
+    spectrum: Spectrum,
+    film: Vec3,
+    direction: Vec3,
+    wavelength_nm: float,
+    offset_px: tuple[float, float],
+) -> Vec3:
+    """The tint of a ray that was not drawn from the pupil."""
+    cell = _find_cell(camera.lens, film.x, film.y)
+    centre = _pupil_centre(camera.lens.pupils, cell)
+    chroma = chromatic_coordinate(Float8(wavelength_nm))[0]
+    p, q = direction.x - centre.x - centre.z * chroma, direction.y - centre.y - centre.w * chroma
+    fringe = _fringe_px(camera, cell, p, q)
+    return fringe_tint(spectrum, camera.filter, wavelength_nm, offset_px, fringe)
+
+
+@inline
 def _take_lane(camera: Camera, packet: RayPacket, lane: int, ray: CameraRay) -> None:
     point, direction = packet.position, packet.direction
     ray.origin, ray.direction = ZERO, FORWARD
@@ -155,20 +173,16 @@ def lens_rays(camera: Camera, spectrum: Spectrum, rays: Array[CameraRay]) -> Non
 
 @inline
 def _aim_at_stop(lens: Lens, x: float, y: float, start: Float4) -> tuple[float, float]:
-    """Newton's method for the direction to the stop's centre. Two spare lanes give derivatives."""
+    """Newton's method for the direction to the stop's centre."""
     packet = local(RayPacket)
     packet.chroma = Float8(0.0)
     sine_x, sine_y = start.x, start.y
     for _ in range(8):
-        leave_film(packet, Float8(x), Float8(y), sine_x + NUDGE_X, sine_y + NUDGE_Y)
+        leave_film(packet, Float8(x), Float8(y), sine_x + NUDGE * NUDGE_X, sine_y + NUDGE * NUDGE_Y)
         trace_packet(view(lens.surfaces, 0, lens.stop_index + 1), packet)
-        u, v = packet.position.x, packet.position.y
-        du, dv = u - u[0], v - v[0]
-        scale = NUDGE / (du[1] * dv[2] - du[2] * dv[1])
-        step_x = (u[0] * dv[2] - v[0] * du[2]) * scale
-        step_y = (v[0] * du[1] - u[0] * dv[1]) * scale
-        sine_x, sine_y = sine_x - step_x, sine_y - step_y
-        if not abs(step_x) + abs(step_y) > NUDGE:
+        step_x, step_y, _ = newton_step(packet, 0.0, 0.0)
+        sine_x, sine_y = sine_x + NUDGE * step_x, sine_y + NUDGE * step_y
+        if not abs(step_x) + abs(step_y) > 1:
             break
     return sine_x, sine_y
 
@@ -189,15 +203,3 @@ def lens_chief_ray(camera: Camera, ray: CameraRay, film_x: float, film_y: float)
     ray.weight = 1.0 if reach[0] <= 1 or max(reach[1], packet.iris_reach[1]) <= 1 else 0.0
     ray.tint = ONE
     _take_lane(camera, packet, 0 if reach[0] < LOST else 1, ray)
-
-
-@outline
-def lens_film_point(lens: Lens, point: Vec3) -> tuple[float, float]:
-    """Where a point in camera space appears, taking the entrance pupil to be a fixed pinhole."""
-    aside = max(sqrt(point.x * point.x + point.y * point.y), 1e-30)
-    angle = math.atan2(aside, point.z - lens.entrance_pupil_z)
-    position = clamp(angle * (FIELD_STEPS / PI), 0.0, FIELD_STEPS - 0.001)
-    step = int(position)
-    x = lerp(lens.image_heights_x[step], lens.image_heights_x[step + 1], position - step)
-    y = lerp(lens.image_heights_y[step], lens.image_heights_y[step + 1], position - step)
-    return x * (point.x / aside), y * (point.y / aside)
