@@ -45,7 +45,9 @@ def fisheye_film_radius(camera: CameraDescription) -> float:
 def angle_per_film_unit(camera: CameraDescription) -> float:
     """In radians, at the centre of the film."""
     if camera.lens is not None and camera.projection is Projection.LENS:
-        return 1 / first_order(camera.lens.prescription).focal_length_mm
+        figures = first_order(camera.lens.prescription)
+        extension_mm = max(camera.lens.film_distance_mm - figures.infinity_film_distance_mm, 0.0)
+        return 1 / (figures.focal_length_mm + extension_mm / abs(figures.pupil_magnification))
     return {
         Projection.ORTHOGRAPHIC: 0.0,
         Projection.SPHERICAL: 0.5,

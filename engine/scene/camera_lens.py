@@ -15,8 +15,11 @@ from .camera_fringe import fit_fringe
 from .camera_pupils import PupilFinder, Pupils
 from .camera_surfaces import Iris, surface_table, trace_from_film
 
-CELLS_ACROSS_FRAME = 36  # Along the diagonal of the frame, or of the lit film if that is smaller.
-MOST_CELLS = 40
+CELLS_ACROSS_FRAME = 44  # Along the diagonal of the frame, or of the lit film if that is smaller.
+MOST_CELLS = 48
+FEWEST_CELLS_ACROSS = 12
+SURFACE_BUDGET = 12
+ASPHERE_COST = 5
 
 
 @lru_cache(maxsize=8)
@@ -35,7 +38,7 @@ def build_lens(
     low = -np.array([image_mm.left + image_mm.width, image_mm.bottom + image_mm.height])
     high = -np.array([image_mm.left, image_mm.bottom])
     lit = np.array(finder.lit_half_size_mm(max(*abs(low), *abs(high), frame_diagonal_mm / 2)))
-    cell_mm = min(frame_diagonal_mm, 2 * math.hypot(*lit)) / CELLS_ACROSS_FRAME
+    cell_mm = min(frame_diagonal_mm, 2 * math.hypot(*lit)) / _cells_across(prescription)
     low = np.clip(low, -lit, lit)
     high = np.maximum(np.clip(high, -lit, lit), low + 1e-3 * cell_mm)
     cells = np.minimum(np.ceil((high - low) / cell_mm), MOST_CELLS).astype(int)
@@ -84,6 +87,12 @@ def pupil_finder(prescription: Prescription, film_distance_mm: float, iris: Iris
     )
 
 
+def _cells_across(prescription: Prescription) -> float:
+    """A lens that is slow to trace gets a coarser grid, so that any is ready as quickly."""
+    cost = sum(ASPHERE_COST if any(row.aspheric) else 1 for row in prescription.surfaces)
+    return max(CELLS_ACROSS_FRAME * min(SURFACE_BUDGET / cost, 1.0) ** 0.5, FEWEST_CELLS_ACROSS)
+
+
 def _exposure(lens: RealLens, finder: PupilFinder) -> float:
     prescription = lens.prescription
     if not lens.auto_exposure:
@@ -109,7 +118,7 @@ def _pupil_nodes(pupils: Pupils) -> np.ndarray:
 def _entrance_pupil_z_mm(finder: PupilFinder, lit_mm: float) -> np.ndarray:
     """Where chief rays cross the axis, at even steps of their angle to it."""
     film_mm = np.linspace(lit_mm / 8, lit_mm, 48, dtype=complex)
-    sines, _ = finder.clearest(film_mm, rim_scale=100.0)
+    sines, _ = finder.clearest(film_mm, iris_only=True)
     rays = trace_from_film(finder.surfaces, film_mm, sines)
     (x_mm, _, z_mm), (aside, _, ahead) = rays.position.T, rays.direction.T
     angles = np.arctan2(abs(aside), ahead)

@@ -5,6 +5,7 @@ blades, cat's eyes and anamorphic ovals alike. Film points and direction sines a
 """
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -16,11 +17,9 @@ BLUE_CHROMA, RED_CHROMA = chroma_of([430.0, 660.0]).tolist()
 SAFETY_MARGIN = 1.003
 LARGEST_GROWTH = 2.0
 DARK_REACH = 0.995
-DARK_SLACK = 0.15
 
 
-@dataclass(frozen=True)
-class Pupils:
+class Pupils(NamedTuple):
     film_mm: np.ndarray  # (rows, columns).
     centre: np.ndarray  # Likewise.
     drift: np.ndarray  # Of the centre, per unit of chroma.
@@ -34,12 +33,12 @@ class PupilFinder:
     typical_sine: float
 
     def clearest(
-        self, film_mm: np.ndarray, rim_scale: np.ndarray | float = 1.0
+        self, film_mm: np.ndarray, iris_only: np.ndarray | bool = False
     ) -> tuple[np.ndarray, np.ndarray]:
         """The direction farthest from all edges, and its reach, which is under 1 if it passes."""
         depth_mm = self.exit_pupil_z_mm
         start = -film_mm / np.copysign(np.hypot(abs(film_mm), depth_mm), depth_mm)
-        probes = _probes(film_mm, start, 0.0, rim_scale)
+        probes = _probes(film_mm, start, 0.0, iris_only)
         find_clearest(self.surfaces, probes, 0.02 * self.typical_sine)
         sines = probes["sine_x"] + 1j * probes["sine_y"]
         return sines.reshape(film_mm.shape), probes["reach"].reshape(film_mm.shape)
@@ -65,36 +64,32 @@ class PupilFinder:
 
     def pupils(self, film_mm: np.ndarray, is_dispersive: bool) -> Pupils:
         centre, reach = self.clearest(film_mm)
-        # A dark point still bounds its cell, so it gets the pupil that wider rims would give it.
-        is_dark = reach > DARK_REACH
-        rim_scale = np.where(is_dark, np.minimum(reach, 10.0) + DARK_SLACK, 1.0)
-        if is_dark.any():
-            centre[is_dark], _ = self.clearest(film_mm[is_dark], rim_scale[is_dark])
+        # Light can end abruptly within a cell, so points next to the dark keep the whole iris.
+        iris_only = _with_neighbours(reach > DARK_REACH)
+        if iris_only.any():
+            centre[iris_only], _ = self.clearest(film_mm[iris_only], iris_only=True)
 
         outline = np.broadcast_to(self.typical_sine * _compass(16), (*film_mm.shape, 16))
         for corners in 16, 16, PUPIL_CORNERS:
-            outline = outline * self._edges(film_mm, centre, outline, 0.0, rim_scale)
+            outline = outline * self._edges(film_mm, centre, outline, 0.0, iris_only)
             shift = _centroid(outline)
             centre, outline = centre + shift, _equal_sectors(outline - shift[..., None], corners)
-        outline *= self._edges(film_mm, centre, outline, 0.0, rim_scale)
+        outline *= self._edges(film_mm, centre, outline, 0.0, iris_only)
 
         drift = np.zeros_like(centre)
         if is_dispersive:
             sparse = outline[..., ::3]
-            blue = sparse * self._edges(film_mm, centre, sparse, BLUE_CHROMA, rim_scale)
+            blue = sparse * self._edges(film_mm, centre, sparse, BLUE_CHROMA, iris_only)
             drift = (_centroid(blue) - _centroid(sparse)) / BLUE_CHROMA
-        tight = Pupils(film_mm, centre, drift, outline)
-        chromas = (BLUE_CHROMA, RED_CHROMA) if is_dispersive else (0.0,)
-        growth = np.max([self._shortfall(tight, chroma) for chroma in chromas], axis=0)
+        growth = self._shortfall(Pupils(film_mm, centre, drift, outline))
         return Pupils(film_mm, centre, drift, outline * growth * SAFETY_MARGIN)
 
-    def _shortfall(self, pupils: Pupils, chroma: float) -> np.ndarray:
+    def _shortfall(self, pupils: Pupils) -> np.ndarray:
         """The factor that each corner must grow by, to hold the pupil where blending is worst."""
-        outline = _cell_means(pupils.outline)
-        spokes = np.concatenate([outline, (outline + np.roll(outline, -1, -1)) / 2], axis=-1)
-        centre = _cell_means(pupils.centre + chroma * pupils.drift)
-        edges = self._edges(_cell_means(pupils.film_mm), centre, spokes, chroma)
-        corners, sides = np.split(edges, 2, axis=-1)
+        film_mm, centre, drift, outline = (_cell_means(part) for part in pupils)
+        between = (outline + np.roll(outline, -1, -1)) / 2
+        corners = self._edges(film_mm, centre + RED_CHROMA * drift, outline, RED_CHROMA)
+        sides = self._edges(film_mm, centre + BLUE_CHROMA * drift, between, BLUE_CHROMA)
         needed = np.maximum(corners, np.maximum(sides, np.roll(sides, 1, -1)))
         cells = np.pad(needed, ((1, 1), (1, 1), (0, 0)))
         rows = np.maximum(cells[1:], cells[:-1])
@@ -106,27 +101,32 @@ class PupilFinder:
         centre: np.ndarray,
         spokes: np.ndarray,
         chroma: float = 0.0,
-        rim_scale: np.ndarray | float = 1.0,
+        iris_only: np.ndarray | bool = False,
     ) -> np.ndarray:
         """The multiple of each spoke at which the pupil ends. 1 where there is no pupil."""
         x, y = (np.ascontiguousarray(part, np.float32) for part in (spokes.real, spokes.imag))
         scales = np.empty_like(x)
-        find_edges(self.surfaces, _probes(film_mm, centre, chroma, rim_scale), x, y, scales)
+        find_edges(self.surfaces, _probes(film_mm, centre, chroma, iris_only), x, y, scales)
         return np.where(scales > 0, scales, 1.0)
 
 
 def _probes(
-    film_mm: np.ndarray, sines: np.ndarray, chroma: float, rim_scale: np.ndarray | float
+    film_mm: np.ndarray, sines: np.ndarray, chroma: float, iris_only: np.ndarray | bool
 ) -> np.ndarray:
     probes = PupilProbe.zeros(film_mm.size)
     probes["film_x"], probes["film_y"] = film_mm.real.ravel(), film_mm.imag.ravel()
     probes["sine_x"], probes["sine_y"] = sines.real.ravel(), sines.imag.ravel()
-    probes["chroma"], probes["rim_scale"] = chroma, np.ravel(rim_scale)
+    probes["chroma"], probes["iris_only"] = chroma, np.ravel(iris_only)
     return probes
 
 
 def _compass(count: int) -> np.ndarray:
     return np.exp(2j * np.pi * np.arange(count) / count)
+
+
+def _with_neighbours(marked: np.ndarray) -> np.ndarray:
+    padded = np.pad(marked, 1)
+    return marked | padded[:-2, 1:-1] | padded[2:, 1:-1] | padded[1:-1, :-2] | padded[1:-1, 2:]
 
 
 def _cell_means(nodes: np.ndarray) -> np.ndarray:

@@ -31,8 +31,15 @@ def built(description, size=(96, 64), pixel_filter=PixelFilter.BOX, width_px=1.5
 
 
 def even_randoms(count, dimensions):
-    """A Kronecker sequence, so that means converge much faster than with random numbers."""
-    return (np.arange(1, count + 1)[:, None] * np.sqrt([2, 3, 5, 7, 11, 13, 17][:dimensions])) % 1
+    """The Halton sequence, so that means converge much faster than with random numbers."""
+    bases = np.array([5, 7, 2, 3, 11, 13, 17][:dimensions])
+    remaining, place = np.arange(1, count + 1)[:, None], 1.0
+    points = np.zeros((count, dimensions))
+    while remaining.any():
+        remaining, digit = np.divmod(remaining, bases)
+        place = place / bases
+        points += digit * place
+    return points
 
 
 def wavelengths_nm(quantiles):

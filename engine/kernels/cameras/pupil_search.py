@@ -16,9 +16,10 @@ from ..backend import (
     outline,
     sqrt,
     store_lanes,
+    view,
     where,
 )
-from .lens_trace import LANES, LensSurface, RayPacket, leave_film, trace_packet
+from .lens_trace import LANES, LOST, LensSurface, RayPacket, leave_film, trace_packet
 
 LANE_NUMBERS = Float8(*range(LANES))
 COMPASS_X = Float8(*np.cos(np.arange(LANES) * 2 * np.pi / LANES))
@@ -37,7 +38,7 @@ class PupilProbe(Struct):
     sine_x: float
     sine_y: float
     chroma: float
-    rim_scale: float  # Rims count as this much wider than they are.
+    iris_only: bool  # Whether to ignore the rims, and all that lies beyond the stop.
     reach: float  # Of that direction: under 1 if it clears the rims and the iris.
 
 
@@ -47,8 +48,14 @@ def _reach(surfaces: Array[LensSurface], probe: PupilProbe, dx: Float8, dy: Floa
     x, y = Float8(probe.film_x), Float8(probe.film_y)
     leave_film(packet, x, y, probe.sine_x + dx, probe.sine_y + dy)
     packet.chroma = Float8(probe.chroma)
-    trace_packet(surfaces, packet)
-    return sqrt(maximum(packet.rim_reach / probe.rim_scale**2, packet.iris_reach))
+    if not probe.iris_only:
+        trace_packet(surfaces, packet)
+        return sqrt(maximum(packet.rim_reach, packet.iris_reach))
+    stop = 0
+    while surfaces[stop].iris_radius == 0:
+        stop += 1
+    trace_packet(view(surfaces, 0, stop + 1), packet)
+    return sqrt(where(packet.rim_reach < LOST, packet.iris_reach, LOST))
 
 
 @inline
