@@ -12,7 +12,7 @@ from ..optics.paraxial import first_order
 from ..optics.prescription import Prescription
 from .camera import RealLens, Rectangle
 from .camera_fringe import fit_fringe
-from .camera_pupils import PupilFinder, Pupils
+from .camera_pupils import BLUE_CHROMA, RED_CHROMA, PupilFinder, Pupils
 from .camera_surfaces import Iris, surface_table, trace_from_film
 
 CELLS_ACROSS_FRAME = 44  # Along the diagonal of the frame, or of the lit film if that is smaller.
@@ -93,17 +93,18 @@ def _cells_across(prescription: Prescription) -> float:
     return max(CELLS_ACROSS_FRAME * min(SURFACE_BUDGET / cost, 1.0) ** 0.5, FEWEST_CELLS_ACROSS)
 
 
-def _exposure(lens: RealLens, finder: PupilFinder) -> float:
-    prescription = lens.prescription
-    if not lens.auto_exposure:
-        figures = first_order(prescription)
-        wide_open = Iris(figures.widest_stop_radius_mm)
-        finder = pupil_finder(prescription, figures.infinity_film_distance_mm, wide_open)
-    has_obstruction = any(surface.obscuration_mm for surface in prescription.surfaces)
-    solid_angle = finder.axial_solid_angle(has_obstruction)
-    if solid_angle <= 0.0:
+def _exposure(lens: RealLens, finder: PupilFinder) -> np.ndarray:
+    chromas = [0.0, BLUE_CHROMA, RED_CHROMA]
+    solid_angles = np.array([finder.axial_solid_angle(chroma) for chroma in chromas])
+    if solid_angles.min() <= 0.0:
         raise LensError("The stop is hidden behind the lens's central obstruction. Open it wider.")
-    return 1 / solid_angle
+    exposure = np.polynomial.polynomial.polyfit(chromas, 1 / solid_angles, 2)
+    if lens.auto_exposure:
+        return exposure
+    figures = first_order(lens.prescription)
+    wide_open = Iris(figures.widest_stop_radius_mm)
+    standard = pupil_finder(lens.prescription, figures.infinity_film_distance_mm, wide_open)
+    return exposure * solid_angles[0] / standard.axial_solid_angle()
 
 
 def _pupil_nodes(pupils: Pupils) -> np.ndarray:

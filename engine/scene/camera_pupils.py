@@ -50,15 +50,15 @@ class PupilFinder:
         x_mm, y_mm = np.where(reach < 1, heights_mm, heights_mm[0]).max(axis=1).tolist()
         return 1.15 * x_mm, 1.15 * y_mm
 
-    def axial_solid_angle(self, has_obstruction: bool) -> float:
+    def axial_solid_angle(self, chroma: float = 0.0) -> float:
         """The projected solid angle through which light reaches the centre of the film."""
         origin = np.zeros(1, complex)
         outline = self.typical_sine * _compass(720)[None]
-        outline *= self._edges(origin, origin, outline)
+        outline *= self._edges(origin, origin, outline, chroma)
         areas = _sector_areas(outline)
-        if has_obstruction:
+        if self.surfaces["obscured_radius"].any():
             radii = np.sqrt((np.arange(32)[:, None] + np.arange(720) * 0.618034 % 1) / 32)
-            is_obscured = trace_from_film(self.surfaces, 0j, radii * outline).is_obscured
+            is_obscured = trace_from_film(self.surfaces, 0j, radii * outline, chroma).is_obscured
             areas *= 1 - is_obscured.mean(axis=0)
         return float(areas.sum())
 

@@ -87,7 +87,7 @@ def test_illumination_matches_an_independent_tracer(shared, name):
     lens, facts = reference(shared, name)
     camera = built(through(lens), (3600, 2400))
     axial = facts["illumination"][0]["projected_solid_angle_sr"]
-    assert 1 / camera.lens.exposure == pytest.approx(axial, rel=0.005)
+    assert 1 / camera.lens.exposure[0] == pytest.approx(axial, rel=0.005)
     for point in facts["illumination"]:
         height = round(100 * point["image_height_mm"])
         rays = shoot(camera, 1800 - 4 * height // 5, 1200 + 3 * height // 5, 16384)
@@ -136,8 +136,8 @@ def test_a_flat_field_has_no_rings():
 @pytest.mark.parametrize("lens", ["DOUBLE_GAUSS_50", "FISHEYE_10", CASSEGRAIN])
 @pytest.mark.parametrize(("f_number", "blades"), [(0.0, 0), (11.0, 3)])
 def test_auto_exposure_makes_the_centre_as_bright_as_a_pinhole(lens, f_number, blades):
-    camera = one_point(through(lens, f_number, 5000.0, blades=blades), 0.0)
-    rays = shoot(camera, 0, 0, 16384)
+    camera = built(through(lens, f_number, 5000.0, blades=blades), (721, 481))
+    rays = shoot(camera, 360, 240, 16384)
     colour = (rays["weight"][:, None] * rays["tint"][:, :3]).mean(axis=0)
     assert colour == pytest.approx(1.0, abs=0.01)
 

@@ -8,6 +8,7 @@ from ..spectrum import Spectrum
 from ..vector_math import ONE, ZERO, Transform, length, transform_point, transform_transposed
 from .aperture import sample_aperture
 from .lens_inward import trace_to_film
+from .lens_tables import exposure_at
 from .lens_trace import chromatic_coordinate
 from .model import Camera, find_pose
 from .pixel_filter import choose_pixel
@@ -61,7 +62,8 @@ def _through_real_lens(
     if not (arrival.is_clear and length(point - origin) < camera.clip_end):
         return Connection(0, 0, ZERO, ZERO)
     pixel_x, pixel_y, dx, dy, weight = _land(camera, -arrival.film.x, -arrival.film.y, randoms)
-    weight *= lens.exposure * lens.iris_area * arrival.solid_angle_per_mm2 / lens.units_per_mm**2
+    solid_angle = lens.iris_area * arrival.solid_angle_per_mm2
+    weight *= exposure_at(lens, chroma) * solid_angle / lens.units_per_mm**2
     tint = ONE
     if lens.is_dispersive:
         tint = tint_from_film(

@@ -2,7 +2,7 @@
 
 from typing import Annotated
 
-from ..backend import Array, Float4, Int32, Struct
+from ..backend import Array, Float4, Int32, Struct, Vec3, inline
 from .aperture import Aperture
 from .lens_trace import LensSurface
 
@@ -32,7 +32,7 @@ class Lens(Struct):
     columns: Int32
     rows: Int32
     film_to_grid: Float4  # Scale x and y, then offset x and y.
-    exposure: float  # Per steradian.
+    exposure: Vec3  # Per steradian, in powers of chroma, so that the film's centre is neutral.
     units_per_mm: float
     # The rest is for tracing from the scene.
     inward_surfaces: Array[LensSurface]
@@ -42,3 +42,8 @@ class Lens(Struct):
     front_z: float
     entrance_pupil_radius: float
     entrance_pupil_z: Annotated[Array[float], FIELD_STEPS + 1]  # From 0 to 180 degrees off axis.
+
+
+@inline
+def exposure_at(lens: Lens, chroma: float) -> float:
+    return lens.exposure.x + chroma * (lens.exposure.y + chroma * lens.exposure.z)

@@ -20,7 +20,7 @@ from ..backend import (
 from ..spectrum import Spectrum
 from ..vector_math import ONE, ZERO, clamp
 from .fringe import fringe_tint, pupil_fringe
-from .lens_tables import PUPIL_CORNERS, Lens, PupilNode
+from .lens_tables import PUPIL_CORNERS, Lens, PupilNode, exposure_at
 from .lens_trace import (
     LANES,
     LOST,
@@ -151,7 +151,7 @@ def lens_rays(camera: Camera, spectrum: Spectrum, rays: Array[CameraRay]) -> Non
         film_x[lane], film_y[lane] = -x, -y
         sine_x[lane] = centre.x + centre.z * packet.chroma[lane] + p
         sine_y[lane] = centre.y + centre.w * packet.chroma[lane] + q
-        ray.weight = solid_angle * lens.exposure
+        ray.weight = solid_angle * exposure_at(lens, packet.chroma[lane])
         ray.tint = ONE
         if lens.is_dispersive:
             fringe = _fringe_px(camera, cell, p, q)
