@@ -26,13 +26,14 @@ def corner_tangents(
         angles = np.arccos(_dot(to_next, to_previous).clip(-1, 1))
         shares = np.nan_to_num(_flattened(along_u[:, None], up) * angles).reshape(-1, 3)
 
-    signs = np.full(len(positions), -1, np.float32)
-    signs[triangles[uv_area > 0]] = 1
+    signs = np.ones(len(positions), np.float32)
+    signs[triangles[uv_area < 0]] = -1
     groups = _equal_rows(np.column_stack([positions, normals, uvs, signs]))
     members = groups[triangles.ravel()]
     sums = np.column_stack([np.bincount(members, share, len(groups)) for share in shares.T])
-    sums[~sums.any(axis=1), 0] = 1  # Where the map has collapsed, any direction will do.
-    return np.column_stack([unit(sums)[groups], signs]).astype(np.float32)
+    tangents = np.column_stack([unit(sums)[groups], signs]).astype(np.float32)
+    tangents[~tangents[:, :3].any(axis=1)] = (1, 0, 0, -1)  # Where the map has collapsed.
+    return tangents
 
 
 def _dot(a: np.ndarray, b: np.ndarray) -> np.ndarray:

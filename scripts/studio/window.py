@@ -4,6 +4,7 @@ import os
 import shutil
 import subprocess
 import sys
+import tempfile
 import time
 import traceback
 from collections.abc import Callable, Iterator
@@ -11,10 +12,12 @@ from pathlib import Path
 from typing import Any
 
 import bpy
+import numpy as np
 
 from . import ROOT
 
 SCREEN = (1280, 900)
+SCREEN_VARIABLE = "SEIDEL_SCREEN"  # The folder in which Xvfb keeps its frame buffer.
 Steps = Iterator[None]  # A generator that yields whenever Blender should handle events and draw.
 
 
@@ -23,14 +26,15 @@ def is_possible() -> bool:
     return bool(bpy.app.binary_path and shutil.which("xvfb-run") and shutil.which("xdotool"))
 
 
-def launch(script: Path | str, *arguments: Path | str, **variables: str) -> None:
+def launch(script: Path | str, *arguments: Path | str) -> None:
     """Run a script, which should call `drive`, in a new Blender that has a window."""
-    screen = ["xvfb-run", "--auto-servernum", "--server-args=-screen 0 {}x{}x24".format(*SCREEN)]
     blender = [bpy.app.binary_path, "--factory-startup", "--window-geometry", "0", "0"]
     python = ["--python-exit-code", "1", "--python", ROOT / "scripts" / "launch.py"]
-    command = [*screen, *blender, *map(str, SCREEN), *python, "--", script, *arguments]
-    environment = {**os.environ, "WAYLAND_DISPLAY": "", **variables}
-    subprocess.run(command, check=True, env=environment)
+    with tempfile.TemporaryDirectory() as folder:
+        server = "--server-args=-screen 0 {}x{}x24 -fbdir {}".format(*SCREEN, folder)
+        command = ["xvfb-run", "--auto-servernum", server, *blender, *map(str, SCREEN), *python]
+        environment = {**os.environ, "WAYLAND_DISPLAY": "", SCREEN_VARIABLE: folder}
+        subprocess.run([*command, "--", script, *arguments], check=True, env=environment)
 
 
 def drive(steps: Steps, limit_s: float = 600) -> None:
@@ -103,8 +107,20 @@ def point_at_property(area: Any, name: str) -> Steps:
     raise LookupError(f"no button for {name}")
 
 
+def on_screen(area: Any = None) -> np.ndarray:
+    """An area's RGB as displayed, or the window's. Blender's own screenshots are black here."""
+    width, height = SCREEN
+    dump = np.fromfile(Path(os.environ[SCREEN_VARIABLE], "Xvfb_screen0"), np.uint8)
+    pixels = dump[-width * height * 4 :].reshape(height, width, 4)[::-1, :, 2::-1] / 255
+    return pixels[area.y :, area.x :][: area.height, : area.width] if area else pixels
+
+
 def screenshot(path: Path | str, area: Any = None) -> None:
-    """Save an area, or the whole window; `path` is relative to the checkout."""
-    with inside(area or bpy.context.window_manager.windows[0].screen.areas[0]):
-        capture = bpy.ops.screen.screenshot_area if area else bpy.ops.screen.screenshot
-        capture(filepath=str(ROOT / path))
+    """Save an area, or the whole window, as PNG or JPEG; `path` is relative to the checkout."""
+    pixels = on_screen(area)
+    height, width, _ = pixels.shape
+    image = bpy.data.images.new("Screenshot", width, height)
+    image.pixels.foreach_set(np.dstack([pixels, np.ones((height, width))]).astype("f4").ravel())
+    image.file_format = "PNG" if Path(path).suffix == ".png" else "JPEG"
+    image.save(filepath=str(ROOT / path), quality=85)
+    bpy.data.images.remove(image)

@@ -1,8 +1,7 @@
-"""What test_window.py runs inside a Blender that has a window. The argument is a scratch folder."""
+"""What test_window.py runs inside a Blender that has a window."""
 
 import gc
 import os
-import sys
 import threading
 from pathlib import Path
 
@@ -14,7 +13,6 @@ from seidel.engine.blender import viewport
 from seidel.engine.blender.export_mesh import MeshSource
 from studio import build, enable_addon, render, window
 
-FOLDER = Path(sys.argv[1])
 
 
 def viewport_threads():
@@ -42,13 +40,6 @@ def settled():
     return view.worker.image
 
 
-def on_screen():
-    """The viewport's middle pixel, as displayed."""
-    window.screenshot(FOLDER / "viewport.png", window.area("VIEW_3D"))
-    pixels = render.read_image(FOLDER / "viewport.png")
-    return pixels[len(pixels) // 2 + 10, pixels.shape[1] // 2 + 10, :3]
-
-
 def the_viewport_follows_edits_without_exporting_meshes_again():
     exported = []
     read = MeshSource.__init__
@@ -65,7 +56,9 @@ def the_viewport_follows_edits_without_exporting_meshes_again():
     build.set_inputs(shader, Base_Color=(0, 1, 0))
     green = yield from settled()
     assert green[..., 0].sum() < 0.95 * grey[..., 0].sum()
-    red, greenness, _ = on_screen()
+    yield from window.pause(0.1)
+    shown = window.on_screen(window.area("VIEW_3D"))
+    red, greenness, _ = shown[len(shown) // 2 + 10, shown.shape[1] // 2 + 10]
     assert greenness > red + 0.05
 
     light.energy *= 4

@@ -183,7 +183,7 @@ def test_the_denoiser_removes_noise_and_keeps_alpha_and_guided_edges():
 
 def test_no_camera_is_a_clear_error(stage):
     bpy.data.objects.remove(stage.camera)
-    with pytest.raises(RuntimeError, match="(?i)no camera"):
+    with pytest.raises(RuntimeError, match=r"(?i)no camera"):
         render.render()
 
 

@@ -9,8 +9,8 @@ from studio import window
 
 
 @pytest.mark.skipif(not window.is_possible(), reason="needs Blender's program, Xvfb and xdotool")
-def test_a_working_session_in_a_window(tmp_path, capfd):
-    window.launch(Path(__file__).with_name("in_window.py"), tmp_path)
+def test_a_working_session_in_a_window(capfd):
+    window.launch(Path(__file__).with_name("in_window.py"))
     output = "".join(capfd.readouterr())
     assert "All checked" in output
     assert "Traceback" not in output
