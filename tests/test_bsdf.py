@@ -9,8 +9,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from seidel.engine.kernels import bsdf as kernels
+from seidel.engine.kernels.backend import Vec3
 from seidel.engine.kernels.kinds import RayKind, ShaderKind
-from seidel.engine.kernels.shader import Distribution, MetalFresnel
+from seidel.engine.kernels.shader import Distribution, MetalFresnel, Shader
 
 GGX, BECKMANN = Distribution.GGX, Distribution.BECKMANN
 PHONG = Distribution.ASHIKHMIN_SHIRLEY
@@ -233,17 +234,14 @@ def test_smooth_glass_loses_and_leaks_nothing_whatever_its_normal(view, lean, az
 
 extremes = st.sampled_from([0.0, 1.0, -1.0, 1e-6, 0.005, 0.3, 1.0001, 50.0, 1e6, math.nan])
 colours = st.tuples(*[st.sampled_from([0.0, 1.0, -1.0, 0.5, 3.0, math.nan])] * 3)
+kinds_of_socket = {float: extremes, Vec3: colours, MetalFresnel: st.sampled_from(MetalFresnel)}
 hostile_sockets = st.fixed_dictionaries(
     {"distribution": st.sampled_from([Distribution.MULTI_GGX, GGX, BECKMANN])},
-    optional=dict.fromkeys(
-        ["roughness", "ior", "metallic", "alpha", "diffuse_roughness", "specular_ior_level", "transmission_weight", "coat_weight", "coat_roughness", "coat_ior", "sheen_weight", "sheen_roughness", "thin_film_thickness", "thin_film_ior", "anisotropic", "anisotropic_rotation", "abbe_number", "thin_wall"],
-        extremes,
-    )
-    | dict.fromkeys(
-        ["color", "normal", "tangent", "specular_tint", "coat_tint", "coat_normal", "conductor_ior", "extinction"],
-        colours,
-    )
-    | {"fresnel_type": st.sampled_from(MetalFresnel)},
+    optional={
+        name: kinds_of_socket[kind]
+        for name, kind in Shader.__annotations__.items()
+        if kind in kinds_of_socket
+    },
 )
 
 
