@@ -1,4 +1,4 @@
-"""Integrates the albedo and thin-film tables of engine/kernels/bsdf, in about a minute.
+"""Integrates the albedo, sheen and thin-film tables of engine/kernels/bsdf, in about a minute.
 
 Run it with any Python that has NumPy. It shares no code with the kernels, so the furnace tests
 check each against the other. The grids are the ones that Cycles uses, so both interpolate alike.
@@ -13,6 +13,10 @@ ROOT = Path(__file__).parents[1]
 SQUARE_SIZE = 32
 CUBE_SIZE = 16
 FACET_COUNT = 4181  # A Fibonacci number, for the lattice.
+FIBRE_COSINES = 124
+FIBRE_AZIMUTHS = 128
+FIBRE_MODES = 8
+FIBRE_DOUBLINGS = 16
 FILM_SIZE = 512
 FILM_RANGE_NM = 9600.0
 XYZ_TO_REC709 = np.array(
@@ -129,6 +133,68 @@ def film() -> np.ndarray:
     return np.pad([phasors.real, phasors.imag], ((0, 0), (0, 0), (0, 1)))
 
 
+def fibre_reflection(roughness: float) -> tuple[np.ndarray, np.ndarray]:
+    """Zeltner's sheen, a unit slab of upright SGGX fibres, solved by doubling a thin layer.
+
+    Returns cosines, and the reflected density as Fourier modes of the azimuth: (mode, out, in).
+    """
+    cosines = np.arange(1, FIBRE_COSINES + 1) / FIBRE_COSINES
+    widths = np.append(np.ones(FIBRE_COSINES - 1), 0.5) / FIBRE_COSINES
+    widths[0] *= 1.5
+    sines, thinness = np.sqrt(1 - cosines**2), roughness**2
+    azimuths = (np.arange(FIBRE_AZIMUTHS) + 0.5) * np.pi / FIBRE_AZIMUTHS
+    modes = np.cos(np.outer(azimuths, np.arange(FIBRE_MODES)))
+    sideways = abs(sines[:, None, None] * np.exp(1j * azimuths) - sines[:, None]) ** 2
+
+    def phase(upwards: np.ndarray) -> np.ndarray:
+        squared = upwards[..., None] ** 2
+        flakes = ((sideways + squared + 1e-12) / (sideways + squared / thinness**2 + 1e-12)) ** 2
+        return np.moveaxis(flakes @ modes, -1, 0) * widths[:, None]
+
+    back, on = phase(cosines[:, None] + cosines), phase(cosines[:, None] - cosines)
+    collisions = np.hypot(sines, thinness * cosines) / cosines / 2**FIBRE_DOUBLINGS
+    scale = collisions / (back[0] + on[0]).sum(axis=0)
+    reflected, transmitted = back * scale, on * scale + np.diag(1 - collisions)
+    for _ in range(FIBRE_DOUBLINGS):
+        between = np.linalg.solve(np.eye(FIBRE_COSINES) - reflected @ reflected, transmitted)
+        reflected, transmitted = (
+            reflected + transmitted @ reflected @ between,
+            transmitted @ between,
+        )
+    return cosines, reflected / widths[:, None]
+
+
+def sheen() -> np.ndarray:
+    """The scale, shear and albedo of the transformed cosine nearest to the fibres, by L3 error."""
+    steps = np.maximum(np.linspace(0, 1, SQUARE_SIZE), 0.01)
+    polar, azimuth = (np.arange(32) + 0.5) * np.pi / 64, (np.arange(16) + 0.5) * np.pi / 16
+    x, y = (np.outer(np.sin(polar), part(azimuth)) for part in (np.cos, np.sin))
+    z = np.cos(polar)[:, None]
+    orders = np.arange(FIBRE_MODES)[:, None]
+    harmonics = np.cos(orders * (azimuth + np.pi)) * np.where(orders, 2, 1) / (2 * np.pi)
+    moves = np.stack(np.meshgrid([0, -1, 1], [0, -1, 1]), axis=-1).reshape(-1, 1, 2)
+
+    def resampling(wanted: np.ndarray, known: np.ndarray) -> np.ndarray:
+        return np.transpose([np.interp(wanted, known, row) for row in np.eye(len(known))])
+
+    # Each roughness starts from the fit of the next rougher, as log(scale) and shear / scale.
+    fits, rows = np.zeros((SQUARE_SIZE, 2)), []
+    for roughness in steps[::-1]:
+        cosines, density = fibre_reflection(roughness)
+        density = density @ resampling(steps, cosines).T
+        albedo = (density[0].sum(axis=0) + (density[0, 0] - density[0, -1]) / 2) / FIBRE_COSINES
+        target = (resampling(z[:, 0], cosines) @ density).T @ harmonics / albedo[:, None, None]
+        for stride in 0.3 * 0.85 ** np.arange(40):
+            trials = fits + moves * stride
+            scale, lean = np.exp(trials[..., 0, None, None]), trials[..., 1, None, None]
+            lobe = z / np.pi * (scale / (scale**2 * ((x + lean * z) ** 2 + y * y) + z * z)) ** 2
+            errors = (abs(lobe - target) ** 3).sum(axis=(2, 3))
+            fits = trials[errors.argmin(axis=0), np.arange(SQUARE_SIZE)]
+        scale = np.exp(fits[:, 0])
+        rows.append(columns(scale, scale * fits[:, 1], albedo, 0.0))
+    return np.array(rows[::-1])
+
+
 def main() -> None:
     mirror = np.array([mirror_row(r, SQUARE_SIZE) for r in np.linspace(0, 1, SQUARE_SIZE)])
     np.savez(
@@ -136,6 +202,7 @@ def main() -> None:
         mirror=mirror.astype(np.float16),
         layer=cube(layer_row).astype(np.float16),
         glass=cube(glass_row).astype(np.float16),
+        sheen=sheen().astype(np.float16),
         film=film().astype(np.float16),
         film_range_nm=FILM_RANGE_NM,
     )

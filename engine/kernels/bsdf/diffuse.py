@@ -65,7 +65,7 @@ def _roughen(bsdf: Bsdf, lobe: Lobe, colour: Vec3, roughness: float) -> None:
     set_frame(bsdf, lobe, ZERO)
     mean_loss = roughness * _single_scattering(roughness) * (GRAZING_INTEGRAL - MEAN_INTEGRAL)
     returned = colour * colour * (1 - mean_loss) / (1 - colour * mean_loss)
-    loss = _lost_fraction(roughness, lobe.outgoing.z)
+    loss = _lost_fraction(roughness, lobe.cosine)
     lobe.interreflection = returned * (loss / (PI * max(mean_loss, NEGLIGIBLE)))
 
 

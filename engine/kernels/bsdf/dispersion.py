@@ -1,5 +1,7 @@
 """The refractive index of a shader at a wavelength."""
 
+from typing import Any
+
 import numpy as np
 
 from ..backend import Float4, inline, load_lanes, sqrt
@@ -37,7 +39,7 @@ _SELLMEIER_TERMS = (
     ),
 )
 _ROW_LENGTH = 9  # A, then four of B and four of C.
-_SELLMEIER = np.array(
+_SELLMEIER: Any = np.array(
     [[a, *np.pad(b, (0, 4 - len(b))), *np.pad(c, (0, 4 - len(c)))] for a, b, c in _SELLMEIER_TERMS],
     np.float32,
 ).ravel()

@@ -16,38 +16,34 @@ def _is_ggx(lobe: Lobe) -> bool:
 @inline
 def prepare_facets(lobe: Lobe) -> None:
     """Work out what depends only on the widths and the outgoing direction."""
-    alpha, outgoing = lobe.alpha, lobe.outgoing
-    lobe.inverse_alpha = 1 / alpha
-    if not _is_ggx(lobe):
-        lobe.masking = 1 + _beckmann_lambda(lobe, outgoing)
-        return
-    stretched = length(outgoing * alpha)
-    lobe.masking = 0.5 + 0.5 * stretched / outgoing.z
+    alpha, cosine = lobe.alpha, lobe.cosine
+    inverse = lobe.inverse_alpha = 1 / alpha
+    lobe.peak = inverse.x * inverse.y * (1 / PI)
+    lobe.outgoing_width = length(lobe.outgoing * alpha)
     lobe.cap_depth = 1.0
     if not lobe.refracts:
         # Leave out most facets that would reflect into the ground (Eto and Tokuyoshi 2023).
         narrow = min(alpha.x, alpha.y) ** 2
-        reach = (1 + safe_sqrt(1 - outgoing.z**2)) ** 2
-        lobe.cap_depth = (1 - narrow) * reach / (reach + narrow * outgoing.z**2)
-    lobe.visible_scale = 2 / (lobe.cap_depth * outgoing.z + stretched)
+        reach = (1 + safe_sqrt(1 - cosine * cosine)) ** 2
+        lobe.cap_depth = (1 - narrow) * reach / (reach + narrow * cosine * cosine)
+    lobe.visible_scale = 2 / (lobe.cap_depth * cosine + lobe.outgoing_width)
 
 
 @inline
-def facet_terms(lobe: Lobe, facet: Vec3, cosine: float, incoming: Vec3) -> tuple[float, float]:
-    """D G / cos θ_out, and the density of `sample_facet` over the facet's `cosine` to outgoing.
+def facet_terms(lobe: Lobe, facet: Vec3, incoming: Vec3) -> tuple[float, float]:
+    """D G / cos θ_out, and the density of `sample_facet` over the facet's cosine to outgoing.
 
     Times the Jacobian of reflection or refraction, they are a lobe's value and its density.
+    `facet` need not be of unit length.
     """
-    if lobe.distribution == Distribution.BECKMANN:
-        return _beckmann_terms(lobe, facet, cosine, incoming)
-    if lobe.distribution == Distribution.ASHIKHMIN_SHIRLEY:
-        return _phong_terms(lobe, facet, cosine, incoming)
+    if not _is_ggx(lobe):
+        return _other_terms(lobe, facet, incoming)
     slopes = facet * lobe.inverse_alpha
-    density = 1 / (PI * lobe.alpha.x * lobe.alpha.y * dot(slopes, slopes) ** 2)
+    density = lobe.peak * (dot(facet, facet) / dot(slopes, slopes)) ** 2
+    # Smith's height-correlated masking and shadowing (Heitz 2014).
     height = abs(incoming.z)
-    # Smith's height-correlated 1 + Λ_out + Λ_in, times `height` (Heitz 2014).
-    hidden = (lobe.masking - 0.5) * height + 0.5 * length(incoming * lobe.alpha)
-    return density * height / (hidden * lobe.outgoing.z), density * lobe.visible_scale
+    hidden = lobe.outgoing_width * height + length(incoming * lobe.alpha) * lobe.cosine
+    return density * (2 * height / hidden), density * lobe.visible_scale
 
 
 @inline
@@ -57,13 +53,13 @@ def sample_facet(lobe: Lobe, randoms: Vec3) -> Vec3:
         return _sample_whole_distribution(lobe, min(randoms.x, BELOW_ONE), cosine, sine)
     # Stretched to unit width, visible normals bisect the view and a point on a spherical cap
     # (Dupuy and Benyoub 2023).
-    view = normalize(lobe.outgoing * lobe.alpha)
+    view = lobe.outgoing * lobe.alpha * (1 / lobe.outgoing_width)
     drop = randoms.x * (1 + lobe.cap_depth * view.z)
     radius = safe_sqrt(drop * (2 - drop))
     return normalize((view + Vec3(radius * cosine, radius * sine, 1 - drop)) * lobe.alpha)
 
 
-@outline
+@inline
 def _beckmann_lambda(lobe: Lobe, direction: Vec3) -> float:
     """The rational fit of Walter et al. 2007."""
     stretched = direction * lobe.alpha
@@ -71,13 +67,13 @@ def _beckmann_lambda(lobe: Lobe, direction: Vec3) -> float:
     return (1 - 1.259 * a + 0.396 * a * a) / (3.535 * a + 2.181 * a * a) if a < 1.6 else 0.0
 
 
-@outline
+@inline
 def _beckmann_terms(lobe: Lobe, facet: Vec3, cosine: float, incoming: Vec3) -> tuple[float, float]:
     height = max(facet.z, SMALLEST_COSINE)
     slopes = facet * lobe.inverse_alpha / height
-    density = exp(-(slopes.x**2) - slopes.y**2) / (PI * lobe.alpha.x * lobe.alpha.y) / height**4
-    hidden = lobe.masking + _beckmann_lambda(lobe, incoming)
-    return density / (hidden * lobe.outgoing.z), density * height / cosine
+    density = lobe.peak * exp(-(slopes.x**2) - slopes.y**2) / height**4
+    hidden = 1 + _beckmann_lambda(lobe, lobe.outgoing) + _beckmann_lambda(lobe, incoming)
+    return density / (hidden * lobe.cosine), density * height / cosine
 
 
 @inline
@@ -86,7 +82,7 @@ def _phong_powers(lobe: Lobe) -> Vec3:
     return 2 * lobe.inverse_alpha * lobe.inverse_alpha - 1
 
 
-@outline
+@inline
 def _phong_terms(lobe: Lobe, facet: Vec3, cosine: float, incoming: Vec3) -> tuple[float, float]:
     """Ashikhmin and Shirley 2000, without the Fresnel factor."""
     powers, squares = _phong_powers(lobe), facet * facet
@@ -94,7 +90,16 @@ def _phong_terms(lobe: Lobe, facet: Vec3, cosine: float, incoming: Vec3) -> tupl
     exponent = ((powers.x - 1) * squares.x + (powers.y - 1) * squares.y) / sine_squared
     falloff = exp(0.5 * exponent * math.log1p(-sine_squared))
     pdf = sqrt(powers.x * powers.y) * falloff / (TAU * cosine)
-    return pdf * incoming.z / max(incoming.z, lobe.outgoing.z), pdf
+    return pdf * incoming.z / max(incoming.z, lobe.cosine), pdf
+
+
+@outline
+def _other_terms(lobe: Lobe, facet: Vec3, incoming: Vec3) -> tuple[float, float]:
+    facet = normalize(facet)
+    cosine = max(dot(facet, lobe.outgoing), SMALLEST_COSINE)
+    if lobe.distribution == Distribution.ASHIKHMIN_SHIRLEY:
+        return _phong_terms(lobe, facet, cosine, incoming)
+    return _beckmann_terms(lobe, facet, cosine, incoming)
 
 
 @outline

@@ -3,7 +3,7 @@
 import enum
 from typing import Annotated, NamedTuple
 
-from ..backend import Array, Int32, Struct, Vec3, any_lane, inline
+from ..backend import Array, Int32, Struct, Vec3, any_lane, inline, with_lane
 from ..kinds import RayKind
 from ..shader import Distribution, Shader
 from ..vector_math import ZERO, average, cross, dot, normalize, orthonormal_basis
@@ -48,6 +48,7 @@ class Lobe(Struct):
     refracts: bool
     distribution: Distribution
     fresnel: FresnelKind
+    cosine: float  # Of the outgoing direction. It is known sooner than the frame.
     eta: float  # The index beyond the surface over that on the outgoing side.
     # Its frame, that frame's inverse, and the outgoing direction in it.
     tangent: Vec3
@@ -59,7 +60,8 @@ class Lobe(Struct):
     # Microfacets.
     alpha: Vec3  # Widths along the two tangents, then 1.
     inverse_alpha: Vec3
-    masking: float  # 1 + Λ for the outgoing direction.
+    outgoing_width: float  # The length of `outgoing` times `alpha`.
+    peak: float  # The distribution's value at the normal.
     cap_depth: float  # The part of GGX's spherical cap, below its equator, that is sampled.
     visible_scale: float  # Normalises the density of GGX's visible facets.
     fresnel_scale: float  # 1 over a bare dielectric's transmittance at normal incidence.
@@ -71,6 +73,7 @@ class Lobe(Struct):
     extinction: Vec3
     # Rough diffuse and cloth.
     roughness: float
+    scale: float  # These two transform a cosine lobe into sheen.
     shear: float
     interreflection: Vec3
 
@@ -129,16 +132,17 @@ def failed_sample(bsdf: Bsdf) -> BsdfSample:
 
 
 @inline
-def begin_lobe(bsdf: Bsdf, kind: int, ray_kind: int, normal: Vec3, weight: Vec3) -> Lobe:
+def begin_lobe(bsdf: Bsdf, kind: LobeKind, ray_kind: RayKind, normal: Vec3, weight: Vec3) -> Lobe:
     """The next free lobe. It counts once it is passed to `add_lobe`."""
     lobe = bsdf.lobes[bsdf.lobe_count]
-    lobe.kind = kind  # type: ignore[assignment]
-    lobe.ray_kind = ray_kind  # type: ignore[assignment]
+    lobe.kind = kind
+    lobe.ray_kind = ray_kind
     lobe.sharpness = 0.0
     lobe.weight = weight
     lobe.normal = normal
     lobe.is_tilted = any_lane(normal != bsdf.smooth_normal)
     lobe.refracts = False
+    lobe.cosine = max(dot(normal, bsdf.outgoing), SMALLEST_COSINE)
     return lobe
 
 
@@ -193,8 +197,7 @@ def set_frame(bsdf: Bsdf, lobe: Lobe, along: Vec3) -> None:
     lobe.local_x = Vec3(tangent.x, bitangent.x, normal.x)
     lobe.local_y = Vec3(tangent.y, bitangent.y, normal.y)
     lobe.local_z = Vec3(tangent.z, bitangent.z, normal.z)
-    outgoing = to_local(lobe, bsdf.outgoing)
-    lobe.outgoing = Vec3(outgoing.x, outgoing.y, max(outgoing.z, SMALLEST_COSINE))
+    lobe.outgoing = with_lane(to_local(lobe, bsdf.outgoing), 2, lobe.cosine)
 
 
 @inline

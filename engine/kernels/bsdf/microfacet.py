@@ -25,8 +25,8 @@ def evaluate_reflector(lobe: Lobe, world_incoming: Vec3) -> tuple[Vec3, float]:
     if incoming.z <= 0:
         return ZERO, 0.0
     between = incoming + lobe.outgoing
-    cosine = 0.5 * sqrt(dot(between, between))
-    value, pdf = facet_terms(lobe, between * (0.5 / cosine), cosine, incoming)
+    cosine = min(0.5 * sqrt(dot(between, between)), 1.0)
+    value, pdf = facet_terms(lobe, between, incoming)
     return lobe.weight * reflectance(lobe, cosine) * (0.25 * value), 0.25 * pdf
 
 
@@ -41,7 +41,7 @@ def evaluate_refractor(lobe: Lobe, world_incoming: Vec3) -> tuple[Vec3, float]:
     cos_out, cos_in = dot(facet, lobe.outgoing), dot(facet, incoming)
     if cos_out < SMALLEST_COSINE or cos_in * incoming.z <= 0:
         return ZERO, 0.0
-    value, pdf = facet_terms(lobe, facet, cos_out, incoming)
+    value, pdf = facet_terms(lobe, facet, incoming)
     reflected, refracted = split_light(lobe, cos_out)
     chance = reflection_chance(reflected, refracted)
     if not is_refracted:

@@ -18,7 +18,7 @@ from .sheen import evaluate_cloth, sample_cloth
 SMALLEST_PDF = 1e-20
 
 
-@kernel
+@inline
 def evaluate_bsdf(bsdf: Bsdf, incoming: Vec3, kinds: int) -> BsdfValue:
     """The lobes that send rays of the given `RayKind`s, and the density of all of them.
 

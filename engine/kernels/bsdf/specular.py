@@ -58,11 +58,11 @@ class Finish(NamedTuple):
     tangent: Vec3  # Zero if it is isotropic.
     roughness: float
     stretch: float  # The facets' widths are roughness² times and over this.
-    distribution: int
+    distribution: Distribution
 
 
 @inline
-def isotropic_finish(normal: Vec3, roughness: float, distribution: int) -> Finish:
+def isotropic_finish(normal: Vec3, roughness: float, distribution: Distribution) -> Finish:
     return Finish(normal, ZERO, clamp(roughness, 0.0, 1.0), 1.0, distribution)
 
 
@@ -104,10 +104,9 @@ def _begin(bsdf: Bsdf, finish: Finish, weight: Vec3, refracts: bool) -> tuple[Lo
     lobe.sharpness = 1.0
     roughness = finish.roughness
     if roughness <= DELTA_ROUGHNESS:
-        lobe.outgoing = UP * max(dot(finish.normal, bsdf.outgoing), SMALLEST_COSINE)
         return lobe, 0.0
     lobe.kind = LobeKind.MICROFACET
-    lobe.distribution = finish.distribution  # type: ignore[assignment]
+    lobe.distribution = finish.distribution
     alpha = roughness * roughness
     lobe.alpha = Vec3(alpha, alpha, 1.0)
     if finish.stretch != 1:
@@ -123,7 +122,7 @@ def _begin(bsdf: Bsdf, finish: Finish, weight: Vec3, refracts: bool) -> tuple[Lo
 @inline
 def _add_reflector(bsdf: Bsdf, lobe: Lobe, albedo: Vec3) -> None:
     if lobe.kind == LobeKind.DELTA:
-        lobe.weight *= reflectance(lobe, lobe.outgoing.z)
+        lobe.weight *= reflectance(lobe, lobe.cosine)
         albedo = lobe.weight
     add_lobe(bsdf, lobe, albedo)
 
@@ -152,7 +151,7 @@ def add_mirror(bsdf: Bsdf, finish: Finish, weight: Vec3, colour: Vec3, transmits
     """`weight` includes `colour`, which is given again for the light that bounces twice."""
     lobe, roughness = _begin(bsdf, finish, weight, False)
     if roughness > 0 and finish.distribution == Distribution.MULTI_GGX:
-        albedo, mean_albedo, _ = mirror_albedo(roughness, lobe.outgoing.z)
+        albedo, mean_albedo, _ = mirror_albedo(roughness, lobe.cosine)
         lobe.weight *= _multiple_scattering(albedo, mean_albedo, saturate3(colour))
     if transmits:
         turn_to_far_side(lobe)
@@ -174,7 +173,7 @@ def add_metal(bsdf: Bsdf, shader: Shader, finish: Finish, weight: Vec3, fresnel_
         lobe.f0 = conductor_reflectance(1.0, lobe.conductor_ior, lobe.extinction)
         edge = conductor_reflectance(EDGE_COSINE, lobe.conductor_ior, lobe.extinction)
     lobe.edge_dip = edge_dip_for(lobe.f0, edge)
-    albedo, mean_albedo, whitening = mirror_albedo(roughness, lobe.outgoing.z)
+    albedo, mean_albedo, whitening = mirror_albedo(roughness, lobe.cosine)
     if finish.distribution == Distribution.MULTI_GGX:
         lobe.weight *= _multiple_scattering(albedo, mean_albedo, f82_mean(lobe.f0, lobe.edge_dip))
     # Even a black metal shines at its edges or under a film, so it keeps a chance.
@@ -188,11 +187,11 @@ def add_layer(
     """A clear layer's reflection. Returns the share of light that it keeps from what lies below."""
     lobe, roughness = _begin(bsdf, finish, weight, False)
     _set_dielectric(lobe, eta, tint, film)
-    cell = layer_albedo(eta, roughness, lobe.outgoing.z)
+    cell = layer_albedo(eta, roughness, lobe.cosine)
     albedo, mean_albedo, whitening, mean_whitening = cell.x, cell.y, cell.z, cell.w
     reflected = lobe.f0 + (1 - lobe.f0) * whitening
     if film.thickness_nm > 0:
-        reflected = reflectance(lobe, lobe.outgoing.z)
+        reflected = reflectance(lobe, lobe.cosine)
     if finish.distribution == Distribution.MULTI_GGX:
         if eta < 1:  # The table is for 1 / eta; reciprocity relates the two means.
             mean_whitening = 1 - (1 - mean_whitening) * eta * eta
@@ -222,7 +221,7 @@ def _begin_boundary(bsdf: Bsdf, shader: Shader, normal: Vec3, weight: Vec3) -> t
 @inline
 def _add_refractor(bsdf: Bsdf, lobe: Lobe, albedo: Vec3) -> None:
     if lobe.kind == LobeKind.DELTA:
-        lobe.weight, lobe.transmitted = split_light(lobe, lobe.outgoing.z)
+        lobe.weight, lobe.transmitted = split_light(lobe, lobe.cosine)
         albedo = lobe.weight + lobe.transmitted
     add_lobe(bsdf, lobe, albedo)
 
@@ -252,11 +251,11 @@ def add_glass(
     lobe.transmitted = weight * refracted
     estimate = ZERO
     if roughness > 0:
-        flat = reflectance(lobe, lobe.outgoing.z)
+        flat = reflectance(lobe, lobe.cosine)
         # Tilted facets reflect and refract even where a flat face would not.
         estimate = lobe.transmitted + (lobe.weight - lobe.transmitted) * (0.01 + 0.98 * flat)
         if shader.distribution == Distribution.MULTI_GGX:
-            albedo, mean_albedo = glass_albedo(lobe.eta, roughness, lobe.outgoing.z)
+            albedo, mean_albedo = glass_albedo(lobe.eta, roughness, lobe.cosine)
             gain = _multiple_scattering(albedo, mean_albedo, saturate3(refracted))
             lobe.weight *= gain
             lobe.transmitted *= gain

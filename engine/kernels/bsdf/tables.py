@@ -8,8 +8,9 @@ from ..backend import Array, Float4, Vec3, inline, kernel, load_lanes, sqrt
 from ..vector_math import clamp
 
 with np.load(Path(__file__).with_name("tables.npz")) as _file:
-    _MIRROR, _LAYER, _GLASS, _FILM = (
-        _file[name].astype(np.float32).ravel() for name in ("mirror", "layer", "glass", "film")
+    _MIRROR, _LAYER, _GLASS, _SHEEN, _FILM = (
+        _file[name].astype(np.float32).ravel()
+        for name in ("mirror", "layer", "glass", "sheen", "film")
     )
     SQUARE_SIZE, CUBE_SIZE, FILM_SIZE = (
         _file[name].shape[1] for name in ("mirror", "layer", "film")
@@ -69,6 +70,13 @@ def glass_albedo(eta: float, roughness: float, cosine: float) -> tuple[float, fl
     """What clear GGX glass reflects and refracts in one bounce, and the mean of that."""
     cell = _in_cube(_GLASS, eta, roughness, cosine)
     return (cell.x, cell.y) if eta > 1 else (cell.z, cell.w)
+
+
+@kernel
+def sheen_fit(roughness: float, cosine: float) -> tuple[float, float, float]:
+    """The scale and the shear that turn a cosine lobe into a layer of fibres, and its albedo."""
+    cell = _in_square(_SHEEN, SQUARE_SIZE, 0, roughness, cosine)
+    return cell.x, cell.y, cell.z
 
 
 @kernel
