@@ -272,3 +272,10 @@ def test_a_film_on_the_lens_is_refused():
     description = through("WIDE_22")
     with pytest.raises(LensError, match="film distance"):
         built(replace(description, lens=replace(description.lens, film_distance_mm=0.0)))
+
+
+def test_a_flat_field_has_no_coloured_lines_between_the_cells_of_the_grid():
+    camera = built(through("DOUBLE_GAUSS_50"), (3841, 2561))
+    rays = shoot(camera, np.arange(1915, 2040), 1280, 4096)
+    colours = (rays["weight"][..., None] * rays["tint"][..., :3]).mean(axis=1)
+    assert abs(np.diff(colours, axis=0)).max() < 0.004

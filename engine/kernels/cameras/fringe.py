@@ -18,12 +18,11 @@ SPACED_NM = Float8(*(SHORTEST_NM + lane * STRIDE * STEP_NM for lane in range(LAN
 
 
 @inline
-def pupil_fringe(node: PupilNode, p: float, q: float) -> Float4:
-    """All of a node's fringe polynomial but its constant."""
+def fringe_at(node: PupilNode, p: float, q: float) -> Float4:
     terms = node.fringe
     squared = p * p + q * q
     along_p = terms[1] + terms[3] * p + terms[4] * q + terms[6] * squared
-    return along_p * p + (terms[2] + terms[5] * q + terms[7] * squared) * q
+    return terms[0] + along_p * p + (terms[2] + terms[5] * q + terms[7] * squared) * q
 
 
 @inline

@@ -19,7 +19,7 @@ from ..backend import (
 )
 from ..spectrum import Spectrum
 from ..vector_math import ONE, ZERO, clamp
-from .fringe import fringe_tint, pupil_fringe
+from .fringe import fringe_at, fringe_tint
 from .lens_tables import PUPIL_CORNERS, Lens, PupilNode, exposure_at
 from .lens_trace import (
     LANES,
@@ -46,7 +46,6 @@ class Cell(NamedTuple):
     lower: int  # The left nodes of its two rows.
     upper: int
     weights: Float4
-    nearest: int
 
 
 @inline
@@ -57,8 +56,7 @@ def _find_cell(lens: Lens, x: float, y: float) -> Cell:
     u, v = across - int(across), up - int(up)
     lower = int(up) * lens.columns + int(across)
     weights = Float4(1 - u, u, 1 - u, u) * Float4(1 - v, 1 - v, v, v)
-    nearest = int(up + 0.5) * lens.columns + int(across + 0.5)
-    return Cell(lower, lower + lens.columns, weights, nearest)
+    return Cell(lower, lower + lens.columns, weights)
 
 
 @inline
@@ -94,8 +92,9 @@ def _sample_pupil(
 def _fringe_px(camera: Camera, cell: Cell, p: float, q: float) -> Float4:
     nodes = camera.lens.pupils
     a, b, c, d = nodes[cell.lower], nodes[cell.lower + 1], nodes[cell.upper], nodes[cell.upper + 1]
-    lateral = _blend(cell, a.fringe[0], b.fringe[0], c.fringe[0], d.fringe[0])
-    fringe_mm = lateral + pupil_fringe(nodes[cell.nearest], p, q)
+    fringe_mm = _blend(
+        cell, fringe_at(a, p, q), fringe_at(b, p, q), fringe_at(c, p, q), fringe_at(d, p, q)
+    )
     return fringe_mm * (-1 / shuffle(camera.pixel_to_film, 0, 1, 0, 1))
 
 
