@@ -18,6 +18,9 @@ MODULES: tuple[str, ...] = (
     # Cameras and lenses
     "properties.lens_surface",
     "properties.camera",
+    "engine.blender.lens_view",
+    "operators.lens_files",
+    "operators.lens_editing",
     # Autofocus
     # The engine and its panels
     "engine.blender.precompile",

@@ -14,6 +14,7 @@ from bpy.props import (
     StringProperty,
 )
 
+from ..engine.blender.lens_view import match_frame, millimetres_per_unit
 from ..engine.optics.errors import LensError
 from ..engine.optics.glass import AIR
 from ..engine.optics.meridional import sharpest_film_distance_mm
@@ -29,22 +30,31 @@ _DEFAULT_PRESET = "DOUBLE_GAUSS_50"
 _being_rewritten: set[int] = set()
 
 
-def millimetres_per_unit(scene: bpy.types.Scene) -> float:
-    return 1000.0 * scene.unit_settings.scale_length
-
-
 def _model_changed(self: "SeidelCamera", _context: bpy.types.Context) -> None:
     if self.model == "LENS" and not self.surfaces and self.lens_preset != CUSTOM:
         self.set_lens(load_preset(self.lens_preset), self.lens_preset, refocus=False)
+    match_frame(self.id_data, bpy.context.scene)
 
 
 def _preset_changed(self: "SeidelCamera", _context: bpy.types.Context) -> None:
-    if self.lens_preset != CUSTOM and self.as_pointer() not in _being_rewritten:
-        self.set_lens(load_preset(self.lens_preset), self.lens_preset)
+    if self.lens_preset != CUSTOM and not self.is_being_rewritten:
+        lens = load_preset(self.lens_preset)
+        self.use_desqueeze |= lens.is_anamorphic
+        self.set_lens(lens, self.lens_preset)
 
 
 def _zoom_changed(self: "SeidelCamera", _context: bpy.types.Context) -> None:
     self.refocus()
+
+
+def _desqueeze(self: "SeidelCamera") -> float:
+    if not self.use_desqueeze:
+        return 1.0
+    try:
+        lens = self.prescription()
+        return first_order(lens, "Y").focal_length_mm / first_order(lens, "X").focal_length_mm
+    except LensError:
+        return 1.0
 
 
 def _figure(attribute: str) -> Callable[["SeidelCamera"], float]:
@@ -126,6 +136,22 @@ class SeidelCamera(bpy.types.PropertyGroup):
         min=0.0,
         max=1.0,
         update=_zoom_changed,
+    )
+    use_desqueeze: BoolProperty(
+        name="Desqueeze",
+        description="Undo an anamorphic lens's squeeze, as its projector would. The subject keeps "
+        "its shape, and the bokeh turns oval",
+    )
+    desqueeze: FloatProperty(
+        description="The frame's aspect ratio over the film's", get=_desqueeze, options={"HIDDEN"}
+    )
+    own_focal_length: FloatProperty(
+        description="The user's focal length, while the camera's shows the real lens's frame",
+        options={"HIDDEN"},
+    )
+    shown_focal_length: FloatProperty(
+        description="What the camera's focal length was set to for that; 0 while it is the user's",
+        options={"HIDDEN"},
     )
     focal_length: FloatProperty(
         name="Focal Length",
@@ -218,6 +244,10 @@ class SeidelCamera(bpy.types.PropertyGroup):
         if refocus:
             self.refocus()
 
+    @property
+    def is_being_rewritten(self) -> bool:
+        return self.as_pointer() in _being_rewritten
+
     @contextmanager
     def rewriting(self) -> Iterator[None]:
         _being_rewritten.add(self.as_pointer())
@@ -227,9 +257,10 @@ class SeidelCamera(bpy.types.PropertyGroup):
             _being_rewritten.discard(self.as_pointer())
 
     def lens_edited(self, moves_focus: bool) -> None:
-        if self.as_pointer() in _being_rewritten:
+        if self.is_being_rewritten:
             return
         self.lens_preset = self.stored_preset = CUSTOM
+        self.id_data.update_tag()
         if moves_focus:
             self.refocus()
 
@@ -246,6 +277,7 @@ class SeidelCamera(bpy.types.PropertyGroup):
                 max(distance_mm, figures.closest_focus_mm),
                 figures.stop_radius_mm(dof.aperture_fstop),
             )
+        match_frame(self.id_data, bpy.context.scene)
 
 
 classes = (SeidelFocusZone, SeidelCamera)

@@ -1,5 +1,7 @@
 """One row of `camera.seidel.surfaces`, and its conversion to and from the optics layer."""
 
+from typing import Any
+
 import bpy
 import numpy as np
 from bpy.props import (
@@ -11,7 +13,9 @@ from bpy.props import (
     StringProperty,
 )
 
+from ..engine.optics.catalog import glasses
 from ..engine.optics.glass import AIR, Glass
+from ..engine.optics.glass_names import find_glass
 from ..engine.optics.prescription import MAX_ASPHERIC_TERMS, MAX_INDEX, Surface
 
 
@@ -29,6 +33,24 @@ def _stop_edited(self: "SeidelSurface", context: bpy.types.Context) -> None:
             if other.is_stop and other != self:
                 other.is_stop = False
     _detail_edited(self, context)
+
+
+def _glass_edited(self: "SeidelSurface", context: bpy.types.Context) -> None:
+    settings = self.id_data.seidel
+    if settings.is_being_rewritten:
+        return
+    if match := find_glass(self.glass):
+        with settings.rewriting():
+            self.glass = match.glass.name or self.glass
+            self.ior, self.abbe_number = match.glass.index, match.glass.abbe_number
+    _shape_edited(self, context)
+
+
+def _glass_names(_self: "SeidelSurface", _context: bpy.types.Context, _text: str) -> list[Any]:
+    return [
+        (label, f"nd {glass.nd:.4f}, Vd {glass.abbe_number:.1f}")
+        for label, glass in glasses().items()
+    ]
 
 
 def _typed(value: float) -> float:
@@ -92,6 +114,8 @@ class SeidelSurface(bpy.types.PropertyGroup):
         name="Glass",
         description="A catalog glass, which sets the index, the Abbe number and the shape of "
         "the dispersion curve",
+        search=_glass_names,
+        update=_glass_edited,
     )
     is_stop: BoolProperty(
         name="Stop", description="The iris closes at this surface", update=_stop_edited

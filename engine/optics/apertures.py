@@ -3,18 +3,21 @@
 import math
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import pairwise
 
 import numpy as np
 
 from .errors import LensError, surface_error
 from .meridional import Floats, trace
 from .paraxial import first_order
-from .prescription import MAX_LENGTH_MM, Prescription
+from .prescription import MAX_LENGTH_MM, Prescription, bends_light, media_in_front
 
 # The share of the stop's width left open to the edge of the field: photographic lenses vignette.
 _EDGE_BEAM = 0.6
 _CLEARANCE = 1.01
 _SCAN_RAYS = 1025
+_PROFILE = np.linspace(0.0, 1.0, 101)
+_CONTACT = 0.002  # Rims that overlap by less than this share of their radius only touch.
 
 
 def with_f_numbers(lens: Prescription, f_numbers: Sequence[float]) -> Prescription:
@@ -46,9 +49,11 @@ def with_sized_apertures(
     positions = Prescription(tuple(opened)).at_each_zoom()
     first_focal_mm = first_order(positions[0]).focal_length_mm
 
-    radii_mm = np.zeros(len(positions[0].surfaces))
+    axial_mm = np.max([_beam_radii_mm(fixed, 0.0, 1.0) for fixed in positions], axis=0)
+    if not axial_mm.any():
+        raise LensError("No light gets through the lens. Check its apertures.")
+    radii_mm = axial_mm
     for fixed in positions:
-        radii_mm = np.maximum(radii_mm, _beam_radii_mm(fixed, 0.0, 1.0))
         angle = _zoomed_angle(half_field, first_focal_mm / first_order(fixed).focal_length_mm)
         # A field that the glass cannot pass is narrowed until it can.
         for share in (1.0, 0.9, 0.75, 0.5):
@@ -56,18 +61,41 @@ def with_sized_apertures(
             radii_mm = np.maximum(radii_mm, beam_mm)
             if beam_mm.any():
                 break
-    if not radii_mm.any():
-        raise LensError("No light gets through the lens. Check its apertures.")
+    radii_mm = _CLEARANCE * radii_mm
+    for fixed in positions:
+        for index, height_mm in crossings(fixed, radii_mm).items():
+            smaller = index + int(radii_mm[index + 1] < radii_mm[index])
+            radii_mm[smaller] = max(height_mm, axial_mm[smaller])
 
     traced = [index for index, surface in enumerate(opened) if surface.diameter_mm]
     for index, radius_mm in zip(traced, radii_mm, strict=True):
         if index in smallest_mm:
-            diameter_mm = max(float(f"{2.0 * _CLEARANCE * radius_mm:.4g}"), smallest_mm[index])
+            diameter_mm = max(float(f"{2.0 * radius_mm:.4g}"), smallest_mm[index])
             if diameter_mm <= opened[index].obscuration_mm:
                 raise surface_error(index, "its obscuration blocks all the light.")
             diameter_mm = min(diameter_mm, opened[index].diameter_mm)
             opened[index] = replace(opened[index], diameter_mm=diameter_mm)
     return replace(lens, surfaces=tuple(opened))
+
+
+def crossings(lens: Prescription, radii_mm: Floats | None = None) -> dict[int, float]:
+    """The surfaces that cut through the next one, each with the last height at which it is clear."""
+    surfaces = lens.surfaces
+    if radii_mm is None:
+        radii_mm = np.array([0.5 * surface.diameter_mm for surface in surfaces])
+    is_solid = list(map(bends_light, surfaces, media_in_front(surfaces)))
+    found = {}
+    for index, (front, back) in enumerate(pairwise(surfaces)):
+        if not (is_solid[index] and is_solid[index + 1]):
+            continue
+        heights_mm = radii_mm[index : index + 2].min() * _PROFILE
+        section = front.cylinder or back.cylinder or "X"
+        gaps_mm = front.thickness_mm + back.sag_mm(heights_mm, section)
+        gaps_mm -= front.sag_mm(heights_mm, section)
+        is_crossed = math.copysign(1.0, front.thickness_mm) * gaps_mm < -_CONTACT * heights_mm[-1]
+        if is_crossed.any():
+            found[index] = float(heights_mm[max(is_crossed.argmax() - 1, 0)])
+    return found
 
 
 def _zoomed_angle(angle: float, focal_ratio: float) -> float:

@@ -76,25 +76,27 @@ def trace(
 
 @lru_cache(maxsize=64)
 def sharpest_film_distance_mm(
-    lens: Prescription,
-    object_distance_mm: float,
-    stop_radius_mm: float = math.inf,
-    section: Section = "X",
+    lens: Prescription, object_distance_mm: float, stop_radius_mm: float = math.inf
 ) -> float:
-    """The film distance with the smallest RMS spot for an axial point this far from the film."""
-    figures = first_order(lens, section)
-    paraxial_mm = figures.film_distance_mm(object_distance_mm)
-    to_pupil_mm = object_distance_mm - paraxial_mm - lens.length_mm + figures.entrance_pupil_mm
-    opening = min(stop_radius_mm / figures.widest_stop_radius_mm, 1.0)
-    # Even steps in area, reaching past the paraxial pupil because the real one may be larger.
-    heights_mm = 1.3 * opening * figures.entrance_pupil_radius_mm * np.linspace(0, 1, 512) ** 0.5
-    angles = np.arctan2(heights_mm[1:], to_pupil_mm)
-    rays = trace(lens, figures.entrance_pupil_mm, heights_mm[1:], angles, stop_radius_mm, section)
-    if not rays.passes.any():
-        return paraxial_mm
-    misses_mm = rays.height_at(lens.length_mm + paraxial_mm)[rays.passes]
-    slopes = np.tan(rays.exit_angle[rays.passes])
-    return paraxial_mm - float(misses_mm @ slopes / (slopes @ slopes))
+    """The film distance with the smallest RMS spot for an axial point this far from the film.
+
+    The two sections of an anamorphic lens focus apart, and the film goes between them.
+    """
+    paraxial_mm = first_order(lens).film_distance_mm(object_distance_mm)
+    from_front_mm = object_distance_mm - paraxial_mm - lens.length_mm
+    moment_mm = weight = 0.0
+    for section in lens.sections:
+        figures = first_order(lens, section)
+        opening = min(stop_radius_mm / figures.widest_stop_radius_mm, 1.0)
+        # Even steps in area, reaching past the paraxial pupil because the real one may be larger.
+        reach_mm = 1.3 * opening * figures.entrance_pupil_radius_mm
+        heights_mm = reach_mm * np.linspace(1 / 1024, 1, 512) ** 0.5
+        angles = np.arctan(heights_mm / ((from_front_mm + figures.entrance_pupil_mm) or 1e-9))
+        rays = trace(lens, figures.entrance_pupil_mm, heights_mm, angles, stop_radius_mm, section)
+        slopes = np.tan(rays.exit_angle[rays.passes])
+        moment_mm += rays.height_at(lens.length_mm + paraxial_mm)[rays.passes] @ slopes
+        weight += slopes @ slopes
+    return paraxial_mm - float(moment_mm / weight) if weight else paraxial_mm
 
 
 def _distance_to(

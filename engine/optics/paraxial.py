@@ -176,7 +176,7 @@ def _no_image_error(lens: Prescription, heights_mm: list[float], section: Sectio
     """Blames the surface that takes the most from the lens's power."""
     direction, spreading = 1.0, []
     for surface, in_front, height_mm in zip(
-        lens.surfaces, media_in_front(lens.surfaces), heights_mm
+        lens.surfaces, media_in_front(lens.surfaces), heights_mm, strict=True
     ):
         step = -2.0 * in_front.index if surface.is_mirror else surface.glass.index - in_front.index
         spreading.append(-height_mm * surface.paraxial_curvature(section) * step * direction)

@@ -22,6 +22,7 @@ MAX_LENGTH_MM = 1e6
 MIN_LENGTH_MM = 1e-4
 MAX_INDEX = 5.0
 MIN_ABBE_NUMBER = 5.0
+_OVERLAP_TOLERANCE_MM = 0.1
 
 # The plane through the axis in which a ray or a profile lies. X is the width of the frame.
 Section = Literal["X", "Y"]
@@ -133,6 +134,11 @@ class Prescription:
     def is_anamorphic(self) -> bool:
         return any(surface.cylinder for surface in self.surfaces)
 
+    @property
+    def sections(self) -> tuple[Section, ...]:
+        """Those that differ."""
+        return ("X", "Y") if self.is_anamorphic else ("X",)
+
     def at_zoom(self, zoom: float = 0.0) -> "Prescription":
         """The lens that rays meet, without dummies. Zoom runs from 0 to 1 over the positions."""
         kept: list[Surface] = []
@@ -185,7 +191,7 @@ def _validate(surfaces: tuple[Surface, ...]) -> None:
             f"The lens has {positions} zoom positions; the limit is {MAX_ZOOM_POSITIONS}."
         )
     direction = 1.0
-    for index, (surface, in_front) in enumerate(zip(surfaces, media_in_front(surfaces))):
+    for index, (surface, in_front) in enumerate(zip(surfaces, media_in_front(surfaces), strict=True)):
         direction = -direction if surface.is_mirror else direction
         problem = (
             _number_problem(surface, positions)
@@ -194,6 +200,7 @@ def _validate(surfaces: tuple[Surface, ...]) -> None:
         )
         if problem:
             raise surface_error(index, problem)
+    _check_air_gaps(surfaces, positions)
     stops = [index for index, surface in enumerate(surfaces) if surface.is_stop]
     if len(stops) > 1:
         raise surface_error(stops[1], f"surface {stops[0] + 1} is the stop already. Keep one.")
@@ -204,6 +211,22 @@ def _validate(surfaces: tuple[Surface, ...]) -> None:
         raise surface_error(
             len(surfaces) - 1, "the lens ends inside glass. Add a surface with air behind it."
         )
+
+
+def _check_air_gaps(surfaces: tuple[Surface, ...], zoom_positions: int) -> None:
+    """A stop or a dummy may step backwards, but the next element must still lie ahead."""
+    gaps_mm = np.zeros(zoom_positions)
+    direction, previous = 1.0, None
+    for index, (surface, in_front) in enumerate(zip(surfaces, media_in_front(surfaces), strict=True)):
+        if bends_light(surface, in_front):
+            # Patents round their gaps, so elements in contact can overlap by a hair.
+            if previous is not None and (direction * gaps_mm).min() < -_OVERLAP_TOLERANCE_MM:
+                raise surface_error(
+                    previous, f"the gap behind it puts surface {index + 1} in front of it. Widen it."
+                )
+            gaps_mm[:], previous = 0.0, index
+            direction = -direction if surface.is_mirror else direction
+        gaps_mm += (surface.thickness_mm, *surface.zoom_thicknesses_mm)
 
 
 def _number_problem(surface: Surface, zoom_positions: int) -> str | None:

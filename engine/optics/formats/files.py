@@ -60,8 +60,8 @@ def parse_lens(data: bytes, file_name: str) -> ImportedLens:
     else:
         raise LensError(f"Its name should end in one of {', '.join(EXTENSIONS)}.")
     for fixed in lens.at_each_zoom():
-        first_order(fixed, "X")
-        first_order(fixed, "Y")
+        for section in fixed.sections:
+            first_order(fixed, section)
     return ImportedLens(lens, notes)
 
 
