@@ -21,6 +21,8 @@ MODULES: tuple[str, ...] = (
     "engine.blender.lens_view",
     "operators.lens_files",
     "operators.lens_editing",
+    "ui_panels.camera",
+    "ui_panels.lens_editor",
     # Autofocus
     # The engine and its panels
     "engine.blender.precompile",

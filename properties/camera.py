@@ -223,7 +223,7 @@ class SeidelCamera(bpy.types.PropertyGroup):
 
     @property
     def follows_preset(self) -> bool:
-        """Whether `lens_preset` overrides the rows: animation sets it without calling its update."""
+        """Whether `lens_preset` overrides the rows: keys set it without calling its update."""
         return self.lens_preset not in (CUSTOM, self.stored_preset)
 
     def rows(self) -> tuple[Surface, ...]:

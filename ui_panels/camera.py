@@ -37,7 +37,9 @@ def draw_notice(layout: Any, context: Any, text: str, icon: str, is_alert: bool 
     column = box.column(align=True)
     column.alert = is_alert
     width = context.region.width / context.preferences.system.ui_scale - _NOTICE_MARGIN_PIXELS
-    for number, line in enumerate(textwrap.wrap(text, max(int(width / _CHARACTER_WIDTH_PIXELS), 12))):
+    for number, line in enumerate(
+        textwrap.wrap(text, max(int(width / _CHARACTER_WIDTH_PIXELS), 12))
+    ):
         column.label(text=line, icon="BLANK1" if number else icon, translate=False)
     return box
 
@@ -128,7 +130,9 @@ class SEIDEL_PT_lens_focus(LensPanel):
         else:
             column.prop(dof, "focus_object", text="Object")
             if dof.focus_object and dof.focus_object.type == "ARMATURE":
-                column.prop_search(dof, "focus_subtarget", dof.focus_object.data, "bones", text="Bone")
+                column.prop_search(
+                    dof, "focus_subtarget", dof.focus_object.data, "bones", text="Bone"
+                )
             row = column.row()
             row.active = dof.focus_object is None
             row.prop(dof, "focus_distance", text="Distance")
@@ -150,8 +154,13 @@ class SEIDEL_PT_lens_figures(LensPanel):
             column.label(text="The lens is impossible")
             return
         scene, figures = context.scene, view.figures
-        angles = view.angle_of_view(view.film_width_mm), view.angle_of_view(view.film_height_mm, "Y")
-        across, up = ("dark" if angle is None else f"{math.degrees(angle):.1f}°" for angle in angles)
+        angles = (
+            view.angle_of_view(view.film_width_mm),
+            view.angle_of_view(view.film_height_mm, "Y"),
+        )
+        across, up = (
+            "dark" if angle is None else f"{math.degrees(angle):.1f}°" for angle in angles
+        )
         near_mm, far_mm = view.depth_of_field_mm
         is_wide_open = view.f_number == figures.f_number
         stop = "wide open" if is_wide_open else f"widest f/{figures.f_number:.2f}"

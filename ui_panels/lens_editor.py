@@ -53,7 +53,9 @@ class SEIDEL_PT_lens_diagram(LensPanel):
     def draw(self, context: Any) -> None:
         unit_pixels = _UI_UNIT_PIXELS * context.preferences.system.ui_scale
         units = min(max(context.region.width / unit_pixels - 2.0, 4.0), _LARGEST_DIAGRAM_UNITS)
-        pixels = cross_section(context.camera, context.scene, 2 * math.ceil(units * unit_pixels / 2))
+        pixels = cross_section(
+            context.camera, context.scene, 2 * math.ceil(units * unit_pixels / 2)
+        )
         preview = _previews["diagram"]
         preview.image_size = pixels.shape[:2]
         preview.image_pixels.foreach_set(pixels.view(np.int32).ravel())
@@ -153,7 +155,10 @@ class SEIDEL_PT_lens_surface(_ActiveSurfacePanel):
         for name in ("radius", "thickness", "diameter", "obscuration"):
             column.prop(surface, name)
         column = layout.column(align=True)
-        for items, name in ((surface.zoom_thicknesses, "Thickness"), (surface.zoom_diameters, "Diameter")):
+        for items, name in (
+            (surface.zoom_thicknesses, "Thickness"),
+            (surface.zoom_diameters, "Diameter"),
+        ):
             for position, item in enumerate(items, 2):
                 column.prop(item, "value", text=f"{name}, Zoom {position}")
         column = layout.column()

@@ -79,7 +79,7 @@ def with_sized_apertures(
 
 
 def crossings(lens: Prescription, radii_mm: Floats | None = None) -> dict[int, float]:
-    """The surfaces that cut through the next one, each with the last height at which it is clear."""
+    """Surfaces that cut through the next one, each with the height up to which it is clear."""
     surfaces = lens.surfaces
     if radii_mm is None:
         radii_mm = np.array([0.5 * surface.diameter_mm for surface in surfaces])

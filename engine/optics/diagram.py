@@ -60,7 +60,9 @@ def draw_lens(
         radius_mm = max(abs(points[:, 1]).max(), max(beams.film_radii_mm) if beams else 0.0)
         left_mm, right_mm = points[:, 0].min(), points[:, 0].max()
         left_mm -= 0.08 * (right_mm - left_mm)
-        canvas = Canvas(size, size // len(sections), left_mm, right_mm, 1.1 * radius_mm, _BACKGROUND)
+        canvas = Canvas(
+            size, size // len(sections), left_mm, right_mm, 1.1 * radius_mm, _BACKGROUND
+        )
         _draw_glass(canvas, surfaces, profiles)
         canvas.stroke([np.array([(left_mm, 0.0), (right_mm, 0.0)])], _AXIS)
         if beams:
@@ -131,11 +133,15 @@ def _draw_beams(
     film_mm, film_radius_mm = rear_mm + beams.film_distance_mm, beams.film_radii_mm[order]
     heights_mm = [share * film_radius_mm for share, _ in _FANS]
     across = np.linspace(0.0, 1.0, 6 if any(s.obscuration_mm for s in beams.lens.surfaces) else 3)
-    rays = fans(beams.lens, beams.film_distance_mm, heights_mm, across, beams.stop_radius_mm, section)
+    rays = fans(
+        beams.lens, beams.film_distance_mm, heights_mm, across, beams.stop_radius_mm, section
+    )
     for fan, (height_mm, (_, colour)) in enumerate(zip(heights_mm, _FANS, strict=True)):
         lines = []
         for ray in np.flatnonzero(rays.passes[fan]):
-            inside = np.column_stack([rear_mm - rays.z_mm[:, fan, ray], rays.height_mm[:, fan, ray]])
+            inside = np.column_stack(
+                [rear_mm - rays.z_mm[:, fan, ray], rays.height_mm[:, fan, ray]]
+            )
             angle = rays.exit_angle[fan, ray]
             reach_mm = (inside[-1, 0] - left_mm) / max(np.cos(angle), 0.7)
             outside = inside[-1] + reach_mm * np.array([-np.cos(angle), np.sin(angle)])

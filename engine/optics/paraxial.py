@@ -8,8 +8,8 @@ import math
 from dataclasses import dataclass, replace
 from functools import lru_cache
 
-from .errors import LensError, surface_error
 from .catalog import D_LINE_NM
+from .errors import LensError, surface_error
 from .prescription import MAX_LENGTH_MM, Prescription, Section, bends_light, media_in_front
 
 

@@ -191,7 +191,9 @@ def _validate(surfaces: tuple[Surface, ...]) -> None:
             f"The lens has {positions} zoom positions; the limit is {MAX_ZOOM_POSITIONS}."
         )
     direction = 1.0
-    for index, (surface, in_front) in enumerate(zip(surfaces, media_in_front(surfaces), strict=True)):
+    for index, (surface, in_front) in enumerate(
+        zip(surfaces, media_in_front(surfaces), strict=True)
+    ):
         direction = -direction if surface.is_mirror else direction
         problem = (
             _number_problem(surface, positions)
@@ -217,12 +219,15 @@ def _check_air_gaps(surfaces: tuple[Surface, ...], zoom_positions: int) -> None:
     """A stop or a dummy may step backwards, but the next element must still lie ahead."""
     gaps_mm = np.zeros(zoom_positions)
     direction, previous = 1.0, None
-    for index, (surface, in_front) in enumerate(zip(surfaces, media_in_front(surfaces), strict=True)):
+    for index, (surface, in_front) in enumerate(
+        zip(surfaces, media_in_front(surfaces), strict=True)
+    ):
         if bends_light(surface, in_front):
             # Patents round their gaps, so elements in contact can overlap by a hair.
             if previous is not None and (direction * gaps_mm).min() < -_OVERLAP_TOLERANCE_MM:
                 raise surface_error(
-                    previous, f"the gap behind it puts surface {index + 1} in front of it. Widen it."
+                    previous,
+                    f"the gap behind it puts surface {index + 1} in front of it. Widen it.",
                 )
             gaps_mm[:], previous = 0.0, index
             direction = -direction if surface.is_mirror else direction

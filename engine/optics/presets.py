@@ -32,7 +32,7 @@ PRESETS = {
     "ASPHERIC_50": Preset(13, "Aspheric 50 mm f/1.2", "Modern, and sharp to the corners wide open"),
     "ZOOM_14_30": Preset(14, "Zoom 14-30 mm f/4", "An aspheric ultra-wide with barrel distortion"),
     "ZOOM_70_210": Preset(15, "Zoom 70-210 mm f/4", "A telephoto zoom of the 1980s"),
-    "ANAMORPHIC_40": Preset(16, "Anamorphic 40 mm f/4", "A 1.33x squeeze, sharpest at 4 m"),
+    "ANAMORPHIC_40": Preset(16, "Anamorphic 40 mm f/4", "A 1.37x squeeze, sharpest at 4 m"),
     "PHONE_5": Preset(17, "Phone 4.7 mm f/1.7", "Six plastic aspheres for a 3 mm sensor"),
     "MIRROR_1000": Preset(18, "Mirror 1000 mm f/7.5", "A folded telephoto with ring-shaped bokeh"),
 }

@@ -62,7 +62,9 @@ class Canvas:
         spans = (ends - starts)[edge]
         x = starts[edge, 0] + (rows + 0.5 - starts[edge, 1]) * spans[:, 0] / spans[:, 1]
         crossings = np.zeros((height, width + 1))
-        np.add.at(crossings, (rows, np.clip(np.round(x), 0, width).astype(int)), np.sign(spans[:, 1]))
+        np.add.at(
+            crossings, (rows, np.clip(np.round(x), 0, width).astype(int)), np.sign(spans[:, 1])
+        )
         self._blend(crossings.cumsum(axis=1)[:, :-1].ravel(), colour)
 
     def pixels(self) -> NDArray[np.uint8]:

@@ -57,8 +57,8 @@ ACHROMATS = {
     "lower case.seq": SEQ.lower(),
     "codes.seq": SEQ.replace("NBK7_SCHOTT", "516800.6417").replace("F2_SCHOTT", "1.62004:36.37"),
     "continued.seq": SEQ.replace("S 60 6", "S 60 & ! comment\n 6"),
-    "private glass.seq": "PRV\nPWL 656.2725 587.5618 486.1327\n'Mine' 1.514322 1.5168 1.522376\nEND\n"
-    + SEQ.replace("NBK7_SCHOTT", "'Mine'"),
+    "private glass.seq": "PRV\nPWL 656.2725 587.5618 486.1327\n'My' 1.514322 1.5168 1.522376\nEND\n"
+    + SEQ.replace("NBK7_SCHOTT", "'My'"),
     "plain.zmx": zemax(),
     "no type.ZMX": zemax(type_line=""),
     "inches.zmx": zemax("IN", 1 / 25.4),
@@ -176,7 +176,10 @@ def test_what_cannot_be_traced_is_refused_by_name_and_line(text, name, words):
         (SEQ.replace("SI", "ASP; K -1; A 1e-6; B 2e-9\nSI"), "a.seq"),
         (FX.rstrip() + " #!aspheric=-1,1e-6,2e-9,0,0", "a.fx"),
         (BENCH + "[aspherical data]\n4\t-150\t-1\t1e-6\t2e-9\t\t", "a.txt"),
-        (BENCH + "[constants]\nAsphericalA2\n[aspherical data]\n4\t-150\t-1\t0\t1e-6\t2e-9", "a.txt"),
+        (
+            BENCH + "[constants]\nAsphericalA2\n[aspherical data]\n4\t-150\t-1\t0\t1e-6\t2e-9",
+            "a.txt",
+        ),
     ],
     ids=range(7),
 )
@@ -267,13 +270,32 @@ SAMPLES = [
 DAMAGE = st.sampled_from(
     [
         *("", "0", "-1", "1", "90", "1e-300", "1e-8", "1e20", "1e400", "nan", "inf", "-inf", "−1"),
-        *("9" * 400, "x", "'", '"', "[", "/", "1/2/3", ",", "\n", "\t", "&", "MIRROR", "REFL", "S3"),
+        *(
+            "9" * 400,
+            "x",
+            "'",
+            '"',
+            "[",
+            "/",
+            "1/2/3",
+            ",",
+            "\n",
+            "\t",
+            "&",
+            "MIRROR",
+            "REFL",
+            "S3",
+        ),
     ]
 )
 
 
 @settings(max_examples=1500)
-@given(st.sampled_from(SAMPLES), st.lists(st.tuples(st.floats(0, 0.999), DAMAGE), max_size=3), st.data())
+@given(
+    st.sampled_from(SAMPLES),
+    st.lists(st.tuples(st.floats(0, 0.999), DAMAGE), max_size=3),
+    st.data(),
+)
 @pytest.mark.filterwarnings("error")
 def test_a_damaged_file_gives_a_usable_lens_or_a_clear_error(sample, damage, data):
     name, text = sample

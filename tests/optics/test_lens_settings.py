@@ -101,7 +101,9 @@ def test_the_frame_follows_the_lens_and_the_users_focal_length_comes_back(scene,
     camera.seidel.model = "LENS"
     for preset in ("TELEPHOTO_250", "WIDE_22", "ZOOM_14_30"):
         camera.seidel.lens_preset = preset
-        assert camera.angle_x == pytest.approx(lens_view(camera, scene).angle_of_view(36.0), rel=2e-3)
+        assert camera.angle_x == pytest.approx(
+            lens_view(camera, scene).angle_of_view(36.0), rel=2e-3
+        )
     camera.seidel.model = "BLENDER"
     assert camera.lens == 35.0
 
@@ -200,5 +202,5 @@ def test_an_anamorphic_preset_is_desqueezed(scene, camera, settings):
     view = lens_view(camera, scene)
     across = math.tan(view.angle_of_view(view.film_width_mm, "X") / 2)
     up = math.tan(view.angle_of_view(view.film_height_mm, "Y") / 2)
-    assert settings.desqueeze == pytest.approx(1.33, abs=0.03)
+    assert settings.desqueeze == pytest.approx(1.37, abs=0.005)
     assert across / up == pytest.approx(scene.render.resolution_x / scene.render.resolution_y, 0.1)

@@ -28,7 +28,10 @@ CLASSICS = {
 
 def singlet(front=50.0, back=-50.0, thickness=5.0, index=1.5, **rear):
     return Prescription(
-        (Surface(front, thickness, 20.0, Glass(index), is_stop=True), Surface(back, 0, 20.0, **rear))
+        (
+            Surface(front, thickness, 20.0, Glass(index), is_stop=True),
+            Surface(back, 0, 20.0, **rear),
+        )
     )
 
 
@@ -78,19 +81,19 @@ def test_the_classic_presets_focus_as_the_reference_does(classic):
 
 def test_meridional_rays_retrace_the_reference_rays(classic):
     lens, reference = classic
-    in_plane = [
-        ray
-        for ray in reference["rays"]
-        if not ray["blocked"] and ray["film_point"][0] == ray["direction"][0] == 0
+    from_the_axis = [
+        ray for ray in reference["rays"] if not ray["blocked"] and not any(ray["film_point"])
     ]
-    assert in_plane
-    for ray in in_plane:
-        _, height, z = ray["exit_point"]
-        _, across, along = ray["exit_direction"]
+    assert from_the_axis
+    for ray in from_the_axis:
+        *point, z = ray["exit_point"]
+        *direction, along = ray["exit_direction"]
+        height = math.hypot(*point)
+        across = np.dot(point, direction) / height
         front_z = lens.length_mm + reference["film_distance_mm"]
         traced = trace(lens, front_z - z, height, math.atan2(-across, along))
         assert traced.passes
-        assert traced.height_at(front_z) == pytest.approx(ray["film_point"][1], abs=1e-4)
+        assert traced.height_at(front_z) == pytest.approx(0.0, abs=1e-4)
 
 
 def test_a_hyperboloid_and_its_series_focus_without_spherical_aberration():
@@ -179,11 +182,15 @@ def test_an_impossible_lens_names_the_surface_at_fault(index, change, words):
 
 def test_the_limit_is_128_surfaces():
     dummies = (Surface(thickness_mm=0.01),) * 126
-    assert first_order(Prescription(dummies + singlet().surfaces).at_zoom()) == first_order(singlet())
+    assert first_order(Prescription(dummies + singlet().surfaces).at_zoom()) == first_order(
+        singlet()
+    )
     with pytest.raises(LensError, match="129 surfaces"):
         Prescription((Surface(), *dummies, *singlet().surfaces))
 
 
 def test_faces_that_cut_through_each_other_are_found():
     assert not crossings(singlet())
-    assert crossings(singlet(thickness=1.0)) == {0: pytest.approx(math.sqrt(50**2 - 49.5**2), abs=0.1)}
+    assert crossings(singlet(thickness=1.0)) == {
+        0: pytest.approx(math.sqrt(50**2 - 49.5**2), abs=0.1)
+    }

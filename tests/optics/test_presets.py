@@ -70,7 +70,7 @@ def test_the_diagram_shows_rays_and_follows_the_stop():
 
     def axial_beam_rows(stop_radius_mm):
         pixels = draw_lens(lens.surfaces, Beams(lens, 36.1, stop_radius_mm, (20.0,)), 256)
-        red, green, _, _ = pixels[:, 16].astype(int).T
-        return np.ptp(np.flatnonzero(green > red + 25))
+        red, green, _, _ = pixels[:, 11:24].astype(int).T
+        return np.ptp(np.flatnonzero((green > red + 25).any(axis=0)))
 
     assert axial_beam_rows(8.0) == pytest.approx(2 * axial_beam_rows(4.0), rel=0.1)

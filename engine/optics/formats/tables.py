@@ -42,7 +42,7 @@ def _pbrt_surface(line: int, cells: list[str]) -> Surface:
 def _read_fifth_column(design: Design, table: list[list[str]]) -> None:
     """Takes a column as Abbe numbers if it is filled on every row of glass and on no other."""
     for abbe_column, aperture_column in ((4, 3), (3, 4)):
-        cells = [(row + ["0"])[abbe_column] for row in table]
+        cells = [[*row, "0"][abbe_column] for row in table]
         if all(
             text.is_number(cell) and (float(cell) == 0.0) == row.surface.glass.is_air
             for cell, row in zip(cells, design.rows, strict=True)
