@@ -212,7 +212,9 @@ def test_emission_and_transparency_are_the_same_without_lobes():
     emission = kernels.emission_of(surface.shaders, surface.point)
     assert emission == pytest.approx(surface.bsdf.emission)
     assert 0.25 + 0.3 * 0.7 < emission[0] / 2 < 0.25 + 0.3 * 0.95
-    assert kernels.transparency_of(surface.shaders) == pytest.approx([0.45, 0.3, 0.2])
+    assert kernels.transparency_at(surface.shaders, surface.point) == pytest.approx(
+        [0.45, 0.3, 0.2]
+    )
     assert surface.bsdf.transparency == pytest.approx([0.45, 0.3, 0.2])
     assert surface.bsdf.holdout == 0.125
 

@@ -11,6 +11,7 @@ from hypothesis import strategies as st
 
 from seidel.engine.kernels import bsdf as kernels
 from seidel.engine.kernels.bsdf.dispersion import C_LINE_NM, D_LINE_NM, F_LINE_NM
+from seidel.engine.kernels.kinds import RayKind
 from seidel.engine.kernels.shader import MetalFresnel
 from seidel.engine.scene.spectrum import XYZ_TO_REC709, observer_xyz
 
@@ -81,12 +82,14 @@ def test_smooth_glass_obeys_snell_and_fresnel_in_any_medium(degrees, ior, outsid
     assert strongest.is_transmitted == (refracted.weight[0] > reflected.weight[0])
 
 
-def test_a_thin_wall_sums_both_faces_and_bends_nothing():
+def test_a_thin_wall_sums_both_faces_bends_nothing_and_passes_shadow_rays():
     outgoing = direction(60)
     surface = Surface([shader("PRINCIPLED", transmission_weight=1, thin_wall=1)], outgoing)
     through, face = kernels.strongest_delta(surface.bsdf), reflectance(60, 1, 1.5)
     assert through.direction == pytest.approx(-outgoing, abs=1e-6)
     assert through.weight == pytest.approx([(1 - face) / (1 + face)] * 3, rel=1e-5)
+    surface.point.ray_kind = RayKind.SHADOW
+    assert kernels.transparency_at(surface.shaders, surface.point) == pytest.approx(through.weight)
 
 
 def metal(index, **sockets):

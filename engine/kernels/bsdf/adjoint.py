@@ -59,6 +59,7 @@ def _build_reverse(reverse: Bsdf, bsdf: Bsdf, direction: Vec3, is_transmitted: b
     reverse.smooth_normal = bsdf.smooth_normal * sign
     reverse.geometric_normal = bsdf.geometric_normal * sign
     reverse.side = sign
+    reverse.arriving_kind = bsdf.arriving_kind
     reverse.is_backfacing = bsdf.is_backfacing != is_transmitted
     reverse.shaders = bsdf.shaders
     reverse.wavelength_nm = bsdf.wavelength_nm

@@ -137,6 +137,28 @@ def emission_of(shaders: Array[Shader], point: ShadingPoint) -> Vec3:
     return total
 
 
+@outline
+def _built_transparency(shaders: Array[Shader], point: ShadingPoint) -> Vec3:
+    bsdf = local(Bsdf)
+    build_bsdf(bsdf, shaders, point, 0.0, 1.0)
+    return bsdf.transparency
+
+
+@kernel
+def transparency_at(shaders: Array[Shader], point: ShadingPoint) -> Vec3:
+    """What `build_bsdf` would give as `transparency`, without the lobes."""
+    total = ZERO
+    for index in range(len(shaders)):
+        shader = shaders[index]
+        if shader.kind == ShaderKind.TRANSPARENT:
+            total += maximum(shader.color, 0.0) * max(shader.weight, 0.0)
+        elif shader.kind == ShaderKind.PRINCIPLED:
+            if shader.thin_wall != 0 and shader.transmission_weight > 0:
+                return _built_transparency(shaders, point)
+            total += max(shader.weight, 0.0) * (1 - opacity_of(shader))
+    return total
+
+
 @kernel
 def transparency_of(shaders: Array[Shader]) -> Vec3:
     """What `build_bsdf` would give as `transparency`, without the lobes."""

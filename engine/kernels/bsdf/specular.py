@@ -282,4 +282,7 @@ def add_pane(bsdf: Bsdf, shader: Shader, normal: Vec3, weight: Vec3) -> None:
     # Two rough refractions blur about as much as this one reflection (Kulla and Conty 2017).
     blur = sqrt(sqrt(max(3.4 * (ior - 1) * (ior - 0.5) ** 2 / ior**3, 0.0)))
     finish = isotropic_finish(normal, blur * finish.roughness, Distribution.MULTI_GGX)
-    add_mirror(bsdf, finish, weight * through, ONE, True)
+    if finish.roughness <= DELTA_ROUGHNESS and not bsdf.arriving_kind & RayKind.CAMERA:
+        bsdf.transparency += weight * through  # It bends nothing, so shadow rays may pass too.
+    else:
+        add_mirror(bsdf, finish, weight * through, ONE, True)
