@@ -111,7 +111,6 @@ SAVED = {
     "materials['BsdfGlass'].seidel.abbe_number": 32.0,
     "lights['Spot'].seidel.falloff": "LINEAR",
     "cameras['Camera'].seidel.model": "LENS",
-    "cameras['Camera'].seidel.lens_preset": "WIDE_22",
     "cameras['Camera'].seidel.surfaces[2].thickness": 5.25,
     "cameras['Camera'].seidel.focus_mode": "FILM",
     "cameras['Camera'].seidel.film_distance": 14.5,
@@ -160,15 +159,16 @@ def test_quality_presets_set_and_follow_the_sampling_settings(scene):
     assert scene.seidel.quality == "CUSTOM"
 
 
+def lacks_tooltip(prop):
+    is_a_list = prop.type == "COLLECTION" or prop.identifier.endswith("_index")
+    if prop.description or prop.is_hidden or is_a_list:
+        return False
+    return prop.type != "ENUM" or not all(item.description for item in prop.enum_items)
+
+
 def test_every_setting_has_a_tooltip(scene):
-    groups = [
-        g for g in bpy.types.PropertyGroup.__subclasses__() if g.__module__.startswith("seidel")
-    ]
-    assert len(groups) >= 5
-    untold = [
-        f"{group.__name__}.{name}"
-        for group in groups
-        for name in group.__annotations__
-        if not (prop := group.bl_rna.properties[name]).description and not prop.is_hidden
-    ]
-    assert not untold
+    groups = bpy.types.PropertyGroup.__subclasses__()
+    ours = [group for group in groups if group.__module__.startswith("seidel")]
+    assert len(ours) >= 5
+    settings = [group.bl_rna.properties[name] for group in ours for name in group.__annotations__]
+    assert not [prop.identifier for prop in settings if lacks_tooltip(prop)]

@@ -1,0 +1,74 @@
+"""How quickly Seidel answers in a real window, on Blender's default scene."""
+
+import statistics
+import sys
+import time
+from collections.abc import Generator
+
+import bpy
+from mathutils import Euler
+
+from studio import enable_addon, window
+
+Timing = Generator[None, None, float]
+
+
+def view_change() -> Timing:
+    """From the draw that notices a new view until the worker has an image of it."""
+    from seidel.engine.blender import viewport
+
+    (view,) = viewport._viewports
+    yield from window.until(lambda: view.worker.is_idle)
+    window.area("VIEW_3D").spaces.active.region_3d.view_rotation.rotate(Euler((0, 0, 0.1)))
+    submitted = view._submitted
+    yield from window.until(lambda: view._submitted is not submitted and view.worker.is_idle)
+    return view.worker.first_image_s
+
+
+def escape() -> Timing:
+    area = window.area("VIEW_3D")
+    yield from window.point_at(area.x + 200, area.y + 200)
+    yield from window.xdotool("key", "F12")
+    yield from window.pause(3)
+    started = time.perf_counter()
+    yield from window.xdotool("key", "Escape")
+    yield from window.until(lambda: not bpy.app.is_job_running("RENDER"))
+    return time.perf_counter() - started
+
+
+def steps() -> window.Steps:
+    started = time.perf_counter()
+    enable_addon()
+    print(f"Enabling the add-on: {time.perf_counter() - started:.3f} s")
+    scene = bpy.context.scene
+    scene.render.engine = "SEIDEL"
+    bpy.context.preferences.view.render_display_type = "NONE"
+    scene.seidel.preview_samples = 1
+
+    shading = window.area("VIEW_3D").spaces.active.shading
+    shading.type = "RENDERED"
+    yield from window.pause(1)
+    changes = []
+    for _ in range(9):
+        changes.append((yield from view_change()))
+    print(f"View change to first image: {statistics.median(changes):.3f} s (median of 9)")
+    shading.type = "SOLID"
+
+    scene.seidel.samples, scene.seidel.use_adaptive_sampling = 100_000, False
+    stops = []
+    for _ in range(3):
+        stops.append((yield from escape()))
+    print(f"Esc to stop at 1920 x 1080: {max(stops):.3f} s (worst of 3)")
+
+
+def main() -> None:
+    if "--inside" in sys.argv:
+        window.drive(steps())
+    elif window.is_possible():
+        window.launch(__file__, "--inside")
+    else:
+        print("Skipped: this needs Blender's program, Xvfb and xdotool.")
+
+
+if __name__ == "__main__":
+    main()
