@@ -1,0 +1,47 @@
+"""Expressions for the point being shaded, which several nodes share."""
+
+from ...kernels.node_kinds import Op, PointValue, Quantity
+from ...scene.description import AttributeKey, AttributeKind
+from ...scene.material_expressions import (
+    Expression,
+    Operand,
+    apply,
+    cross,
+    normalize,
+    point,
+    transform,
+)
+
+POSITION, NORMAL = point(PointValue.POSITION), point(PointValue.NORMAL)
+GEOMETRIC_NORMAL, OUTGOING = point(PointValue.GEOMETRIC_NORMAL), point(PointValue.OUTGOING)
+EDGE1, EDGE2 = point(PointValue.EDGE1), point(PointValue.EDGE2)
+WEIGHTS, IS_BACKFACING = point(PointValue.WEIGHTS), point(PointValue.IS_BACKFACING)
+RADIAL_AXES = {
+    "X": ((0, 0, 0), (0, 0, 1), (0, -1, 0)),
+    "Y": ((0, 0, 1), (0, 0, 0), (-1, 0, 0)),
+    "Z": ((0, 1, 0), (-1, 0, 0), (0, 0, 0)),
+}
+
+
+def to_object(value: Operand, quantity: Quantity = Quantity.POINT) -> Expression:
+    return apply(Op.TO_OBJECT, value, mode=quantity)
+
+
+def to_world(value: Operand, quantity: Quantity = Quantity.POINT) -> Expression:
+    return apply(Op.TO_WORLD, value, mode=quantity)
+
+
+def attribute(kind: AttributeKind, name: str = "") -> Expression:
+    return apply(Op.ATTRIBUTE, 0, data=AttributeKey(kind, name))
+
+
+GENERATED = apply(Op.GENERATED, to_object(POSITION))
+
+
+def along_surface(object_direction: Expression) -> Expression:
+    direction = to_world(object_direction, Quantity.NORMAL)
+    return cross(NORMAL, normalize(cross(direction, NORMAL)))
+
+
+def radial_tangent(axis: str) -> Expression:
+    return along_surface(transform(GENERATED - 0.5, RADIAL_AXES[axis]))

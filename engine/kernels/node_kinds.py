@@ -1,0 +1,143 @@
+"""The instruction set that node trees are translated to. Importing this loads no compiler."""
+
+from enum import IntEnum, auto
+
+MAX_SHADERS = 32  # In one material.
+MAX_REGISTERS = 256
+
+
+class Op(IntEnum):
+    """Each takes up to three values a, b, c and an integer mode, and gives one value.
+
+    A value is four floats. A number fills all four, so it is a grey and a vector too.
+    """
+
+    # Arithmetic on every lane. Division by zero and roots of negative numbers give zero.
+    ADD = 0
+    SUBTRACT = auto()
+    MULTIPLY = auto()
+    DIVIDE = auto()
+    MULTIPLY_ADD = auto()
+    MINIMUM = auto()
+    MAXIMUM = auto()
+    CLAMP = auto()
+    MIX = auto()  # From a to b, by c.
+    FLOOR = auto()
+    TRUNCATE = auto()
+    ABSOLUTE = auto()
+    SQUARE_ROOT = auto()
+    LESS = auto()
+    SELECT = auto()  # b where a is not zero, otherwise c.
+    ARCTAN2 = auto()
+    # Arithmetic on numbers.
+    POWER = auto()
+    LOGARITHM = auto()
+    EXPONENTIAL = auto()
+    SINE = auto()
+    COSINE = auto()
+    FRESNEL = auto()  # a is the cosine and b the index.
+    # Arithmetic on vectors and colours.
+    LANE = auto()  # Lane `mode` of a.
+    WITH_LANE = auto()  # a, with the number b in lane `mode`.
+    DOT = auto()
+    CROSS = auto()
+    NORMALIZE = auto()
+    TRANSFORM = auto()  # By a table of three axes and an origin.
+    RAMP = auto()  # Row a of a table, between rows too. b is the number of its last row.
+    RGB_TO_HSV = auto()
+    HSV_TO_RGB = auto()
+    DECODE_SRGB = auto()  # Leaves alpha alone.
+    EQUIRECTANGULAR = auto()
+    CHECKER = auto()
+    HASH = auto()  # Three random numbers from the first `mode` lanes.
+    # Patterns. From here on nothing is worked out ahead of the render.
+    NOISE = auto()
+    VORONOI = auto()
+    GABOR = auto()
+    BRICK = auto()
+    IMAGE = auto()
+    # What is being shaded. For the first two, a moves the point's barycentric weights.
+    ATTRIBUTE = auto()
+    MESH_NORMAL = auto()  # In the mesh's space; zero if the mesh is flat shaded.
+    POINT = auto()  # `mode` is a `PointValue`.
+    OBJECT = auto()  # `mode` is an `ObjectValue`.
+    GENERATED = auto()  # From the mesh's space to its texture space.
+    TO_OBJECT = auto()  # `mode` is a `Quantity`.
+    TO_WORLD = auto()
+    TO_CAMERA = auto()
+    FROM_CAMERA = auto()
+    TO_WINDOW = auto()
+    # These give no value.
+    BEGIN_SHADER = auto()  # Copies shader `mode`, of weight a. At no weight, skips `target` steps.
+    STORE_NUMBER = auto()  # To the copy, `mode` floats in.
+    STORE_VECTOR = auto()
+
+
+class PointValue(IntEnum):
+    POSITION = 0
+    NORMAL = auto()
+    GEOMETRIC_NORMAL = auto()
+    OUTGOING = auto()
+    EDGE1 = auto()
+    EDGE2 = auto()
+    WEIGHTS = auto()  # Of the first, second and third vertex.
+    FOOTPRINT = auto()
+    IS_BACKFACING = auto()
+    # The rest describe the path.
+    RAY_KINDS = auto()  # Is it a camera, diffuse, glossy, transmission ray.
+    RAY_FLAGS = auto()  # Is it a shadow, singular, reflection ray.
+    RAY_LENGTH = auto()
+    DEPTH = auto()
+    DEPTHS = auto()  # Diffuse, glossy, transmission, transparent.
+
+
+class ObjectValue(IntEnum):
+    COLOR = 0
+    PASS_INDEX = auto()
+    RANDOM = auto()
+
+
+class Quantity(IntEnum):
+    POINT = 0
+    VECTOR = auto()
+    NORMAL = auto()
+
+
+class Interpolation(IntEnum):
+    LINEAR = 0
+    CLOSEST = auto()
+    CUBIC = auto()
+
+
+class Extension(IntEnum):
+    REPEAT = 0
+    EXTEND = auto()
+    CLIP = auto()
+    MIRROR = auto()
+
+
+class Fractal(IntEnum):
+    FBM = 0
+    NORMALIZED_FBM = auto()
+    MULTIFRACTAL = auto()
+    HETERO_TERRAIN = auto()
+    HYBRID_MULTIFRACTAL = auto()
+    RIDGED_MULTIFRACTAL = auto()
+
+
+class Feature(IntEnum):
+    F1 = 0
+    F2 = auto()
+    SMOOTH_F1 = auto()
+    DISTANCE_TO_EDGE = auto()
+    N_SPHERE_RADIUS = auto()
+
+
+class Metric(IntEnum):
+    EUCLIDEAN = 0
+    MANHATTAN = auto()
+    CHEBYCHEV = auto()
+    MINKOWSKI = auto()
+
+
+OPTION_BITS = 4  # A pattern's mode holds its options side by side, the first lowest.

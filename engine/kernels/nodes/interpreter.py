@@ -1,0 +1,152 @@
+"""The tables that materials are stored in, and the loop that runs their programs."""
+
+from typing import Annotated
+
+from ..backend import (
+    Array,
+    Float4,
+    Int16,
+    Int32,
+    Struct,
+    Vec3,
+    inline,
+    outline,
+    reinterpret,
+    store_lanes,
+    view,
+    where,
+)
+from ..cameras import Camera
+from ..geometry import Geometry, ShadingPoint
+from ..node_kinds import MAX_REGISTERS, MAX_SHADERS, Op
+from ..shader import Shader
+from .arithmetic import compute
+from .images import Texture, look_up
+from .noise import noise
+from .patterns import brick, gabor
+from .surface import attribute_value, camera_value, object_value, point_value
+from .voronoi import voronoi
+
+LARGEST_INPUT = 1e18  # A shader's input beyond this counts as broken. Its square is still finite.
+
+
+class Instruction(Struct):
+    op: Int16
+    target: Int16  # The register for the result.
+    mode: Int32
+    a: Int32  # A register, or the complement of a constant's index.
+    b: Int32
+    c: Int32
+
+
+class Material(Struct):
+    first_shader: Int32
+    shader_count: Int32
+    first_instruction: Int32
+    instruction_count: Int32
+    absorption: Vec3  # Per unit length.
+    emission_estimate: Vec3  # Exact if constant, else a positive guess; zero if it cannot emit.
+    pass_index: Int32
+    largest_image_width: Int32  # 0 if it has no image.
+    lowest_roughness: float  # Of any glossy, coat or refracting lobe; 1 if there is none.
+    has_constant_emission: bool
+    may_be_transparent: bool
+    may_refract: bool
+    is_dispersive: bool
+    hides_from_shadows: bool  # Its transparency depends on a Light Path node.
+
+
+class Shading(Struct):
+    materials: Array[Material]
+    shaders: Array[Shader]
+    instructions: Array[Instruction]
+    constants: Array[Float4]
+    textures: Array[Texture]
+
+
+class ShadingScratch(Struct):
+    """Working space for one evaluation at a time. It needs no initialising."""
+
+    registers: Annotated[Array[Float4], MAX_REGISTERS]
+    shaders: Annotated[Array[Shader], MAX_SHADERS]
+
+
+@inline
+def _operand(registers: Array[Float4], constants: Array[Float4], index: int) -> Float4:
+    return (constants if index < 0 else registers)[max(index, ~index)]
+
+
+@inline
+def _finite(value: Float4) -> Float4:
+    return where(abs(value) < LARGEST_INPUT, value, 0.0)
+
+
+@outline
+def _run(
+    shading: Shading,
+    geometry: Geometry,
+    camera: Camera,
+    point: ShadingPoint,
+    scratch: ShadingScratch,
+) -> int:
+    """Fills `scratch.shaders`, and returns how many there are."""
+    material = shading.materials[point.material]
+    instructions, registers, constants = shading.instructions, scratch.registers, shading.constants
+    count, index = 0, material.first_instruction
+    end = index + material.instruction_count
+    while index < end:
+        instruction = instructions[index]
+        index += 1
+        op, mode, target = instruction.op, instruction.mode, instruction.target
+        a = _operand(registers, constants, instruction.a)
+        if op == Op.BEGIN_SHADER:
+            if 0 < a.x < LARGEST_INPUT:
+                scratch.shaders[count] = shading.shaders[mode]
+                scratch.shaders[count].weight = a.x
+                count += 1
+            else:
+                index += target
+        elif op == Op.STORE_NUMBER:
+            reinterpret(float, scratch.shaders[count - 1])[mode] = _finite(a).x
+        elif op == Op.STORE_VECTOR:
+            # All four lanes, so that reading the field back need not wait for two stores.
+            store_lanes(reinterpret(float, scratch.shaders[count - 1]), mode, _finite(a))
+        elif op == Op.POINT:
+            registers[target] = point_value(point, mode)
+        elif op == Op.ATTRIBUTE:
+            registers[target] = attribute_value(geometry, point, mode, a)
+        elif op == Op.IMAGE:
+            registers[target] = look_up(shading.textures, mode, a)
+        elif op >= Op.TO_CAMERA:
+            registers[target] = Float4(camera_value(camera, op, mode, Vec3(a)))
+        elif op >= Op.MESH_NORMAL:
+            registers[target] = object_value(geometry, point, op, mode, a)
+        else:
+            b = _operand(registers, constants, instruction.b)
+            c = _operand(registers, constants, instruction.c)
+            if op == Op.NOISE:
+                registers[target] = Float4(noise(mode, a, b, c))
+            elif op == Op.VORONOI:
+                registers[target] = voronoi(mode, a, b, c)
+            elif op == Op.GABOR:
+                registers[target] = gabor(mode, a, b)
+            elif op == Op.BRICK:
+                registers[target] = brick(a, b, c)
+            else:
+                registers[target] = compute(op, mode, a, b, c, constants)
+    return count
+
+
+@inline
+def evaluate_material(
+    shading: Shading,
+    geometry: Geometry,
+    camera: Camera,
+    point: ShadingPoint,
+    scratch: ShadingScratch,
+) -> Array[Shader]:
+    """The shaders of `point.material`: read-only, finite, and good until `scratch` is reused."""
+    material = shading.materials[point.material]
+    if material.instruction_count == 0:
+        return view(shading.shaders, material.first_shader, material.shader_count)
+    return view(scratch.shaders, 0, _run(shading, geometry, camera, point, scratch))

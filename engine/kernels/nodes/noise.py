@@ -1,0 +1,92 @@
+"""The Noise Texture: Perlin's gradient noise in one to four dimensions, and Musgrave's fractals."""
+
+from ..backend import Float4, Int4, floor, inline, outline, where
+from ..node_kinds import Fractal
+from ..vector_math import clamp, lerp
+from .arithmetic import truncate
+from .hashes import first_lanes, jenkins, lane_sum, option
+
+MAX_DETAIL = 15.0
+PERIOD = 100000.0  # Coordinates wrap round here, before floats grow too coarse.
+AMPLITUDES = Float4(0.25, 0.6616, 0.982, 0.8344)  # Bring each dimension's range to -1 to 1.
+CORNER_X = Float4(0.0, 1.0, 0.0, 1.0)
+CORNER_Y = Float4(0.0, 0.0, 1.0, 1.0)
+
+
+@inline
+def _signed(value: Float4, bits: Int4, bit: int) -> Float4:
+    return where((bits & bit) != 0, -value, value)
+
+
+@inline
+def _slopes(bits: Int4, x: Float4, y: Float4, z: Float4, w: Float4, dimensions: int) -> Float4:
+    """Each lane's offset from a corner, times the gradient that the corner's hash picks."""
+    if dimensions == 3:
+        choice = bits & 15
+        second = where(choice < 4, y, where((choice | 2) == 14, x, z))
+        return _signed(where(choice < 8, x, y), bits, 1) + _signed(second, bits, 2)
+    if dimensions == 2:
+        keep = (bits & 4) == 0
+        return _signed(where(keep, x, y), bits, 1) + _signed(2 * where(keep, y, x), bits, 2)
+    if dimensions == 1:
+        return _signed(Float4((bits & 7) + 1) * x, bits, 8)
+    choice = bits & 31
+    total = _signed(where(choice < 24, x, y), bits, 1) + _signed(where(choice < 16, y, z), bits, 2)
+    return total + _signed(where(choice < 8, z, w), bits, 4)
+
+
+@outline
+def perlin(position: Float4, dimensions: int) -> float:
+    """From -1 to 1. The lanes take the four corners in x and y at once."""
+    wrapped = position - PERIOD * truncate(position / PERIOD)
+    position = first_lanes(where(abs(position) < 1e6, wrapped, wrapped + 0.5), dimensions)
+    corner = floor(position)
+    cell, inside = Int4(corner), position - corner
+    fade = inside * inside * inside * (inside * (inside * 6 - 15) + 10)
+    cell_x, cell_y = Int4(CORNER_X) + cell.x, Int4(CORNER_Y) + cell.y
+    x, y = inside.x - CORNER_X, inside.y - CORNER_Y
+    total = Float4(0.0)
+    for layer in range(1 << max(dimensions - 2, 0)):
+        k, m = layer & 1, layer >> 1
+        bits = jenkins(cell_x, cell_y, Int4(cell.z + k), Int4(cell.w + m), Int4(dimensions))
+        slopes = _slopes(bits, x, y, Float4(inside.z - k), Float4(inside.w - m), dimensions)
+        total += slopes * abs((1 - k - fade.z) * (1 - m - fade.w))
+    weights = abs((1 - CORNER_X - fade.x) * (1 - CORNER_Y - fade.y))
+    return lane_sum(total * weights) * AMPLITUDES[dimensions - 1]
+
+
+@outline
+def noise(mode: int, position: Float4, octaves: Float4, shape: Float4) -> float:
+    """Options: dimensions, `Fractal`. `octaves`: detail, roughness, lacunarity. `shape`: offset,
+    gain. A fractional detail blends between the results with and without one more octave."""
+    dimensions, fractal = option(mode, 0), option(mode, 1)
+    detail, roughness = clamp(octaves.x, 0.0, MAX_DETAIL), max(octaves.y, 0.0)
+    offset, gain = shape.x, shape.y
+    if fractal == Fractal.RIDGED_MULTIFRACTAL:
+        detail = floor(detail)
+    count = int(-floor(-detail)) + 1
+    value = 1.0 if fractal == Fractal.MULTIFRACTAL else 0.0
+    frequency, amplitude, total_amplitude, weight, before = 1.0, 1.0, 0.0, 1.0, 0.0
+    for octave in range(count):
+        signal = perlin(position * frequency, dimensions)
+        before = value
+        if fractal == Fractal.FBM:
+            value += signal * amplitude
+        elif fractal == Fractal.NORMALIZED_FBM:
+            total_amplitude += amplitude
+            value = lerp(value, 0.5 * signal + 0.5, amplitude / total_amplitude)
+        elif fractal == Fractal.MULTIFRACTAL:
+            value *= signal * amplitude + 1
+        elif fractal == Fractal.HETERO_TERRAIN:
+            value += (signal + offset) * amplitude * (value if octave else 1.0)
+        elif fractal == Fractal.RIDGED_MULTIFRACTAL:
+            signal = (offset - abs(signal)) ** 2 * weight
+            value += signal * amplitude
+            weight = clamp(signal * gain, 0.0, 1.0)
+        elif weight > 0.001:
+            signal = (signal + offset) * amplitude * min(weight, 1.0)
+            value += signal
+            weight = signal * gain
+        frequency *= octaves.z
+        amplitude *= roughness
+    return lerp(value, before, count - 1 - detail)

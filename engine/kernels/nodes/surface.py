@@ -1,0 +1,123 @@
+"""Instructions that read the point being shaded, its mesh, its object and the camera."""
+
+from ..backend import Float4, Vec3, inline, kernel, local, outline, where
+from ..cameras import Camera, to_camera_space, to_window
+from ..geometry import (
+    Geometry,
+    Instance,
+    ShadingPoint,
+    instance_at,
+    interpolate_attribute,
+    interpolate_normal,
+    mesh_of,
+)
+from ..kinds import AttributeDomain, RayKind
+from ..node_kinds import ObjectValue, Op, PointValue, Quantity
+from ..vector_math import normalize, transform_direction, transform_point, transform_transposed
+
+NORMAL_SCALE = 1 / 32767  # Meshes store normals as 16-bit integers.
+
+
+@outline
+def _path_value(point: ShadingPoint, which: int) -> Float4:
+    kind = point.ray_kind
+    if which == PointValue.RAY_KINDS:
+        return Float4(
+            (kind & RayKind.CAMERA) != 0,
+            (kind & RayKind.DIFFUSE) != 0,
+            (kind & RayKind.GLOSSY) != 0,
+            (kind & RayKind.TRANSMISSION) != 0,
+        )
+    if which == PointValue.RAY_FLAGS:
+        return Float4((kind & RayKind.SHADOW) != 0, point.is_singular, point.is_reflection, 0.0)
+    if which == PointValue.RAY_LENGTH:
+        return Float4(point.ray_length)
+    if which == PointValue.DEPTH:
+        return Float4(point.depth)
+    return Float4(
+        point.diffuse_depth, point.glossy_depth, point.transmission_depth, point.transparent_depth
+    )
+
+
+@inline
+def point_value(point: ShadingPoint, which: int) -> Float4:
+    if which == PointValue.POSITION:
+        return Float4(point.position)
+    if which == PointValue.NORMAL:
+        return Float4(point.normal)
+    if which == PointValue.GEOMETRIC_NORMAL:
+        return Float4(point.geometric_normal)
+    if which == PointValue.OUTGOING:
+        return Float4(point.outgoing)
+    if which == PointValue.EDGE1:
+        return Float4(point.edge1)
+    if which == PointValue.EDGE2:
+        return Float4(point.edge2)
+    if which == PointValue.WEIGHTS:
+        return Float4(1 - point.weight1 - point.weight2, point.weight1, point.weight2, 0.0)
+    if which == PointValue.FOOTPRINT:
+        return Float4(point.footprint)
+    if which == PointValue.IS_BACKFACING:
+        return Float4(point.is_backfacing)
+    return _path_value(point, which)
+
+
+@inline
+def attribute_value(geometry: Geometry, point: ShadingPoint, key: int, shift: Float4) -> Float4:
+    if point.instance < 0:
+        return Float4(0.0)
+    mesh = mesh_of(geometry, point.instance)
+    return interpolate_attribute(
+        mesh, key, point.triangle, point.weight1 + shift.x, point.weight2 + shift.y
+    )
+
+
+@kernel
+def _change_space(placed: Instance, to_world: bool, quantity: int, value: Vec3) -> Vec3:
+    if quantity == Quantity.NORMAL:
+        inverse = placed.to_object if to_world else placed.to_world
+        return normalize(transform_transposed(inverse, value))
+    transform = placed.to_world if to_world else placed.to_object
+    if quantity == Quantity.VECTOR:
+        return transform_direction(transform, value)
+    return transform_point(transform, value)
+
+
+@outline
+def object_value(geometry: Geometry, point: ShadingPoint, op: int, mode: int, a: Float4) -> Float4:
+    """The instructions that need an object. The world's own space is that of the scene."""
+    if point.instance < 0:
+        return Float4(0.0) if op == Op.OBJECT or op == Op.MESH_NORMAL else a
+    if op == Op.TO_OBJECT or op == Op.TO_WORLD:
+        placed = instance_at(geometry, point.instance, point.time, local(Instance))
+        return Float4(_change_space(placed, op == Op.TO_WORLD, mode, Vec3(a)))
+    mesh = mesh_of(geometry, point.instance)
+    if op == Op.GENERATED:
+        half_size = mesh.texture_half_size
+        return Float4(
+            (Vec3(a) - mesh.texture_centre) * where(half_size != 0, 0.5 / half_size, 0.0) + 0.5
+        )
+    if op == Op.MESH_NORMAL:
+        if mesh.normal_domain == AttributeDomain.ABSENT:
+            return Float4(0.0)
+        normal = interpolate_normal(mesh, point.triangle, point.weight1 + a.x, point.weight2 + a.y)
+        return Float4(normal * NORMAL_SCALE)
+    instance = geometry.instances[point.instance]
+    owner = geometry.objects[instance.object]
+    if mode == ObjectValue.COLOR:
+        return owner.color
+    return Float4(instance.random if mode == ObjectValue.RANDOM else float(owner.pass_index))
+
+
+@outline
+def camera_value(camera: Camera, op: int, quantity: int, value: Vec3) -> Vec3:
+    """The camera's space is only turned and moved, so normals change as vectors do."""
+    if op == Op.TO_WINDOW:
+        return to_window(camera, value)
+    if quantity == Quantity.POINT:
+        if op == Op.TO_CAMERA:
+            return to_camera_space(camera, value)
+        return transform_point(camera.to_world, value)
+    if op == Op.TO_CAMERA:
+        return transform_transposed(camera.to_world, value)
+    return transform_direction(camera.to_world, value)
