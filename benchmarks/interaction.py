@@ -1,12 +1,11 @@
 """How quickly Seidel answers in a real window, on Blender's default scene."""
 
 import statistics
-import sys
+import threading
 import time
 from collections.abc import Generator
 
 import bpy
-from mathutils import Euler
 
 from studio import enable_addon, window
 
@@ -19,10 +18,22 @@ def view_change() -> Timing:
 
     (view,) = viewport._viewports
     yield from window.until(lambda: view.worker.is_idle)
-    window.area("VIEW_3D").spaces.active.region_3d.view_rotation.rotate(Euler((0, 0, 0.1)))
-    submitted = view._submitted
-    yield from window.until(lambda: view._submitted is not submitted and view.worker.is_idle)
-    return view.worker.first_image_s
+    submitted, image = view._submitted, view.worker.image
+    times = []
+
+    def watch() -> None:  # On a thread, since Blender's own is busy drawing in software.
+        for has_happened in (
+            lambda: view._submitted is not submitted,
+            lambda: view.worker.image is not image,
+        ):
+            while not has_happened():
+                time.sleep(0.001)
+            times.append(time.perf_counter())
+
+    threading.Thread(target=watch).start()
+    window.area("VIEW_3D").spaces.active.region_3d.view_distance *= 0.97
+    yield from window.until(lambda: len(times) == 2)
+    return times[1] - times[0]
 
 
 def escape() -> Timing:
@@ -61,14 +72,5 @@ def steps() -> window.Steps:
     print(f"Esc to stop at 1920 x 1080: {max(stops):.3f} s (worst of 3)")
 
 
-def main() -> None:
-    if "--inside" in sys.argv:
-        window.drive(steps())
-    elif window.is_possible():
-        window.launch(__file__, "--inside")
-    else:
-        print("Skipped: this needs Blender's program, Xvfb and xdotool.")
-
-
 if __name__ == "__main__":
-    main()
+    window.run(__file__, steps)

@@ -1,20 +1,11 @@
 """The Render tab."""
 
-import textwrap
 from typing import Any
 
 from ..engine.blender import denoise, precompile, unsupported
-from .base import SeidelPanel
+from .base import SeidelPanel, draw_notice
 
 MAX_LISTED = 12
-PIXELS_PER_CHARACTER = 6.5  # Of Blender's interface font, at a scale of 1.
-
-
-def _wrapped_label(layout: Any, context: Any, text: str, icon: str) -> None:
-    pixels = context.region.width / (context.preferences.system.ui_scale or 1) - 70
-    column = layout.column(align=True)
-    for number, line in enumerate(textwrap.wrap(text, max(int(pixels / PIXELS_PER_CHARACTER), 20))):
-        column.label(text=line, icon="BLANK1" if number else icon)
 
 
 def _switched(layout: Any, heading: str, settings: Any, switch: str, value: str) -> None:
@@ -38,7 +29,7 @@ class SEIDEL_PT_status(RenderPanel):
         return super().poll(context) and bool(precompile.status())
 
     def draw(self, context: Any) -> None:
-        _wrapped_label(self.layout, context, precompile.status(), "SORTTIME")
+        draw_notice(self.layout, context, precompile.status(), "SORTTIME")
 
 
 class SEIDEL_PT_unsupported(RenderPanel):
@@ -52,7 +43,7 @@ class SEIDEL_PT_unsupported(RenderPanel):
         layout = self.split_layout()
         notes = unsupported.in_scene(context.scene)
         for note in notes[:MAX_LISTED]:
-            _wrapped_label(layout, context, note, "ERROR")
+            draw_notice(layout, context, note, "ERROR")
         if len(notes) > MAX_LISTED:
             layout.label(text=f"{len(notes) - MAX_LISTED} more in the render's log", icon="INFO")
 
@@ -75,7 +66,7 @@ class SEIDEL_PT_sampling(RenderPanel):
         row.active = denoise.is_available()
         row.prop(settings, "use_denoising")
         if not denoise.is_available():
-            _wrapped_label(layout, context, denoise.UNAVAILABLE, "INFO")
+            draw_notice(layout, context, denoise.UNAVAILABLE, "INFO")
 
 
 class SEIDEL_PT_sampling_advanced(RenderPanel):

@@ -23,6 +23,7 @@ QUIET_S = 1.5  # A worker that finds everything compiled ends sooner, and needs 
 _lock = threading.Lock()
 _worker: "subprocess.Popen[bytes] | None" = None
 _started = 0.0
+_is_ready = False
 
 
 def status() -> str:
@@ -34,7 +35,9 @@ def wait(report: Callable[[str], None], is_cancelled: Callable[[], bool]) -> boo
     """Return True once the kernels are ready, or False if cancelled first."""
     from ..render import programs
 
-    if programs.is_compiled():
+    global _is_ready
+    _is_ready = _is_ready or programs.is_compiled()
+    if _is_ready:
         return True
     report(COMPILING)
     if not bpy.app.background:

@@ -10,7 +10,7 @@ from gpu_extras.presets import draw_texture_2d
 
 from ..errors import SeidelError
 from ..render.settings import RenderSettings
-from ..scene.camera import CameraDescription
+from ..scene.camera import WHOLE_FRAME, CameraDescription, Rectangle
 from ..scene.description import SceneDescription
 from . import unsupported
 from .export import SceneExporter
@@ -35,6 +35,7 @@ class Viewport:
         self._drawn_image: np.ndarray | None = None
         self._drawn_status = ""
         self._texture: Any = None
+        self._corner = self._size = (0.0, 0.0)  # Of the texture in the region, in pixels.
 
     def update(self, context: Any, depsgraph: Any) -> None:
         try:
@@ -61,7 +62,7 @@ class Viewport:
         if self._texture is not None and not error_text:
             gpu.state.blend_set("ALPHA_PREMULT")
             engine.bind_display_space_shader(scene)
-            draw_texture_2d(self._texture, (0, 0), context.region.width, context.region.height)
+            draw_texture_2d(self._texture, self._corner, *self._size)
             engine.unbind_display_space_shader()
             gpu.state.blend_set("NONE")
 
@@ -75,12 +76,27 @@ class Viewport:
             return
         scene, region = depsgraph.scene_eval, context.region
         camera = export_view(context.region_data, context.space_data, depsgraph)
-        size = (max(region.width // pixel_size, 1), max(region.height // pixel_size, 1))
+        part = _rendered_part(context, camera.window)
+        camera = replace(camera, window=camera.window.part(part))
+        self._corner = (part.left * region.width, part.bottom * region.height)
+        self._size = (part.width * region.width, part.height * region.height)
+        size = (max(round(length / pixel_size), 1) for length in self._size)
         samples = scene.seidel.preview_samples or UNLIMITED_SAMPLES
         settings = replace(sampling_settings(scene, *size), samples=samples)
         if self._submitted != (self._description, camera, settings):
             self._submitted = (self._description, camera, settings)
             self.worker.submit(Task(replace(self._description, camera=camera), settings))
+
+
+def _rendered_part(context: Any, window: Rectangle) -> Rectangle:
+    """The render region in fractions of the viewport, which covers `window` of the camera frame."""
+    in_camera = context.region_data.view_perspective == "CAMERA"
+    owner, prefix = (context.scene.render, "") if in_camera else (context.space_data, "render_")
+    if not getattr(owner, f"use_{prefix}border"):
+        return WHOLE_FRAME
+    edges = [[getattr(owner, f"{prefix}border_{end}_{x}") for x in "xy"] for end in ("min", "max")]
+    low, high = ((np.array(edges) - window[:2]) / window[2:]).clip(0, 1)
+    return Rectangle(*low.tolist(), *(high - low).tolist()) if (high > low).all() else WHOLE_FRAME
 
 
 def _texture(image: np.ndarray) -> Any:

@@ -60,6 +60,16 @@ def drive(steps: Steps, limit_s: float = 600) -> None:
     bpy.app.timers.register(advance, first_interval=0.5, persistent=True)
 
 
+def run(script: str, steps: Callable[[], Steps]) -> None:
+    """The `main` of a script that needs a window: starts itself again in one, if it can."""
+    if SCREEN_VARIABLE in os.environ:
+        drive(steps())
+    elif is_possible():
+        launch(script)
+    else:
+        print("Skipped: this needs Blender's program, Xvfb and xdotool.")
+
+
 def until(condition: Callable[[], object], limit_s: float = 120) -> Steps:
     deadline = time.monotonic() + limit_s
     while not condition():
@@ -117,7 +127,10 @@ def on_screen(area: Any = None) -> np.ndarray:
 
 def screenshot(path: Path | str, area: Any = None) -> None:
     """Save an area, or the whole window, as PNG or JPEG; `path` is relative to the checkout."""
-    pixels = on_screen(area)
+    save(path, on_screen(area))
+
+
+def save(path: Path | str, pixels: np.ndarray) -> None:
     height, width, _ = pixels.shape
     image = bpy.data.images.new("Screenshot", width, height)
     image.pixels.foreach_set(np.dstack([pixels, np.ones((height, width))]).astype("f4").ravel())

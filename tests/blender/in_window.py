@@ -14,7 +14,6 @@ from seidel.engine.blender.export_mesh import MeshSource
 from studio import build, enable_addon, render, window
 
 
-
 def viewport_threads():
     return [thread for thread in threading.enumerate() if thread.name == "Seidel viewport"]
 
@@ -87,6 +86,19 @@ def camera_view_looks_through_the_real_lens():
     assert through_lens[..., 1].max() > 0.05
     camera.model = "BLENDER"
     view.view_perspective = "PERSP"
+
+
+def a_render_region_shows_the_same_pixels_as_the_whole_view():
+    space = window.area("VIEW_3D").spaces.active
+    whole = yield from settled()
+    space.render_border_min_x, space.render_border_max_x = 0.5, 1
+    space.render_border_min_y, space.render_border_max_y = 0, 0.5
+    space.use_render_border = True
+    part = yield from settled()
+    height, width, _ = part.shape
+    assert abs(2 * width - whole.shape[1]) <= 1
+    assert render.block_difference(part, whole[:height, -width:]) < 0.05
+    space.use_render_border = False
 
 
 def fifty_resizes_and_restarts_leak_nothing():
@@ -190,6 +202,7 @@ def steps():
     for check in (
         the_viewport_follows_edits_without_exporting_meshes_again,
         camera_view_looks_through_the_real_lens,
+        a_render_region_shows_the_same_pixels_as_the_whole_view,
         fifty_resizes_and_restarts_leak_nothing,
         every_panel_draws,
         the_quality_menu_responds_to_the_pointer,
