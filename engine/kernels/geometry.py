@@ -37,7 +37,7 @@ class Mesh(Struct):
 
 class SceneObject(Struct):
     mesh: Int32
-    first_slot: Int32  # In `Geometry.slot_materials` and `Lights.slot_offsets`.
+    first_slot: Int32  # In `Geometry.slot_materials`.
     last_slot: Int32
     visibility: RayKind
     link_set: Int32
@@ -53,7 +53,7 @@ class Instance(Struct):
     to_object: Transform
     to_world: Transform
     object: Int32
-    root: Int32  # Its mesh's tree, unless its triangles stand in the world's own.
+    is_baked: bool  # Its triangles stand in the world's own tree, already transformed.
     first_motion_step: Int32  # -1 when it stands still.
     first_light: Int32  # -1 unless its triangles are sampled as lights.
     random: float

@@ -1,6 +1,6 @@
 """Structs and arrays that Python owns and kernels refer to."""
 
-from typing import TYPE_CHECKING, Annotated, Any, Generic, TypeVar, cast
+from typing import TYPE_CHECKING, Annotated, Any, Generic, Self, TypeVar, cast
 
 import numpy as np
 
@@ -59,8 +59,15 @@ class Struct(StructBase):
     def zeros(cls, count: int) -> np.ndarray:
         return aligned_zeros(count, cls.layout().dtype)
 
+    def replace(self, **changes: Any) -> Self:
+        """A copy with some fields changed. The rest share their arrays with the original."""
+        return type(self)(**(self._fields() | changes))
+
+    def _fields(self) -> dict[str, Any]:
+        return {name: getattr(self, name) for name in self.layout().fields}
+
     def __reduce__(self) -> tuple[Any, ...]:
-        return _rebuild, (type(self), {name: getattr(self, name) for name in self.layout().fields})
+        return _rebuild, (type(self), self._fields())
 
     if not TYPE_CHECKING:
 

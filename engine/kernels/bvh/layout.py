@@ -1,0 +1,65 @@
+"""All trees share one run of cache lines, so a reference can be prefetched whatever it names."""
+
+from typing import Annotated
+
+from ..backend import Array, Float4, Int4, Int32, Struct, UInt8, inline, reinterpret, view
+from ..kinds import RayKind
+from ..vector_math import Transform
+
+# A reference is a line number, shifted left over one of these.
+NODE, LEAF, INSTANCE, DONE = range(4)
+KIND_BITS = 2
+KIND_MASK = 3
+LEAVE_INSTANCE = INSTANCE  # Line 0 holds the root, so this names no instance.
+NODE_LINES, LEAF_LINES, INSTANCE_LINES = 2, 3, 2
+MAX_LINES = 1 << 29
+
+# Shadow catchers repeat their visibility this much further left, for rays that see only them.
+CATCHER_SHIFT = RayKind.ALL.bit_length()
+
+
+class Line(Struct):
+    contents: Annotated[Array[UInt8], 64]
+
+
+class Node(Struct):
+    """Four children, one in each lane."""
+
+    planes: Annotated[Array[Float4], 6]  # Low x, high x, low y, and so on.
+    children: Annotated[Array[Int32], 4]
+    unused: Int4
+
+
+class Leaf(Struct):
+    """Up to four triangles, one in each lane."""
+
+    coordinates: Annotated[Array[Float4], 9]  # x, y and z of each vertex in turn.
+    visibility: Int4  # 0 in unused lanes.
+    triangles: Int4
+    instances: Int4  # 0 in a tree that instances share.
+
+
+class InstanceEntry(Struct):
+    """The way from the world's tree into a mesh's."""
+
+    to_object: Transform
+    instance: Int32
+    root: Int32
+    visibility: Int32
+    is_moving: bool
+    unused: Annotated[Array[Int4], 3]
+
+
+@inline
+def node_at(lines: Array[Line], reference: int) -> Node:
+    return reinterpret(Node, view(lines, reference >> KIND_BITS, NODE_LINES))[0]
+
+
+@inline
+def leaf_at(lines: Array[Line], reference: int) -> Leaf:
+    return reinterpret(Leaf, view(lines, reference >> KIND_BITS, LEAF_LINES))[0]
+
+
+@inline
+def entry_at(lines: Array[Line], reference: int) -> InstanceEntry:
+    return reinterpret(InstanceEntry, view(lines, reference >> KIND_BITS, INSTANCE_LINES))[0]

@@ -1,0 +1,91 @@
+"""Running sums for each pixel.
+
+They are doubles, so the order in which samples arrive, and so the number of threads, changes
+nothing that survives rounding to a float.
+"""
+
+import enum
+from typing import Annotated
+
+from .backend import Array, Float64, Int32, Struct, Vec3, all_lanes, atomic_add, inline, view
+from .vector_math import FAR
+
+CHANNELS = 4
+
+
+class Layer(enum.IntEnum):
+    """Each holds a colour or vector, then the value named here."""
+
+    TOTALS = 0  # In place of a colour, see `Total`.
+    COMBINED = 1  # Transparency.
+    CAUSTICS = 2
+    ALBEDO = 3
+    NORMAL = 4
+    DENOISING_ALBEDO = 5
+    DENOISING_NORMAL = 6
+    CATCHER_SHADED = 7  # Shadow catchers among all objects.
+    CATCHER_ALONE = 8  # Shadow catchers with no other objects.
+    CATCHER_BEHIND = 9  # The world behind shadow catchers; its transparency.
+    SPLATS = 10  # Light paths that reached the camera. Any thread may add to any pixel.
+
+
+class Total(enum.IntEnum):
+    SAMPLES = 0
+    CAMERA_WEIGHT = 1
+    EVEN_BRIGHTNESS = 2  # Of the samples with an even index, for estimating the error.
+    SPECULAR_HITS = 3  # Samples whose first bounce was off a mirror or smooth glass.
+
+
+LAYER_COUNT = len(Layer)
+
+
+class Film(Struct):
+    sums: Array[Float64]
+    stride: Int32
+    offsets: Annotated[Array[Int32], LAYER_COUNT]  # Within a pixel; -1 where the layer is off.
+    x: Int32  # The part of the frame that it covers.
+    y: Int32
+    width: Int32
+    height: Int32
+
+
+@inline
+def has_layer(film: Film, layer: int) -> bool:
+    return film.offsets[layer] >= 0
+
+
+@inline
+def channels_of(film: Film, pixel: int, layer: int) -> Array[Float64]:
+    return view(film.sums, pixel * film.stride + film.offsets[layer], CHANNELS)
+
+
+@inline
+def is_finite(value: Vec3) -> bool:
+    return all_lanes(abs(value) < FAR)
+
+
+@inline
+def add_to_layer(film: Film, pixel: int, layer: int, value: Vec3) -> None:
+    """Does nothing if the layer is off or the value is not finite."""
+    if has_layer(film, layer) and is_finite(value):
+        channels = channels_of(film, pixel, layer)
+        channels[0] += value.x
+        channels[1] += value.y
+        channels[2] += value.z
+
+
+@inline
+def add_light(film: Film, pixel: int, layer: int, sample: int, value: Vec3, caustic: Vec3) -> None:
+    """Adds radiance, of which `caustic` is the part that came by way of mirrors or glass."""
+    if not is_finite(value):
+        return
+    if layer == Layer.SPLATS:
+        for channel in range(3):
+            atomic_add(channels_of(film, pixel, layer), channel, value[channel])
+        return
+    add_to_layer(film, pixel, layer, value)
+    if layer == Layer.COMBINED:
+        add_to_layer(film, pixel, Layer.CAUSTICS, caustic)
+    if layer != Layer.CATCHER_ALONE:
+        brightness = (value.x + value.y + value.z) * (~sample & 1)
+        channels_of(film, pixel, Layer.TOTALS)[Total.EVEN_BRIGHTNESS] += brightness

@@ -1,0 +1,1 @@
+"""Lamps, emissive meshes and the world: choosing one, sampling it, and hitting it."""

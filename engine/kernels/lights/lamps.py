@@ -1,0 +1,163 @@
+"""Blender's light objects, in Cycles' units."""
+
+from ..backend import Vec3, inline, kernel, sqrt, where
+from ..distributions import sample_cone, sample_disc
+from ..vector_math import (
+    FAR,
+    PI,
+    TAU,
+    around,
+    clamp,
+    cross,
+    dot,
+    length,
+    normalize,
+    safe_sqrt,
+    smoothstep,
+)
+from .tables import Light, LightKind, LightSample, no_light
+
+# What a lamp with no size grows to, as seen from the last facet of a path that is all mirrors and
+# glass. It is about twice the sun: enough to converge, and less than the spread of a gem's fire.
+SPARKLE_RADIUS_RAD = 0.01
+
+
+@inline
+def _spot_factor(light: Light, leaving: Vec3) -> float:
+    if not light.is_spot:
+        return 1.0
+    own = Vec3(dot(light.side_x, leaving), dot(light.side_y, leaving), dot(light.forward, leaving))
+    off_axis = normalize(own) - Vec3(0.0, 0.0, 1.0)  # Its square is 2 (1 - cos), without rounding.
+    inside = (light.versine - 0.5 * dot(off_axis, off_axis)) * light.edge_scale
+    return clamp(inside, 0.0, 1.0) if light.has_linear_edge else smoothstep(inside)
+
+
+@inline
+def _round_lamp(
+    light: Light, radius: float, direction: Vec3, distance: float, pdf: float
+) -> LightSample:
+    radiance = light.strength * (_spot_factor(light, -direction) / (PI * radius * radius))
+    return LightSample(direction, radiance, distance, pdf, False)
+
+
+@inline
+def _sphere_versine(radius: float, squared_distance: float) -> float:
+    squared_sine = radius * radius / squared_distance
+    return where(squared_sine < 1, squared_sine / (1 + safe_sqrt(1 - squared_sine)), 2.0)
+
+
+@inline
+def _sphere_towards(light: Light, radius: float, to_centre: Vec3, direction: Vec3) -> LightSample:
+    """Assumes that the direction meets the sphere."""
+    versine = _sphere_versine(radius, dot(to_centre, to_centre))
+    aside = cross(to_centre, direction)
+    half_chord = safe_sqrt(radius * radius - dot(aside, aside))
+    distance = dot(to_centre, direction) + where(versine < 2, -half_chord, half_chord)
+    return _round_lamp(light, radius, direction, distance, 1 / (TAU * versine))
+
+
+@inline
+def _disc_towards(light: Light, to_centre: Vec3, direction: Vec3) -> LightSample:
+    squared_distance, along = dot(to_centre, to_centre), dot(to_centre, direction)
+    distance = squared_distance / along
+    pdf = distance * distance * sqrt(squared_distance) / (along * PI * light.radius**2)
+    return _round_lamp(light, light.radius, direction, distance, pdf)
+
+
+@inline
+def _is_beam(light: Light, height: float) -> bool:
+    """Whether the spread, and not the outline, limits the part of an area that lights a point."""
+    return 0 < PI * (light.spread_tangent * height) ** 2 < light.area
+
+
+@inline
+def _area_towards(light: Light, height: float, direction: Vec3) -> LightSample:
+    cosine = -dot(light.forward, direction)
+    distance = height / cosine
+    radiance, pdf = light.strength, distance * distance / (cosine * light.area)
+    if light.spread_tangent > 0:
+        tangent = length(cross(light.forward, direction)) / cosine
+        radiance *= max(light.spread_tangent - tangent, 0.0) * light.edge_scale
+        if _is_beam(light, height):
+            pdf = 1 / (TAU * light.versine)
+    return LightSample(direction, radiance, distance, pdf, False)
+
+
+@kernel
+def _hit_area(light: Light, to_centre: Vec3, direction: Vec3) -> LightSample:
+    height, cosine = -dot(light.forward, to_centre), -dot(light.forward, direction)
+    if height <= 0 or cosine <= 0:
+        return no_light()
+    from_centre = direction * (height / cosine) - to_centre
+    across_x, across_y = cross(light.side_y, light.forward), cross(light.side_x, light.forward)
+    x = dot(from_centre, across_x) / dot(light.side_x, across_x)
+    y = dot(from_centre, across_y) / dot(light.side_y, across_y)
+    extent = max(abs(x), abs(y)) if light.kind == LightKind.RECTANGLE else x * x + y * y
+    return _area_towards(light, height, direction) if extent <= 1 else no_light()
+
+
+@inline
+def _sun_towards(light: Light, versine: float, direction: Vec3) -> LightSample:
+    radiance = light.strength * (1 / (PI * versine * (2 - versine)))
+    return LightSample(direction, radiance, FAR, 1 / (TAU * versine), False)
+
+
+@kernel
+def sample_lamp(light: Light, origin: Vec3, u: float, v: float) -> LightSample:
+    if light.kind == LightKind.SUN:
+        if light.versine == 0:
+            return LightSample(-light.forward, light.strength, FAR, 1.0, True)
+        return _sun_towards(light, light.versine, sample_cone(-light.forward, light.versine, u, v))
+
+    to_centre = light.position - origin
+    if light.kind >= LightKind.RECTANGLE:
+        height = -dot(light.forward, to_centre)
+        if height <= 0:
+            return no_light()
+        if _is_beam(light, height):
+            return _hit_area(light, to_centre, sample_cone(-light.forward, light.versine, u, v))
+        x, y = (2 * u - 1, 2 * v - 1) if light.kind == LightKind.RECTANGLE else sample_disc(u, v)
+        direction = normalize(to_centre + light.side_x * x + light.side_y * y)
+        return _area_towards(light, height, direction)
+
+    squared_distance, axis = dot(to_centre, to_centre), normalize(to_centre)
+    if light.radius == 0:
+        irradiance = light.strength * (_spot_factor(light, -axis) / squared_distance)
+        return LightSample(axis, irradiance, sqrt(squared_distance), 1.0, True)
+    if light.kind == LightKind.SPHERE:
+        direction = sample_cone(axis, _sphere_versine(light.radius, squared_distance), u, v)
+        return _sphere_towards(light, light.radius, to_centre, direction)
+    x, y = sample_disc(u, v)
+    direction = normalize(to_centre + around(axis, Vec3(x, y, 0.0)) * light.radius)
+    return _disc_towards(light, to_centre, direction)
+
+
+@inline
+def has_no_size(light: Light) -> bool:
+    if light.kind == LightKind.SUN:
+        return light.versine == 0
+    return light.kind <= LightKind.FACING_DISC and light.radius == 0
+
+
+@kernel
+def hit_lamp(light: Light, origin: Vec3, direction: Vec3) -> LightSample:
+    """What a ray sees of a lamp. One with no size is given SPARKLE_RADIUS_RAD."""
+    if light.kind == LightKind.SUN:
+        versine = light.versine if light.versine > 0 else 0.5 * SPARKLE_RADIUS_RAD**2
+        off_axis = direction + light.forward
+        is_hit = dot(off_axis, off_axis) <= 2 * versine
+        return _sun_towards(light, versine, direction) if is_hit else no_light()
+
+    to_centre = light.position - origin
+    if light.kind >= LightKind.RECTANGLE:
+        return _hit_area(light, to_centre, direction)
+
+    squared_distance, along = dot(to_centre, to_centre), dot(to_centre, direction)
+    aside = cross(to_centre, direction)
+    radius = light.radius if light.radius > 0 else SPARKLE_RADIUS_RAD * sqrt(squared_distance)
+    if light.kind == LightKind.FACING_DISC and light.radius > 0:
+        if along > 0 and dot(aside, aside) * squared_distance <= (radius * along) ** 2:
+            return _disc_towards(light, to_centre, direction)
+    elif squared_distance < radius * radius or (along > 0 and dot(aside, aside) <= radius * radius):
+        return _sphere_towards(light, radius, to_centre, direction)
+    return no_light()

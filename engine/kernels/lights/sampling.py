@@ -1,0 +1,147 @@
+"""Direct light: sampling any kind of emitter from a point, and the density of having done so."""
+
+from ..backend import Array, Float4, Vec3, entry, inline, kernel, local, outline, sqrt, view, where
+from ..bsdf import emission_of
+from ..distributions import sample_triangle
+from ..geometry import ShadingPoint, slot_of
+from ..kinds import RayKind
+from ..scene import Probe, Scene, shaders_at
+from ..surface import describe_chosen_point, describe_world, world_vertices
+from ..vector_math import FAR, average, cross, dot
+from .lamps import sample_lamp
+from .tables import Light, LightKind, LightSample, no_light
+from .tree import choice_probability, choose_light
+from .world_map import map_direction, sample_world_map, world_map_pdf
+
+
+@outline
+def _driven_emission(scene: Scene, probe: Probe) -> Vec3:
+    return emission_of(shaders_at(scene, probe), probe.point)
+
+
+@inline
+def world_radiance(scene: Scene, probe: Probe, direction: Vec3) -> Vec3:
+    material = scene.shading.materials[scene.lights.world_material]
+    if material.has_constant_emission:
+        return material.emission_estimate
+    describe_world(probe.point, scene.lights.world_material, direction)
+    return _driven_emission(scene, probe)
+
+
+@entry
+def survey_world(
+    scene: Scene, size: int, cells: Array[float], first_row: int, end_row: int
+) -> None:
+    """Fills rows of an octahedral map with pairs of mean radiance and solid angle."""
+    probe = local(Probe)
+    clear_ray_history(probe.point)
+    for row in range(first_row, end_row):
+        for column in range(size):
+            direction, solid_angle = map_direction((column + 0.5) / size, (row + 0.5) / size)
+            cells[2 * (row * size + column)] = average(abs(world_radiance(scene, probe, direction)))
+            cells[2 * (row * size + column) + 1] = solid_angle / (size * size)
+
+
+@inline
+def clear_ray_history(point: ShadingPoint) -> None:
+    """What the Light Path node sees where a light is sampled."""
+    point.ray_kind, point.ray_length, point.footprint, point.time = RayKind.DIFFUSE, 0.0, 0.0, 0.5
+    point.is_singular, point.is_reflection, point.depth, point.diffuse_depth = False, True, 1, 1
+    point.glossy_depth, point.transmission_depth, point.transparent_depth = 0, 0, 0
+
+
+@inline
+def _triangle_pdf(
+    light: Light, edge1: Vec3, edge2: Vec3, direction: Vec3, distance: float
+) -> float:
+    projected_area = 0.5 * abs(dot(cross(edge1, edge2), direction))
+    return distance * distance / (projected_area * light.triangle_count)
+
+
+@kernel
+def sample_triangles(
+    scene: Scene, probe: Probe, light: Light, origin: Vec3, time: float, u: float, v: float
+) -> LightSample:
+    geometry, point = scene.geometry, probe.point
+    place = min(int(u * light.triangle_count), light.triangle_count - 1)
+    triangle = scene.lights.emissive_triangles[light.first_triangle + place]
+    weight1, weight2 = sample_triangle(u * light.triangle_count - place, v)
+    a, b, c = world_vertices(geometry, light.instance, triangle, time)
+    reach = a + (b - a) * weight1 + (c - a) * weight2 - origin
+    distance = sqrt(dot(reach, reach))
+    direction = reach * (1 / distance)
+    pdf = _triangle_pdf(light, b - a, c - a, direction, distance)
+    if not pdf < FAR:
+        return no_light()
+
+    slot = slot_of(geometry, light.instance, triangle)
+    material = scene.shading.materials[geometry.slot_materials[slot]]
+    radiance = material.emission_estimate
+    if not material.has_constant_emission:
+        point.instance, point.triangle, point.time = light.instance, triangle, time
+        point.weight1, point.weight2, point.outgoing = weight1, weight2, -direction
+        point.ray_length = distance
+        describe_chosen_point(geometry, point)
+        radiance = _driven_emission(scene, probe)
+    return LightSample(direction, radiance, distance, pdf, False)
+
+
+@kernel
+def sample_light(
+    scene: Scene, probe: Probe, origin: Vec3, normal: Vec3, time: float, randoms: Float4
+) -> tuple[int, LightSample]:
+    """A light's number, and a sample whose density includes the choice of that light."""
+    lights = scene.lights
+    number, probability = choose_light(lights.tree, origin, normal, randoms.z)
+    if not probability > 0:
+        return number, no_light()
+    light = lights.lights[number]
+    if light.kind == LightKind.TRIANGLES:
+        sample = sample_triangles(scene, probe, light, origin, time, randoms.x, randoms.y)
+    elif light.kind == LightKind.WORLD:
+        direction, pdf = sample_world_map(lights.world_map, randoms.x, randoms.y)
+        if dot(direction, normal) < 0:
+            return number, no_light()
+        sample = LightSample(direction, world_radiance(scene, probe, direction), FAR, pdf, False)
+    else:
+        sample = sample_lamp(light, origin, randoms.x, randoms.y)
+    pdf = sample.pdf * probability
+    return number, LightSample(
+        sample.direction, sample.radiance, sample.distance, pdf, sample.is_delta
+    )
+
+
+@kernel
+def light_of_triangle(scene: Scene, instance: int, triangle: int) -> int:
+    """The light that holds an emissive triangle, or -1."""
+    lights, placed = scene.lights, scene.geometry.instances[instance]
+    if placed.first_light < 0:
+        return -1
+    ranges = view(lights.object_ranges, 2 * placed.object, 2)
+    triangles = view(lights.emissive_triangles, ranges[0], ranges[1])
+    first, count = 0, len(triangles)
+    while count > 1:
+        half = count >> 1
+        first = where(triangles[first + half] <= triangle, first + half, first)
+        count -= half
+    return placed.first_light + (first >> lights.run_shift) if triangles[first] == triangle else -1
+
+
+@kernel
+def emitter_pdf(
+    scene: Scene, light: Light, point: ShadingPoint, origin: Vec3, normal: Vec3
+) -> float:
+    """The density with which `sample_light` at `origin` finds a point of a light's triangles."""
+    reach = point.position - origin
+    pdf = _triangle_pdf(light, point.edge1, point.edge2, point.outgoing, sqrt(dot(reach, reach)))
+    return pdf * choice_probability(scene.lights.tree, light, origin, normal)
+
+
+@kernel
+def world_pdf(scene: Scene, origin: Vec3, normal: Vec3, direction: Vec3) -> float:
+    lights = scene.lights
+    world = lights.lights[lights.world_light]
+    if world.parent < 0 or dot(direction, normal) < 0:
+        return 0.0
+    pdf = world_map_pdf(lights.world_map, direction)
+    return pdf * choice_probability(lights.tree, world, origin, normal) if pdf > 0 else 0.0

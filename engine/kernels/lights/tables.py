@@ -1,0 +1,98 @@
+"""The records that describe lights."""
+
+import enum
+from typing import Annotated, NamedTuple
+
+from ..backend import Array, Float4, Int32, Struct, Vec3, inline
+from ..kinds import RayKind
+from ..vector_math import ZERO
+
+DISTANT = 1e13  # Suns and the world stand this far away, so that one tree holds all lights.
+
+
+class LightKind(enum.IntEnum):
+    SPHERE = 0
+    FACING_DISC = 1  # A point or spot lamp with soft falloff.
+    RECTANGLE = 2
+    ELLIPSE = 3
+    SUN = 4
+    WORLD = 5
+    TRIANGLES = 6
+
+
+class Light(Struct):
+    kind: LightKind
+    visibility: RayKind
+    link_set: Int32
+    casts_shadow: bool
+    is_spot: bool
+    has_linear_edge: bool
+    position: Vec3
+    strength: Vec3  # Intensity of a point, radiance of an area, irradiance of a sun.
+    # An area's half sides and its normal. For a spot, the rows that take a direction to its space.
+    side_x: Vec3
+    side_y: Vec3
+    forward: Vec3
+    radius: float
+    area: float
+    versine: float  # 1 - cos of half the spot's cone, the area's spread or the sun's disc.
+    edge_scale: float  # 1 over the width of a spot's edge, or what normalises an area's spread.
+    spread_tangent: float  # 0 where the spread is a whole hemisphere.
+    parent: Int32  # 4 times its tree node plus its lane, or -1 if it is never chosen.
+    # A run of an instance's emissive triangles, as a range in `Lights.emissive_triangles`.
+    instance: Int32
+    first_triangle: Int32
+    triangle_count: Int32
+
+
+class LightNode(Struct):
+    """Four lights or groups of lights, one in each lane."""
+
+    x: Float4
+    y: Float4
+    z: Float4
+    radius: Float4
+    intensity: Float4
+    # Light leaves along w with a strength of at most dot(axis, w) + slack, or 1 if that is less.
+    axis_x: Float4
+    axis_y: Float4
+    axis_z: Float4
+    axis_length: Float4
+    slack: Float4
+    back_share: Float4  # How much the same holds for -w.
+    children: Annotated[Array[Int32], 4]  # A node, or the complement of a light's number.
+    parent: Int32
+    lamp_lanes: Int32  # A bit for each lane that holds a lamp.
+
+
+class WorldMap(Struct):
+    """A piecewise constant density over an octahedral map of directions."""
+
+    size: Int32
+    row_cdf: Array[float]
+    column_cdfs: Array[float]
+
+
+class Lights(Struct):
+    lights: Array[Light]
+    tree: Array[LightNode]  # Empty if there is nothing to choose.
+    emissive_triangles: Array[Int32]
+    object_ranges: Array[Int32]  # For each object, its first emissive triangle and their count.
+    run_shift: Int32  # A light holds up to 2 to this power triangles.
+    lamp_visibility: RayKind  # The rays that can see any lamp at all.
+    world_material: Int32
+    world_light: Int32
+    world_map: WorldMap
+
+
+class LightSample(NamedTuple):
+    direction: Vec3  # Towards the light.
+    radiance: Vec3  # For a light with no size, the irradiance on a facing surface.
+    distance: float
+    pdf: float  # Per solid angle. 0 means that there is no sample.
+    is_delta: bool
+
+
+@inline
+def no_light() -> LightSample:
+    return LightSample(ZERO, ZERO, 0.0, 0.0, False)

@@ -1,0 +1,71 @@
+"""Owen-scrambled Sobol points, four dimensions at a time (Burley 2020).
+
+Every group of four has its own scramble and its own order, so a path may draw any number of them.
+A value depends on nothing but its arguments, which is why threads and machines agree.
+"""
+
+import numpy as np
+
+from .backend import Float4, Int4, inline, kernel, load_lanes, reverse_bits
+
+_INDEX_BITS = 24  # Later indices start a fresh sequence.
+_LOW_32 = 0xFFFFFFFF
+_LANE_SALTS = Int4(0x68BC21EB, 0x02E5BE93, 0x367A6F1D, 0x51ED270B)
+
+
+def _mirrored_sobol_table() -> np.ndarray:
+    """For each byte of a mirrored index, what it adds to the four mirrored coordinates."""
+    # Primitive polynomials and first direction numbers from Joe and Kuo (2008).
+    numbers = [[1] * _INDEX_BITS]
+    for polynomial, m in (0b11, [1]), (0b111, [1, 3]), (0b1011, [1, 3, 1]):
+        degree = len(m)
+        while len(m) < _INDEX_BITS:
+            terms = [m[-k] << k for k in range(1, degree + 1) if polynomial >> (degree - k) & 1]
+            m.append(int(np.bitwise_xor.reduce([m[-degree], *terms])))
+        numbers.append(m)
+    columns = [
+        [int(f"{m[bit]:0{bit + 1}b}"[::-1], 2) for m in numbers] for bit in range(_INDEX_BITS)
+    ]
+    table = np.zeros((_INDEX_BITS // 8, 256, 4), np.int32)
+    for bit, column in enumerate(columns):
+        table[bit // 8, np.arange(256) & (128 >> bit % 8) != 0] ^= column
+    return table.ravel()
+
+
+_SOBOL_BYTES = _mirrored_sobol_table()
+
+
+@inline
+def mix_seed(seed: int, value: int) -> int:
+    """A 32-bit hash of two integers, with the multipliers of Wellons' lowbias32."""
+    x = (seed ^ (value * 0x9E3779B9 + 0x7F4A7C15)) & _LOW_32
+    x = ((x ^ x >> 16) * 0x7FEB352D) & _LOW_32
+    x = ((x ^ x >> 15) * 0x846CA68B) & _LOW_32
+    return x ^ x >> 16
+
+
+@inline
+def _scramble(x: Int4, seeds: Int4) -> Int4:
+    """Flips each bit by a hash of the bits below it (Laine and Karras; Vegdahl's constants)."""
+    x ^= x * 0x3D20ADEA
+    x += seeds
+    x *= seeds >> 16 | 1
+    x ^= x * 0x05526C56
+    return x ^ x * 0x53A22864
+
+
+@kernel
+def sobol(seed: int, index: int, group: int) -> Float4:
+    """Point `index` of the sequence named by `seed` and `group`, in [0, 1)."""
+    key = mix_seed(seed, group + (index >> _INDEX_BITS << 20))
+    order = reverse_bits(index) + key
+    order ^= order * 0x6C50B47C
+    order ^= order * 0xB82F1E52
+    order ^= order * 0xC7AFE638
+    order ^= order * 0x8D22F6E6
+    point = load_lanes(Int4, _SOBOL_BYTES, 4 * (order >> 24 & 255))
+    point ^= load_lanes(Int4, _SOBOL_BYTES, 4 * (256 + (order >> 16 & 255)))
+    point ^= load_lanes(Int4, _SOBOL_BYTES, 4 * (512 + (order >> 8 & 255)))
+    seeds = (Int4(key) ^ _LANE_SALTS) * 0x2C1B3C6D
+    seeds = (seeds ^ seeds >> 15) * 0x297A2D39
+    return Float4(reverse_bits(_scramble(point, seeds ^ seeds >> 15)) >> 8) * 2.0**-24

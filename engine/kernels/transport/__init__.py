@@ -1,0 +1,1 @@
+"""Light transport: camera paths, photons, and the wavefront that carries both."""

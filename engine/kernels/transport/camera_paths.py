@@ -1,0 +1,285 @@
+"""Path tracing from the camera: the loop, and the decisions at each surface."""
+
+from ..backend import Array, Int32, Vec3, entry, inline, kernel, sqrt, view
+from ..bsdf import BsdfSample, sample_bsdf, smooth_glass_branches
+from ..bvh.traverse import Ray
+from ..cameras import CameraRay, generate_rays
+from ..film import Layer, Total, add_light, add_to_layer, channels_of, has_layer
+from ..kinds import Integrator, RayKind
+from ..lights.sampling import clear_ray_history, world_radiance
+from ..sampler import mix_seed, sobol
+from ..scene import Scene
+from ..spectrum import sample_wavelength
+from ..vector_math import ZERO, average, max_component
+from .emitters import (
+    collect_emission,
+    collect_lamps,
+    collect_world,
+    lit_side,
+    sample_direct_light,
+    visibility_in,
+)
+from .media import is_submerged, leave
+from .path import Path, begin_path, pass_through, randoms_for
+from .photon_map import gather
+from .shadows import trace_shadows
+from .tracer import Tracer, claim
+from .vertex import arrive, casts_caustics, depart, disperse, object_at, shade
+from .wavefront import (
+    MAX_SPLITS,
+    REFILL,
+    WIDTH,
+    Wavefront,
+    copy_path,
+    drop_newest,
+    file_path,
+    new_path,
+    reset,
+    trace_batch,
+)
+
+_FOR_SCATTERING = 1
+_FOR_CAMERA, _FOR_WAVELENGTH = 0, 1
+BLOCK_PIXELS = 16  # What a thread claims at a time.
+_SPLIT_THROUGHPUT = 0.02  # Branches weaker than this face roulette.
+
+
+@inline
+def _add_transparency(tracer: Tracer, path: Path, layer: int, amount: float) -> None:
+    channels_of(tracer.film, path.target, layer)[3] += amount * path.camera_weight
+
+
+@kernel
+def _escape(scene: Scene, tracer: Tracer, wave: Wavefront, path: Path) -> None:
+    if path.needs_guides:
+        add_to_layer(
+            tracer.film, path.target, Layer.DENOISING_ALBEDO, path.throughput * path.camera_weight
+        )
+    if path.depth == 0 and tracer.has_transparent_film:
+        _add_transparency(tracer, path, path.layer, average(path.throughput))
+    else:
+        collect_world(scene, tracer, wave, path)
+
+
+@kernel
+def _catch_shadow(scene: Scene, tracer: Tracer, wave: Wavefront, path: Path) -> None:
+    """Renders a shadow catcher twice with the same numbers: among all objects, and without."""
+    if tracer.has_transparent_film:
+        _add_transparency(tracer, path, Layer.CATCHER_BEHIND, average(path.throughput))
+    else:
+        clear_ray_history(wave.other.point)
+        wave.other.point.ray_kind = RayKind.CAMERA
+        behind = world_radiance(scene, wave.other, path.direction) * path.throughput * path.tint
+        add_to_layer(tracer.film, path.target, Layer.CATCHER_BEHIND, behind)
+    path.layer, path.splits_left = Layer.CATCHER_SHADED, 0
+    twin = copy_path(wave, path)
+    twin.layer, twin.needs_guides = Layer.CATCHER_ALONE, False
+    twin.visibility = visibility_in(Layer.CATCHER_ALONE, RayKind.CAMERA)
+
+
+@kernel
+def _record_surface(tracer: Tracer, wave: Wavefront, path: Path) -> None:
+    film, bsdf, weight = tracer.film, wave.bsdf, path.throughput * path.camera_weight
+    normal = bsdf.normal * (average(weight) * (1 - average(bsdf.transparency)))
+    if path.depth == 0 and path.layer != Layer.CATCHER_ALONE:
+        add_to_layer(film, path.target, Layer.ALBEDO, bsdf.albedo * weight)
+        add_to_layer(film, path.target, Layer.NORMAL, normal)
+    if path.needs_guides and bsdf.has_smooth_lobe:
+        add_to_layer(film, path.target, Layer.DENOISING_ALBEDO, bsdf.albedo * weight)
+        add_to_layer(film, path.target, Layer.DENOISING_NORMAL, normal)
+
+
+@kernel
+def _gather_photons(tracer: Tracer, wave: Wavefront, path: Path) -> None:
+    throughput = path.throughput
+    if tracer.integrator == Integrator.PHOTON:
+        throughput -= path.after_soft
+    maps = tracer.photon_maps
+    photon_map = maps[path.sample - maps[0].index]
+    interest = average(throughput) if tracer.notes_interest else 0.0
+    depth_left = tracer.max_depth - path.depth - 1
+    value = gather(photon_map, wave.bsdf, wave.surface.point, depth_left, interest)
+    if max_component(abs(value)) > 0:
+        value *= throughput * path.tint
+        add_light(tracer.film, path.target, path.layer, path.sample, value, value)
+
+
+@kernel
+def _follow(
+    scene: Scene,
+    tracer: Tracer,
+    wave: Wavefront,
+    path: Path,
+    sample: BsdfSample,
+    distance: float,
+    u: float,
+) -> bool:
+    """Weighs the path by a sampled direction, plays roulette with `u`, and sends it on."""
+    point = wave.surface.point
+    throughput, after_soft = path.throughput, path.after_soft * sample.weight
+    after_caustic = path.after_caustic * sample.weight
+    if not sample.is_transparent:
+        if tracer.integrator == Integrator.PHOTON:
+            throughput -= path.after_soft  # Photons bring all that lies beyond a soft bounce.
+        elif max_component(sample.sharp) > 0 and casts_caustics(scene, point):
+            after_caustic = (path.after_soft + path.after_caustic) * sample.sharp
+        else:
+            after_caustic = ZERO
+        has_photons = path.layer != Layer.CATCHER_ALONE
+        after_soft = throughput * (sample.weight - sample.sharp) if has_photons else ZERO
+        path.normal, path.lit_by = lit_side(wave), object_at(scene, point.instance).lit_by
+        path.visibility = visibility_in(path.layer, sample.ray_kind)
+        path.needs_guides &= not wave.bsdf.has_smooth_lobe
+        path.is_specular &= sample.is_delta
+        if path.depth == 0 and sample.is_delta:
+            channels_of(tracer.film, path.target, Layer.TOTALS)[Total.SPECULAR_HITS] += 1
+    throughput *= sample.weight
+
+    strength = max_component(abs(throughput))
+    survival = strength / _SPLIT_THROUGHPUT if path.is_specular else sqrt(strength)
+    if path.depth == 0 and not path.is_specular and strength > 0:
+        survival = 1.0
+    if not u < survival:
+        return False
+    boost = 1 / min(survival, 1.0)
+    path.throughput = throughput * boost
+    path.after_soft, path.after_caustic = after_soft * boost, after_caustic * boost
+    return depart(scene, wave, path, sample, distance)
+
+
+@kernel
+def _scatter(scene: Scene, tracer: Tracer, wave: Wavefront, path: Path, distance: float) -> bool:
+    randoms = randoms_for(path, _FOR_SCATTERING, 1, 0)
+    if wave.bsdf.is_smooth_glass and path.is_specular and path.splits_left > 0:
+        # Following both branches is what makes a gem's fainter sparkles converge.
+        inner, outer = smooth_glass_branches(wave.bsdf)
+        if not wave.surface.point.is_backfacing:
+            inner, outer = outer, inner
+        if max_component(outer.weight) > 0:
+            path.splits_left -= 1
+            branch = copy_path(wave, path)
+            branch.splits_left, branch.seed = 0, mix_seed(path.seed, path.depth)
+            if not _follow(scene, tracer, wave, branch, outer, distance, randoms.z):
+                drop_newest(wave)
+        return _follow(scene, tracer, wave, path, inner, distance, randoms.w)
+    sample = sample_bsdf(wave.bsdf, Vec3(randoms))
+    if path.depth == tracer.max_depth and not sample.is_transparent:
+        return False
+    return _follow(scene, tracer, wave, path, sample, distance, randoms.w)
+
+
+@kernel
+def _advance(scene: Scene, tracer: Tracer, wave: Wavefront, path: Path, ray: Ray) -> bool:
+    """Takes a path past whatever its ray met. False if it ends there."""
+    if scene.lights.lamp_visibility & path.ray_kind:
+        collect_lamps(scene, tracer, wave, path, ray)
+    if ray.instance < 0:
+        _escape(scene, tracer, wave, path)
+        return False
+
+    point, bsdf, owner = wave.surface.point, wave.bsdf, object_at(scene, ray.instance)
+    if owner.is_shadow_catcher and path.depth == 0 and path.layer == Layer.COMBINED:
+        _catch_shadow(scene, tracer, wave, path)
+    arrive(scene, wave, path, ray)
+    if is_submerged(path.media, point):
+        leave(path.media, point.instance)
+        return pass_through(path, point, ray.distance)
+    shade(scene, wave, path, ray.distance)
+
+    if path.depth == 0 and (owner.is_holdout or bsdf.holdout > 0):
+        held = 1 - average(bsdf.transparency) if owner.is_holdout else bsdf.holdout
+        _add_transparency(tracer, path, path.layer, held * average(path.throughput))
+        if owner.is_holdout:
+            path.throughput *= bsdf.transparency
+            return max_component(path.throughput) > 0 and pass_through(path, point, ray.distance)
+    if tracer.has_surface_layers:
+        _record_surface(tracer, wave, path)
+    if max_component(abs(bsdf.emission)) > 0:
+        collect_emission(scene, tracer, wave, path)
+    if path.depth == tracer.max_depth:
+        return max_component(bsdf.transparency) > 0 and _scatter(
+            scene, tracer, wave, path, ray.distance
+        )
+
+    disperse(scene, path, point)
+    if bsdf.has_smooth_lobe and len(scene.lights.tree) > 0:
+        sample_direct_light(scene, tracer, wave, path)
+    if bsdf.has_soft_part and len(tracer.photon_maps) > 0 and path.layer != Layer.CATCHER_ALONE:
+        _gather_photons(tracer, wave, path)
+    return _scatter(scene, tracer, wave, path, ray.distance)
+
+
+@inline
+def _pixel_seed(tracer: Tracer, ray: CameraRay) -> int:
+    return mix_seed(tracer.seed, ray.pixel_y << 16 | ray.pixel_x)
+
+
+@kernel
+def _start_paths(
+    scene: Scene,
+    tracer: Tracer,
+    wave: Wavefront,
+    pixels: Array[Int32],
+    samples: tuple[int, int],
+    first: int,
+) -> None:
+    """Starts up to REFILL of the paths of some pixels, counted sample by sample within each."""
+    film, rays = tracer.film, wave.camera_rays
+    first_sample, sample_count = samples
+    count = min(REFILL, len(pixels) * sample_count - first)
+    for index in range(count):
+        pixel, sample = pixels[(first + index) // sample_count], (first + index) % sample_count
+        ray = rays[index]
+        ray.pixel_x, ray.pixel_y = film.x + pixel % film.width, film.y + pixel // film.width
+        ray.randoms = sobol(_pixel_seed(tracer, ray), first_sample + sample, _FOR_CAMERA)
+        more = sobol(_pixel_seed(tracer, ray), first_sample + sample, _FOR_WAVELENGTH)
+        ray.wavelength_nm, ray.time = sample_wavelength(scene.spectrum, more.x), more.y
+    generate_rays(scene.camera, scene.spectrum, rays)
+
+    for index in range(count):
+        pixel, sample = pixels[(first + index) // sample_count], (first + index) % sample_count
+        ray, totals = rays[index], channels_of(film, pixel, Layer.TOTALS)
+        totals[Total.SAMPLES] += 1
+        if not ray.weight > 0:
+            continue
+        totals[Total.CAMERA_WEIGHT] += ray.weight
+        path = new_path(wave)
+        begin_path(path, ray.origin, ray.direction, RayKind.CAMERA)
+        path.max_distance, path.time, path.wavelength_nm = (
+            ray.max_distance,
+            ray.time,
+            ray.wavelength_nm,
+        )
+        path.seed, path.sample = _pixel_seed(tracer, ray), first_sample + sample
+        path.tint, path.camera_weight = ray.tint * ray.weight, ray.weight
+        path.target, path.layer, path.splits_left = pixel, Layer.COMBINED, MAX_SPLITS
+        path.needs_guides, path.is_specular = has_layer(film, Layer.DENOISING_ALBEDO), True
+
+
+@entry
+def render_pixels(
+    wave: Wavefront,
+    cursor: Array[int],
+    scene: Scene,
+    tracer: Tracer,
+    pixels: Array[Int32],
+    samples: tuple[int, int],
+) -> None:
+    """Adds a range of samples, given as its first and its count, to pixels claimed from a list."""
+    reset(wave)
+    block, started, has_work = view(pixels, 0, 0), 0, True
+    while has_work or wave.live_count > 0:
+        while has_work and wave.live_count <= WIDTH - REFILL:
+            if started < len(block) * samples[1]:
+                _start_paths(scene, tracer, wave, block, samples, started)
+                started += REFILL
+            else:
+                first, started = min(claim(cursor, BLOCK_PIXELS), len(pixels)), 0
+                block = view(pixels, first, min(BLOCK_PIXELS, len(pixels) - first))
+                has_work = len(block) > 0
+        for index in range(trace_batch(scene, wave)):
+            path = wave.paths[wave.batch[index]]
+            file_path(wave, index, _advance(scene, tracer, wave, path, wave.rays[index]))
+        if wave.shadow_count >= WIDTH // 2:
+            trace_shadows(scene, tracer.film, wave)
+    trace_shadows(scene, tracer.film, wave)

@@ -1,0 +1,120 @@
+"""The state of one path, from the camera or from a light."""
+
+from ..backend import Float4, Int4, Int16, Int32, Struct, UInt32, Vec3, inline
+from ..bsdf import BsdfSample
+from ..geometry import ShadingPoint
+from ..kinds import RayKind
+from ..sampler import sobol
+from ..surface import ray_start
+from ..vector_math import FAR, ONE, ZERO
+
+MAX_TRANSPARENT_DEPTH = 256
+INDIRECT_RAYS = RayKind.DIFFUSE | RayKind.GLOSSY | RayKind.TRANSMISSION
+
+
+class Media(Struct):
+    """The closed objects that a path is inside, the innermost in lane 0."""
+
+    instances: Int4  # -1 past the outermost.
+    materials: Int4
+    indices: Float4  # Of refraction.
+
+
+class Path(Struct):
+    # The next ray.
+    start: Vec3
+    direction: Vec3
+    max_distance: float
+    time: float
+    visibility: Int32
+    skipped_instance: Int32
+    skipped_triangle: Int32
+
+    seed: UInt32
+    sample: int
+    throughput: Vec3
+    # Two parts of the throughput, by the lobes that made them. See docs/architecture.md.
+    after_soft: Vec3  # The last lobe was soft.
+    after_caustic: Vec3  # A soft lobe, then only sharp ones: photons carry this light too.
+    tint: Vec3  # The camera's weight, times the wavelength's colour once that matters.
+
+    # The last scattering. Transparent surfaces do not count.
+    origin: Vec3
+    normal: Vec3  # As given to the light tree.
+    lit_by: int
+    pdf: float  # 0 after the camera or a delta lobe.
+    travelled: float  # From `origin` to `start`.
+    ray_kind: RayKind
+    is_reflection: bool
+
+    is_dispersed: bool
+    is_specular: bool  # Every lobe so far was a delta.
+    needs_guides: bool  # The denoiser's albedo and normal are still to be written.
+    wavelength_nm: float
+    camera_weight: float
+    target: Int32  # A camera path's pixel, or the patch that a photon was aimed at.
+    layer: Int16
+    splits_left: Int16
+    depth: Int16
+    diffuse_depth: Int16
+    glossy_depth: Int16
+    transmission_depth: Int16
+    transparent_depth: Int16
+    media: Media
+    # Photons only.
+    power: Vec3  # As emitted.
+    source_visibility: RayKind  # Of the emitter or surface that it last left.
+
+
+@inline
+def begin_path(path: Path, start: Vec3, direction: Vec3, ray_kind: RayKind) -> None:
+    path.start, path.origin, path.direction, path.normal = start, start, direction, ZERO
+    path.visibility, path.ray_kind, path.skipped_instance = ray_kind, ray_kind, -1
+    path.throughput, path.after_soft, path.after_caustic = ONE, ZERO, ZERO
+    path.lit_by, path.pdf, path.travelled = -1, 0.0, 0.0
+    path.is_reflection, path.is_dispersed = False, False
+    path.depth, path.diffuse_depth, path.glossy_depth = 0, 0, 0
+    path.transmission_depth, path.transparent_depth = 0, 0
+    path.media.instances = Int4(-1)
+
+
+@inline
+def randoms_for(path: Path, purpose: int, count: int, index: int) -> Float4:
+    """Set `index` of `count`, for one of two purposes at the path's present vertex."""
+    group = 2 * (1 + path.depth + path.transparent_depth) + purpose
+    return sobol(path.seed, path.sample * count + index, group)
+
+
+@inline
+def record_history(path: Path, point: ShadingPoint, distance: float) -> None:
+    point.ray_kind, point.ray_length = path.ray_kind, path.travelled + distance
+    point.is_singular, point.is_reflection = path.pdf == 0 and path.depth > 0, path.is_reflection
+    point.depth, point.diffuse_depth = path.depth, path.diffuse_depth
+    point.glossy_depth, point.transmission_depth = path.glossy_depth, path.transmission_depth
+    point.transparent_depth = path.transparent_depth
+
+
+@inline
+def pass_through(path: Path, point: ShadingPoint, distance: float) -> bool:
+    """Carries the same ray on past a surface. False if it has passed too many."""
+    path.start = ray_start(point, path.direction)
+    path.skipped_instance, path.skipped_triangle = point.instance, point.triangle
+    path.travelled += distance
+    path.max_distance -= distance
+    path.transparent_depth += 1
+    return path.transparent_depth < MAX_TRANSPARENT_DEPTH
+
+
+@inline
+def turn(path: Path, point: ShadingPoint, sample: BsdfSample) -> None:
+    """Starts the ray that a scattering sends out."""
+    kind = sample.ray_kind
+    path.start, path.direction = ray_start(point, sample.direction), sample.direction
+    path.origin, path.travelled, path.max_distance = point.position, 0.0, FAR
+    path.skipped_instance, path.skipped_triangle = point.instance, point.triangle
+    path.pdf = 0.0 if sample.is_delta else sample.pdf
+    path.ray_kind, path.is_reflection = kind, not sample.is_transmitted
+    path.depth += 1
+    path.diffuse_depth += kind == RayKind.DIFFUSE
+    path.glossy_depth += kind == RayKind.GLOSSY
+    path.transmission_depth += sample.is_transmitted

@@ -1,0 +1,205 @@
+"""Emits photons towards the things that can make caustics, and follows them.
+
+A photon is aimed by the point where it would leave a target's bounding box. Light sampling from
+that point then says where it came from, so every kind of emitter sends photons by the same code.
+"""
+
+from ..backend import (
+    Array,
+    Int32,
+    Struct,
+    Vec3,
+    atomic_add,
+    entry,
+    inline,
+    kernel,
+    maximum,
+    shuffle,
+    view,
+    where,
+    with_lane,
+)
+from ..bsdf import keep_sharp_lobes, sample_bsdf_adjoint
+from ..bvh.traverse import Ray
+from ..distributions import pick_interval
+from ..kinds import Integrator, RayKind
+from ..lights.sampling import clear_ray_history, sample_light
+from ..sampler import mix_seed, sobol
+from ..scene import Scene
+from ..spectrum import sample_wavelength
+from ..vector_math import FAR, ONE, cross, dot, max_component, min_component, normalize
+from .media import is_submerged, leave
+from .path import INDIRECT_RAYS, Path, begin_path, pass_through, randoms_for
+from .photon_map import Photon, PhotonMap, build_grid
+from .tracer import Tracer, claim, photon_share
+from .vertex import arrive, casts_caustics, depart, disperse, object_at, shade
+from .wavefront import WIDTH, Wavefront, file_path, new_path, reset, trace_batch
+
+CHUNK_PHOTONS = 2048  # One thread emits these in a fixed order, which fixes the order of sums.
+_PHOTON_STREAM = -1  # No pixel has this number.
+_START_MARGIN = 1e-4  # Of the way from the emitter to the box.
+
+
+class Patch(Struct):
+    """A piece of a target's bounding box. The cross product of its sides points outwards."""
+
+    corner: Vec3
+    side_u: Vec3
+    side_v: Vec3
+    target: Int32
+
+
+class Aim(Struct):
+    patches: Array[Patch]
+    cdf: Array[float]
+    instance_targets: Array[Int32]  # -1 for instances that are no target.
+    photons_per_pass: int  # Emitted, a whole number of chunks.
+    traced: Array[int]  # Counts the photons that had a light to come from.
+
+
+@inline
+def _distance_out_of(scene: Scene, origin: Vec3, direction: Vec3) -> float:
+    margin = (scene.upper - scene.lower) * 0.01 + max_component(scene.upper - scene.lower) * 1e-3
+    walls = where(direction > 0, scene.upper + margin, scene.lower - margin)
+    return max(min_component(abs(walls - origin) / maximum(abs(direction), 1e-20)), 0.0)
+
+
+@kernel
+def _emit(scene: Scene, tracer: Tracer, wave: Wavefront, aim: Aim, index: int) -> bool:
+    seed = mix_seed(tracer.seed, _PHOTON_STREAM)
+    first, second = sobol(seed, index, 0), sobol(seed, index, 1)
+    number, probability, u = pick_interval(aim.cdf, first.x)
+    patch = aim.patches[number]
+    exit_point = patch.corner + patch.side_u * u + patch.side_v * first.y
+    inward_area = cross(patch.side_v, patch.side_u)
+    randoms = with_lane(shuffle(first, 2, 3, 0, 0), 2, second.z)
+    chosen, sample = sample_light(
+        scene, wave.other, exit_point, normalize(inward_area), second.y, randoms
+    )
+    light, projected_area = scene.lights.lights[chosen], dot(inward_area, sample.direction)
+    if not (sample.pdf > 0 and projected_area > 0):
+        return False
+    share = photon_share(tracer, light, sample.radiance, sample.is_delta)
+    power = sample.radiance * (share * projected_area / (sample.pdf * probability))
+    if not 0 < max_component(abs(power)) < FAR:
+        return False
+
+    distance = sample.distance * (1 - _START_MARGIN)
+    distance = min(distance, _distance_out_of(scene, exit_point, sample.direction))
+    path = new_path(wave)
+    begin_path(path, exit_point + sample.direction * distance, -sample.direction, RayKind.DIFFUSE)
+    path.max_distance, path.visibility = distance, RayKind.ALL
+    path.time, path.wavelength_nm = second.y, sample_wavelength(scene.spectrum, second.x)
+    path.seed, path.sample, path.target = seed, index, number
+    path.tint, path.camera_weight = ONE, 1.0
+    path.power = power * (1 / aim.photons_per_pass)
+    path.source_visibility, path.lit_by = light.visibility, 1 << light.link_set
+    return True
+
+
+@inline
+def _store(wave: Wavefront, path: Path, photon: Photon) -> None:
+    point = wave.surface.point
+    photon.position, photon.incoming = point.position, point.outgoing
+    photon.power = path.power * path.throughput * path.tint
+    photon.cosine = abs(dot(point.outgoing, point.geometric_normal))
+    photon.depth, photon.visibility = path.depth, path.source_visibility
+    photon.patch, photon.interest[0] = path.target, 0
+
+
+@kernel
+def _advance(
+    scene: Scene,
+    tracer: Tracer,
+    wave: Wavefront,
+    aim: Aim,
+    path: Path,
+    ray: Ray,
+    chunk: Array[Photon],
+) -> bool:
+    if ray.instance < 0:
+        return False
+    point, bsdf, owner = wave.surface.point, wave.bsdf, object_at(scene, ray.instance)
+    arrive(scene, wave, path, ray)
+    if is_submerged(path.media, point):
+        leave(path.media, point.instance)
+        return pass_through(path, point, ray.distance)
+    shade(scene, wave, path, ray.distance)
+    disperse(scene, path, point)
+    if path.depth > 0 and bsdf.has_soft_part:
+        if wave.stored_count < len(chunk):
+            _store(wave, path, chunk[wave.stored_count])
+        wave.stored_count += 1
+    if not owner.visibility & INDIRECT_RAYS:
+        return pass_through(path, point, ray.distance)
+
+    if tracer.integrator != Integrator.PHOTON:
+        keep_sharp_lobes(bsdf)
+    randoms = randoms_for(path, 0, 1, 0)
+    sample = sample_bsdf_adjoint(bsdf, Vec3(randoms))
+    if not sample.is_transparent:
+        if path.depth + 1 >= tracer.max_depth or not sample.ray_kind & path.source_visibility:
+            return False
+        # Another target's photons bring whatever is scattered first by that target.
+        is_aimed_at = aim.instance_targets[point.instance] == aim.patches[path.target].target
+        if path.depth == 0 and not (is_aimed_at and owner.lit_by & path.lit_by):
+            return False
+        if sample.is_transmitted and not casts_caustics(scene, point):
+            return False
+        if tracer.integrator != Integrator.PHOTON and not casts_caustics(scene, point):
+            return False
+        path.source_visibility = owner.visibility
+    # Inside glass a photon's flux is scaled by the index squared, which is no reason to end it.
+    index = path.media.indices.x if path.media.instances.x >= 0 else 1.0
+    throughput = path.throughput * sample.weight
+    survival = min(max_component(throughput) * max(index, bsdf.interior_ior) ** 2, 1.0)
+    if not randoms.w < survival:
+        return False
+    path.throughput = throughput * (1 / survival)
+    return depart(scene, wave, path, sample, ray.distance)
+
+
+@kernel
+def _trace_chunk(
+    scene: Scene, tracer: Tracer, wave: Wavefront, aim: Aim, photon_map: PhotonMap, number: int
+) -> None:
+    capacity = len(photon_map.photons) // len(photon_map.chunk_counts)
+    chunk = view(photon_map.photons, number * capacity, capacity)
+    index = photon_map.index * aim.photons_per_pass + number * CHUNK_PHOTONS
+    end, traced, wave.stored_count = index + CHUNK_PHOTONS, 0, 0
+    while index < end or wave.live_count > 0:
+        clear_ray_history(wave.other.point)
+        while index < end and wave.live_count < WIDTH:
+            traced += _emit(scene, tracer, wave, aim, index)
+            index += 1
+        for slot in range(trace_batch(scene, wave)):
+            path = wave.paths[wave.batch[slot]]
+            file_path(wave, slot, _advance(scene, tracer, wave, aim, path, wave.rays[slot], chunk))
+    photon_map.chunk_counts[number] = wave.stored_count
+    atomic_add(aim.traced, 0, traced)
+
+
+@entry
+def trace_photons(
+    wave: Wavefront,
+    cursor: Array[int],
+    scene: Scene,
+    tracer: Tracer,
+    aim: Aim,
+    items: tuple[int, int],
+) -> None:
+    """Fills a range of the maps' chunks. A chunk's count is past its capacity if its photons did not fit."""
+    reset(wave)
+    chunks = aim.photons_per_pass // CHUNK_PHOTONS
+    item = items[0] + claim(cursor, 1)
+    while item < items[1]:
+        _trace_chunk(scene, tracer, wave, aim, tracer.photon_maps[item // chunks], item % chunks)
+        item = items[0] + claim(cursor, 1)
+
+
+@entry
+def build_grids(wave: Wavefront, cursor: Array[int], tracer: Tracer) -> None:
+    item = claim(cursor, 1)
+    while item < len(tracer.photon_maps):
+        build_grid(tracer.photon_maps[item])
+        item = claim(cursor, 1)

@@ -1,0 +1,157 @@
+"""A progressive render, advanced in short steps by whoever shows it."""
+
+import math
+import time
+from collections.abc import Generator, Iterator
+from typing import Self
+
+import numpy as np
+
+from ..errors import SeidelError
+from ..kernels.film import Layer
+from ..kernels.transport.camera_paths import render_pixels
+from ..kernels.transport.tracer import Tracer
+from ..scene.build import BuiltScene
+from ..scene.camera_tables import build_camera
+from . import adaptive
+from .chief_passes import CHIEF_PASSES, trace_chief_passes
+from .crew import CancelledError, Crew
+from .film import Film, catcher_layers
+from .photon_pilot import plan_photons
+from .photons import PhotonPasses
+from .settings import MAX_DEPTH, Pass, RenderSettings
+
+_STEP_SECONDS = 0.1
+_FIRST_PIECE_PATHS = 16384
+_MAX_BATCH_SAMPLES = 64
+_MAX_SIDE_PIXELS = 65536
+_SURFACE_LAYERS = {Layer.ALBEDO, Layer.NORMAL, Layer.DENOISING_ALBEDO, Layer.DENOISING_NORMAL}
+
+
+def _validate(settings: RenderSettings) -> None:
+    x, y, width, height = settings.region
+    if not (0 <= x < x + width <= settings.width and 0 <= y < y + height <= settings.height):
+        raise SeidelError("The render region holds no pixel of the frame. Enlarge or clear it.")
+    if max(settings.width, settings.height) > _MAX_SIDE_PIXELS:
+        raise SeidelError(f"The frame is over {_MAX_SIDE_PIXELS} pixels wide or high.")
+    if not 0 <= settings.max_depth <= MAX_DEPTH:
+        raise SeidelError(f"The depth must be from 0 to {MAX_DEPTH}, not {settings.max_depth}.")
+    if settings.samples < 1 or settings.light_samples < 1 or settings.sample_offset < 0:
+        raise SeidelError("Sample counts must be at least 1, and the sample offset at least 0.")
+
+
+def _layers(built: BuiltScene, settings: RenderSettings) -> set[Layer]:
+    layers = {Layer[kind.name] for kind in settings.passes - CHIEF_PASSES}
+    if Layer.DENOISING_NORMAL in layers:
+        layers.add(Layer.DENOISING_ALBEDO)
+    return layers | catcher_layers(built)
+
+
+class RenderJob:
+    """The picture depends on the scene and the settings alone, not on threads or timing."""
+
+    def __init__(self, built: BuiltScene, settings: RenderSettings) -> None:
+        _validate(settings)
+        self.built, self.settings = built, settings
+        self.scene = built.tables.replace(camera=build_camera(built.camera, settings))
+        self.film = Film(settings.region, _layers(built, settings))
+        self.samples_done = 0  # By every pixel that still needs them.
+        self._crew = Crew(self.scene, settings.threads)
+        self._tracer = Tracer(
+            film=self.film.packed,
+            seed=settings.seed & 0xFFFFFFFF,
+            max_depth=settings.max_depth,
+            light_samples=settings.light_samples,
+            integrator=settings.integrator,
+            has_transparent_film=settings.transparent_film,
+            has_surface_layers=not _SURFACE_LAYERS.isdisjoint(self.film.layers),
+        )
+        self.pixels = self.film.pixels_by_tile()  # Those that have not converged.
+        self._share_of_next_sample = 0.0  # Where one sample of the frame takes several steps.
+        self._piece_paths = _FIRST_PIECE_PATHS
+        self._seconds = 0.0
+        self._chief_passes: dict[Pass, np.ndarray] = {}
+        self._pieces = self._render()
+        self.is_finished = False
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self._pieces.close()
+        self._crew.close()
+
+    def cancel(self) -> None:
+        """Any thread may call this. What has been rendered stays readable."""
+        self._crew.cancel()
+
+    @property
+    def progress(self) -> float:
+        by_samples = (self.samples_done + self._share_of_next_sample) / self.settings.samples
+        by_time = self._seconds / (self.settings.time_limit_s or math.inf)
+        return min(max(by_samples, by_time), 1.0) if len(self.pixels) else 1.0
+
+    @property
+    def seconds_left(self) -> float:
+        return self._seconds * (1 / self.progress - 1) if self.progress else 0.0
+
+    def step(self) -> None:
+        """Works for about a tenth of a second, and for less at first."""
+        started = time.perf_counter()
+        try:
+            next(self._pieces)
+        except (StopIteration, CancelledError):
+            self.is_finished = True
+        self._seconds += time.perf_counter() - started
+
+    def _render(self) -> Generator[None, None, None]:
+        settings, crew = self.settings, self._crew
+        plan = yield from plan_photons(self.built, self.scene, settings, self._tracer, crew)
+        photons = plan and PhotonPasses(plan, crew)
+        while self.samples_done == 0 or self.progress < 1:
+            review = settings.samples
+            if settings.adaptive_threshold > 0:
+                review = min(adaptive.next_review(self.samples_done, settings.samples), review)
+            count = min(
+                max(self._piece_paths // len(self.pixels), 1),
+                review - self.samples_done,
+                plan.batch_limit(crew.count) if plan else _MAX_BATCH_SAMPLES,
+            )
+            first = settings.sample_offset + self.samples_done
+            if photons:
+                yield from photons.make(self._tracer, first, count)
+            yield from self._render_samples(first, count)
+            self.samples_done += count
+            if self.samples_done == review < settings.samples:
+                share_done = self.samples_done / settings.samples
+                self.pixels = adaptive.unconverged(
+                    self.film, self.pixels, settings.adaptive_threshold, share_done, crew
+                )
+            if self.progress < 1:
+                yield
+
+    def _render_samples(self, first: int, count: int) -> Iterator[None]:
+        """Adds a range of samples to every unconverged pixel, in pieces that take a step each."""
+        pixels_done = 0
+        while True:
+            pixels, started = self.pixels[pixels_done:][: self._piece_paths], time.perf_counter()
+            self._crew.share(render_pixels, self.scene, self._tracer, pixels, (first, count))
+            pace = len(pixels) * count / max(time.perf_counter() - started, 1e-4)
+            self._piece_paths = int(max(min(pace * _STEP_SECONDS, 8 * self._piece_paths), 256))
+            pixels_done += len(pixels)
+            self._share_of_next_sample = pixels_done / len(self.pixels) % 1
+            if pixels_done == len(self.pixels):
+                return
+            yield
+
+    def read(self, kind: Pass = Pass.COMBINED) -> np.ndarray:
+        """A pass that the settings asked for, as (height, width, channels), bottom row first."""
+        if kind in CHIEF_PASSES:
+            if kind not in self._chief_passes:
+                wanted = {kind, *self.settings.passes} & CHIEF_PASSES
+                self._chief_passes = trace_chief_passes(
+                    self.scene, self.built.uv_key, self.film, self._crew, wanted
+                )
+            return self._chief_passes[kind]
+        picture = self.film.picture(Layer[kind.name], self.samples_done, self._crew)
+        return picture if kind == Pass.COMBINED else np.ascontiguousarray(picture[..., :3])

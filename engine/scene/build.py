@@ -1,0 +1,126 @@
+"""From a scene's description to the tables that kernels read, redoing only what has changed."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any, TypeVar
+
+import numpy as np
+
+from ..errors import SeidelError
+from ..kernels.lights.tables import Lights
+from ..kernels.scene import Scene
+from .bvh import HierarchyBuilder
+from .camera import CameraDescription
+from .description import AttributeKey, AttributeKind, SceneDescription
+from .geometry import GeometryTables, pack_geometry
+from .lights import pack_lights, with_world_sampled
+from .material_tables import build_shading
+from .spectrum import build_spectrum
+from .targets import Bounds, bounds_of, mark_touching_media
+from .workers import Workers
+from .world import WorldSurvey, survey
+
+Made = TypeVar("Made")
+_RENDER_UV = AttributeKey(AttributeKind.UV)
+
+
+@dataclass(frozen=True, eq=False)
+class BuiltScene:
+    """Plain, picklable data: all that a render needs besides its settings."""
+
+    tables: Scene  # Complete but for the camera, which depends on the settings.
+    camera: CameraDescription
+    lights: Lights  # Before it is settled how the world is sampled.
+    world: WorldSurvey
+    instance_bounds: Bounds
+    uv_key: int
+
+
+def _is_same(old: Any, new: Any) -> bool:
+    if old is new:
+        return True
+    if isinstance(old, np.ndarray):
+        return np.array_equal(old, new)
+    if isinstance(old, list | tuple) and isinstance(new, list | tuple):
+        return len(old) == len(new) and all(map(_is_same, old, new))
+    return bool(old == new)
+
+
+class SceneBuilder:
+    """Keep one for a whole animation or viewport session.
+
+    `interactive` leaves every object an instance, so that moving one rebuilds only the top tree.
+    """
+
+    def __init__(self, interactive: bool = False) -> None:
+        self._interactive = interactive
+        self.hierarchy = HierarchyBuilder()
+        self._made: dict[str, tuple[Any, Any]] = {}
+
+    def _reusing(self, name: str, inputs: tuple[Any, ...], make: Callable[[], Made]) -> Made:
+        if name not in self._made or not _is_same(self._made[name][0], inputs):
+            self._made.pop(name, None)
+            self._made[name] = inputs, make()
+        return self._made[name][1]  # type: ignore[no-any-return]
+
+    def build(self, description: SceneDescription, threads: int = 1) -> BuiltScene:
+        _validate(description)
+        with Workers(threads) as workers:
+            return self._build(description, workers)
+
+    def _build(self, description: SceneDescription, workers: Workers) -> BuiltScene:
+        materials = list(description.materials)
+        shading, keys = self._reusing("shading", (materials,), lambda: build_shading(materials))
+        keys = keys if _RENDER_UV in keys else [*keys, _RENDER_UV]
+        placement = list(description.objects), list(vars(description.instances).values())
+
+        def pack() -> tuple[GeometryTables, Any, Bounds]:
+            tables = pack_geometry(description, keys, bakes=not self._interactive)
+            return tables, self.hierarchy.build(tables, workers), bounds_of(tables)
+
+        tables, hierarchy, bounds = self._reusing("geometry", (placement, keys), pack)
+
+        def light() -> tuple[Any, Any]:
+            # Earlier renders may still be reading the instances, so these notes go in a copy.
+            own = tables.with_own_instances()
+            mark_touching_media(own, bounds, shading.materials)
+            return own.geometry, pack_lights(description, own, shading.materials, workers)
+
+        lamps = [list(vars(lamp).values()) for lamp in description.lamps]
+        lighting = tables, shading, lamps, description.world, description.world_visibility
+        geometry, lights = self._reusing("lights", lighting, light)
+        to_working = description.rec709_to_working
+        scene = Scene(
+            geometry=geometry,
+            lines=hierarchy.lines,
+            shading=shading,
+            lights=lights,
+            spectrum=self._reusing("spectrum", (to_working,), lambda: build_spectrum(to_working)),
+            lower=hierarchy.lower,
+            upper=hierarchy.upper,
+            has_transparency=shading.materials["may_be_transparent"].any(),
+        )
+        world = self._reusing(
+            "world",
+            (materials[description.world],),
+            lambda: survey(scene, shading.materials[description.world], workers),
+        )
+        scene.lights = self._reusing(
+            "sampled",
+            (lights, world),
+            lambda: with_world_sampled(lights, world, world.highlights()),
+        )
+        return BuiltScene(scene, description.camera, lights, world, bounds, keys.index(_RENDER_UV))
+
+
+def _validate(description: SceneDescription) -> None:
+    materials = range(len(description.materials))
+    for owner in description.objects:
+        if not owner.materials or not all(number in materials for number in owner.materials):
+            raise SeidelError(f"Object {owner.name!r} names a material that the scene lacks.")
+    owners = description.instances.objects
+    if (
+        description.world not in materials
+        or not ((owners >= 0) & (owners < len(description.objects))).all()
+    ):
+        raise SeidelError("The scene names a world or an object that it lacks.")

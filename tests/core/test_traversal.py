@@ -1,0 +1,101 @@
+"""The hierarchy finds what testing every triangle finds, and lets nothing through the cracks."""
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from plain_scenes import Stage, ball, diffuse, mesh
+
+from seidel.engine.kernels.backend import Array, entry, view
+from seidel.engine.kernels.bvh.traverse import MAX_RAYS, Ray, trace
+from seidel.engine.kernels.kinds import RayKind
+from seidel.engine.kernels.scene import Scene
+from seidel.engine.scene.build import SceneBuilder
+
+
+@entry
+def trace_all(scene: Scene, rays: Array[Ray], stop_at_first: bool) -> None:
+    for start in range(0, len(rays), MAX_RAYS):
+        batch = view(rays, start, min(MAX_RAYS, len(rays) - start))
+        trace(scene.geometry, scene.lines, batch, stop_at_first)
+
+
+def cast(stage, origins, directions, bakes=True, stop_at_first=False):
+    rays = Ray.zeros(len(directions))
+    rays["origin"], rays["direction"], rays["distance"] = origins, directions, 1e30
+    rays["visibility"], rays["skipped_instance"] = RayKind.CAMERA, -1
+    trace_all(SceneBuilder(not bakes).build(stage.description(), 2).tables, rays, stop_at_first)
+    return np.where(rays["instance"] >= 0, rays["distance"], np.inf)
+
+
+def brute_force(stage, origins, directions):
+    """Möller and Trumbore's test, in doubles."""
+    placed = zip(stage.objects, stage.matrices, strict=True)
+    a, b, c = np.concatenate(
+        [(o.mesh.positions @ m[:3, :3].T + m[:3, 3])[o.mesh.triangles] for o, m in placed]
+    ).transpose(1, 0, 2)
+    p, s = np.cross(directions[:, None], c - a), origins[:, None] - a
+    q = np.cross(s, b - a)
+    with np.errstate(all="ignore"):
+        scale = 1 / (p * (b - a)).sum(2)
+        u, v = (s * p).sum(2) * scale, (directions[:, None] * q).sum(2) * scale
+        t = (q * (c - a)).sum(2) * scale
+        return np.where((u >= 0) & (v >= 0) & (u + v <= 1) & (t > 0), t, np.inf).min(axis=1)
+
+
+def soup(rng, count, size=0.3):
+    corners = rng.normal(size=(count, 1, 3)) + size * rng.normal(size=(count, 3, 3))
+    return mesh(corners.reshape(-1, 3), np.arange(3 * count).reshape(-1, 3))
+
+
+@given(
+    seed=st.integers(0, 999),
+    count=st.integers(1, 120),
+    copies=st.integers(1, 6),
+    bakes=st.booleans(),
+)
+def test_hits_match_brute_force(seed, count, copies, bakes):
+    rng, stage = np.random.default_rng(seed), Stage()
+    shared = soup(rng, count)
+    for shape in [soup(rng, count)] + [shared] * copies:
+        scale = rng.uniform(0.3, 2, 3) * rng.choice([-1, 1], 3)
+        stage.add(shape, diffuse(), rng.normal(size=3), scale, rng.normal(size=3))
+    origins, directions = rng.normal(size=(2, 60, 3))
+    expected = brute_force(stage, origins, directions)
+    assert cast(stage, origins, directions, bakes) == pytest.approx(expected, rel=1e-3, abs=1e-4)
+    any_hit = cast(stage, origins, directions, bakes, stop_at_first=True)
+    assert (np.isfinite(any_hit) == np.isfinite(expected)).all()
+
+
+def test_a_tree_built_by_several_threads_among_instances_is_whole():
+    rng, small = np.random.default_rng(0), ball(24)
+    stage = Stage().add(soup(rng, 70_000, 0.02), diffuse())
+    for at in rng.normal(size=(3, 3)):
+        stage.add(small, diffuse(), at, 0.3)
+    origins, directions = rng.normal(size=(2, 24, 3))
+    expected = brute_force(stage, origins, directions)
+    assert cast(stage, origins, directions) == pytest.approx(expected, rel=1e-3, abs=1e-4)
+
+
+@pytest.mark.parametrize("bakes", [True, False])
+def test_no_ray_leaks_through_an_edge_or_a_vertex(bakes):
+    rng, shape = np.random.default_rng(1), ball(20)
+    stage = Stage().add(shape, diffuse(), (3, -2, 5), (1, 2, 0.7), aim=(0, 0, 0))
+    matrix = stage.matrices[0]
+    edges = (shape.positions @ matrix[:3, :3].T + matrix[:3, 3])[shape.triangles[:, :2]]
+    edges = edges[rng.integers(len(edges), size=40_000)]
+    along = rng.random((len(edges), 1)) * rng.integers(2, size=(len(edges), 1))
+    origins = matrix[:3, 3] + rng.uniform(-0.3, 0.3, (len(edges), 3))
+    targets = edges[:, 0] * (1 - along) + edges[:, 1] * along
+    assert np.isfinite(cast(stage, origins, targets - origins, bakes)).all()
+
+
+def test_piled_and_ever_smaller_triangles_stay_within_the_stack():
+    sizes = np.repeat(0.7 ** np.arange(-60, 150), 40)
+    corners = np.array([(1, 1, 1), (2, 1, 1), (1, 2, 1)]) * sizes[:, None, None]
+    stage = Stage().add(
+        mesh(corners.reshape(-1, 3), np.arange(3 * len(sizes)).reshape(-1, 3)), diffuse()
+    )
+    assert cast(stage, np.array([[1.2, 1.2, 0.99]]), np.array([[0, 0, 1.0]])) == pytest.approx(
+        0.01, 1e-3
+    )
