@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 
 from ..kernels.kinds import RayKind
-from ..render.settings import RenderSettings
+from ..render.settings import Pass, RenderSettings
 from ..scene.camera import CameraDescription
-from ..scene.description import Instances, Lamp, SceneDescription
+from ..scene.description import AttributeKey, AttributeKind, Instances, Lamp, SceneDescription
 from . import memory, motion
 from .export_camera import export_camera
 from .export_objects import ObjectExport
@@ -69,7 +69,8 @@ class SceneExporter:
         materials, notes = self._materials, Notes()
         found = survey(depsgraph)
         contents = ObjectExport(depsgraph, found, space, materials, notes)
-        requests = contents.requests()
+        has_uv_pass = settings is not None and Pass.UV in settings.passes
+        requests = contents.requests([AttributeKey(AttributeKind.UV)] if has_uv_pass else [])
         geometry = list(requests.values())
         memory.check_fits(self._meshes.new_triangles(geometry), len(found.source_of), settings)
         meshes = dict(zip(requests, self._meshes.fetch(geometry, reshaped), strict=True))

@@ -82,6 +82,8 @@ class MeshSource:
 
     def triangulated(self) -> Mesh:
         mesh = self._mesh
+        if not mesh.polygons:  # It lacks even the attributes that every other mesh has.
+            return Mesh(mesh.name, np.empty((0, 3), np.float32), np.empty((0, 3), np.int32))
         positions, corner_vertices = self._shape["position"], self._shape[".corner_vert"].ravel()
         corners = read(mesh.loop_triangles, "loops", np.uint32, 3).view(np.int32)
         faces = read(mesh.loop_triangle_polygons, "value", np.int32).ravel()

@@ -1,7 +1,7 @@
 """A survey's sources as the objects, instances and lamps of a scene description."""
 
 from collections import defaultdict
-from collections.abc import Hashable, Iterator, Mapping
+from collections.abc import Collection, Hashable, Iterator, Mapping
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -51,9 +51,9 @@ class ObjectExport:
         self._shapes = list(self._find_shapes())
         self._note_materials()
 
-    def requests(self) -> dict[Hashable, Request]:
+    def requests(self, for_passes: Collection[AttributeKey]) -> dict[Hashable, Request]:
         """One for each piece of geometry, however many objects show it."""
-        wanted: defaultdict[Hashable, set[AttributeKey]] = defaultdict(set)
+        wanted: defaultdict[Hashable, set[AttributeKey]] = defaultdict(lambda: {*for_passes})
         first_users: dict[Hashable, Shape] = {}
         for shape in self._shapes:
             geometry = self._geometry(shape)
