@@ -17,9 +17,16 @@ SMALLEST_F_NUMBER = 1e-5
 
 
 def export_camera(
-    camera_object: bpy.types.Object | None, scene: bpy.types.Scene, width: int, height: int
+    camera_object: bpy.types.Object | None,
+    scene: bpy.types.Scene,
+    width: int,
+    height: int,
+    allow_too_close: bool = False,
 ) -> CameraDescription:
-    """An evaluated camera, for a frame of that many pixels."""
+    """An evaluated camera, for a frame of that many pixels.
+
+    A focus distance that a real lens cannot reach is an error, unless it is allowed and clamped.
+    """
     if camera_object is None:
         raise SeidelError("The scene has no camera. Add one, or set it in the Scene properties.")
     aspect = width * scene.render.pixel_aspect_x / (height * scene.render.pixel_aspect_y)
@@ -43,9 +50,10 @@ def export_camera(
     )
     if framed.projection is Projection.LENS:
         try:
-            return replace(framed, lens=_real_lens(camera_object, scene))
+            lens = _real_lens(camera_object, scene, allow_too_close)
         except LensError as error:
             raise LensError(f"Camera {camera_object.name!r}: {error}") from error
+        return replace(framed, lens=lens, frame_aspect=aspect / camera.seidel.desqueeze)
     if framed.projection >= Projection.SPHERICAL:
         framed = replace(framed, panorama=_panorama(camera))
     if not camera.dof.use_dof:
@@ -62,15 +70,15 @@ def export_view(
     view: bpy.types.RegionView3D, space: bpy.types.SpaceView3D, depsgraph: bpy.types.Depsgraph
 ) -> CameraDescription:
     """What a 3D viewport shows over its whole region, at any number of pixels."""
-    to_clip = np.array(view.window_matrix)
     scene: Any = depsgraph.scene_eval
-    chosen = space.camera if space.use_local_camera else scene.camera
-    if view.view_perspective == "CAMERA" and chosen is not None and chosen.type == "CAMERA":
-        camera_object: Any = chosen.evaluated_get(depsgraph)
+    if chosen := viewed_camera(view, space, scene):
+        camera_object = chosen.evaluated_get(depsgraph)
         size = scene.render.resolution_x, scene.render.resolution_y
-        window = _region_in_frame(camera_object.data.view_frame(scene=scene), to_clip)
+        frame = frame_in_view(camera_object.data, view, scene)
+        window = Rectangle(*frame.fractions_of(0, 0), 1 / frame.width, 1 / frame.height)
         return replace(export_camera(camera_object, scene, *size), window=window)
 
+    to_clip = np.array(view.window_matrix)
     free = CameraDescription(
         to_world=view.view_matrix.inverted(),
         sensor_fit=SensorFit.HORIZONTAL,
@@ -91,6 +99,21 @@ def export_view(
         clip_start=-space.clip_end / 2,
         clip_end=space.clip_end / 2,
     )
+
+
+def viewed_camera(view: Any, space: Any, scene: Any) -> Any:
+    """The camera object that a viewport looks through, or None."""
+    chosen = space.camera if space.use_local_camera else scene.camera
+    is_camera = view.view_perspective == "CAMERA" and chosen is not None and chosen.type == "CAMERA"
+    return chosen if is_camera else None
+
+
+def frame_in_view(camera: Any, view: Any, scene: Any) -> Rectangle:
+    """Where a camera view draws the frame, in fractions of its region."""
+    corners = np.array([[*corner, 1.0] for corner in camera.view_frame(scene=scene)])
+    clipped = corners @ np.array(view.window_matrix).T
+    fractions = (clipped[:, :2] / clipped[:, 3:] + 1) / 2
+    return Rectangle(*fractions.min(axis=0).tolist(), *np.ptp(fractions, axis=0).tolist())
 
 
 def projection_of(camera: Any) -> Projection:
@@ -124,14 +147,17 @@ def focus_distance(camera_object: Any) -> float:
     return abs(to_world.col[2].xyz.normalized().dot(place.translation - to_world.translation))
 
 
-def _real_lens(camera_object: Any, scene: bpy.types.Scene) -> RealLens:
+def _real_lens(camera_object: Any, scene: bpy.types.Scene, allow_too_close: bool) -> RealLens:
     camera = camera_object.data
     prescription = camera.seidel.prescription()
     millimetres_per_unit = 1000 * scene.unit_settings.scale_length
     film_distance_mm = camera.seidel.film_distance
-    stop_radius_mm = first_order(prescription).stop_radius_mm(camera.dof.aperture_fstop)
+    figures = first_order(prescription)
+    stop_radius_mm = figures.stop_radius_mm(camera.dof.aperture_fstop)
     if camera.seidel.focus_mode == "DISTANCE":
         subject_mm = focus_distance(camera_object) * millimetres_per_unit
+        if allow_too_close:
+            subject_mm = max(subject_mm, figures.closest_focus_mm)
         film_distance_mm = sharpest_film_distance_mm(prescription, subject_mm, stop_radius_mm)
     return RealLens(
         prescription=prescription,
@@ -165,11 +191,3 @@ def _panorama(camera: Any) -> Panorama:
             camera.central_cylindrical_range_v_max / radius,
         ),
     )
-
-
-def _region_in_frame(frame_corners: Any, to_clip: np.ndarray) -> Rectangle:
-    """The viewport's region, in fractions of the camera frame that is drawn inside it."""
-    clipped = np.array([[*corner, 1.0] for corner in frame_corners]) @ to_clip.T
-    corners = clipped[:, :2] / clipped[:, 3:]
-    low, size = corners.min(axis=0), np.ptp(corners, axis=0)
-    return Rectangle(*((-1 - low) / size).tolist(), *(2 / size).tolist())

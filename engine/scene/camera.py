@@ -31,6 +31,9 @@ class Rectangle(NamedTuple):
             fractions.height * self.height,
         )
 
+    def fractions_of(self, x: float, y: float) -> tuple[float, float]:
+        return (x - self.left) / self.width, (y - self.bottom) / self.height
+
 
 WHOLE_FRAME = Rectangle(0.0, 0.0, 1.0, 1.0)
 
