@@ -203,8 +203,9 @@ def test_scene_matches_cycles(stage, arrange):
 @pytest.mark.parametrize("ray", ["camera", "diffuse", "glossy", "transmission", "shadow"])
 def test_ray_visibility_matches_cycles(stage, ray):
     stage.objects["Sun"].data.angle = 1.5  # Its caustics would otherwise be mostly noise.
-    glowing = build.material("BsdfPrincipled", Emission_Color=(1, 0.1, 0), Emission_Strength=3)
-    setattr(box(material=glowing), f"visible_{ray}", False)
+    # An emitter that casts no shadow shines through itself, by an amount that depends on MIS.
+    material = red() if ray == "shadow" else build.emission((1, 0.1, 0), 3)
+    setattr(box(material=material), f"visible_{ray}", False)
     build.place(build.plane(build.glossy()), (-1, 1.2, 1), 1, (1.57, 0, 0.5))
     build.place(build.plane(build.glass(1.1)), (0.5, -1, 1), 0.5, (1.2, 0, 0))
     assert render.difference_from_cycles(32, max_depth=3, integrator="PATH") < 0.02
