@@ -44,6 +44,11 @@ class SceneExporter:
         self._materials.forget()
         return self._export(depsgraph, camera, settings=settings, moves=moves)
 
+    def export_still(self, depsgraph: Any, camera: CameraDescription) -> SceneDescription:
+        """One instant of a final render, through a given camera."""
+        self._materials.forget()
+        return self._export(depsgraph, camera)
+
     def update(self, depsgraph: Any, space: Any) -> SceneDescription:
         """For a viewport, which has its own camera."""
         reshaped = set()

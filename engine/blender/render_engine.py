@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 import bpy
 
 from ..errors import SeidelError
+from . import probe
 
 if TYPE_CHECKING:
     from .final_render import Session
@@ -25,6 +26,8 @@ class SeidelRenderEngine(bpy.types.RenderEngine):
     def render(self, depsgraph: Any) -> None:  # type: ignore[override]
         # Blender would print an exception, save a black picture and exit as if all were well.
         try:
+            if not self.is_preview and probe.intercept(depsgraph):
+                return
             from . import final_render
 
             session = final_render.Session() if self.is_preview else shared_session()
