@@ -126,7 +126,7 @@ def packed_normals(normals: np.ndarray) -> np.ndarray:
 
 def _shading_normals(mesh: Any) -> tuple[np.ndarray | None, AttributeDomain]:
     if mesh.normals_domain == "FACE" and not mesh.has_custom_normals:
-        return None, AttributeDomain.VERTEX
+        return None, AttributeDomain.ABSENT
     if mesh.normals_domain == "POINT":
         source, domain = mesh.vertex_normals, AttributeDomain.VERTEX
     else:
