@@ -24,6 +24,9 @@ MODULES: tuple[str, ...] = (
     "ui_panels.camera",
     "ui_panels.lens_editor",
     # Autofocus
+    "operators.autofocus",
+    "operators.focus_zones",
+    "ui_panels.autofocus",
     # The engine and its panels
     "engine.blender.precompile",
     "engine.blender.render_engine",

@@ -94,9 +94,9 @@ def _render_result_kept() -> Iterator[None]:
             bpy.data.images.remove(made)
         return
     slots = image.render_slots
-    if SPARE_SLOT not in slots:
+    if all(slot.name != SPARE_SLOT for slot in slots):
         slots.new(name=SPARE_SLOT)
-    with _changed(slots, "active_index", slots.find(SPARE_SLOT)):
+    with _changed(slots, "active_index", [slot.name for slot in slots].index(SPARE_SLOT)):
         yield
 
 

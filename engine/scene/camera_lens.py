@@ -18,7 +18,7 @@ from .camera_surfaces import Iris, surface_table, trace_from_film
 CELLS_ACROSS_FRAME = 44  # Along the diagonal of the frame, or of the lit film if that is smaller.
 MOST_CELLS = 48
 FEWEST_CELLS_ACROSS = 12
-SURFACE_BUDGET = 12
+SURFACE_BUDGET = 20
 ASPHERE_COST = 5
 
 
