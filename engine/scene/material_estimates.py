@@ -99,7 +99,8 @@ def _transparency(kind: ShaderKind, fields: Fields) -> list[Expression]:
         return [fields["weight"], fields["color"]]
     if kind == ShaderKind.PRINCIPLED and _lacks_some(fields, "alpha"):
         return [fields["weight"], fields["alpha"]]
-    return []
+    is_pane = _has(fields, "thin_wall") and _refracts(kind, fields)  # Shadow rays pass through.
+    return [fields["weight"]] if is_pane else []
 
 
 def summarise(material: MaterialDescription) -> dict[str, Any]:

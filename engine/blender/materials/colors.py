@@ -25,6 +25,7 @@ from ...scene.material_expressions import (
     select,
     with_lane,
 )
+from ...scene.material_sky import planck
 from ...scene.spectrum import observer_xyz
 from .table import translates
 from .tree import Node
@@ -33,7 +34,6 @@ TABLE_ROWS = 257  # Ramps and curves are sampled as finely as Cycles samples the
 WAVELENGTHS_NM = np.linspace(380, 780, 81)
 WAVELENGTH_SCALE = 1 / 2.52  # Blender's, to keep the brightest colour near 1.
 COLDEST_KELVIN, HOTTEST_KELVIN = 800, 12000  # Blender's Blackbody is constant outside these.
-SECOND_RADIATION_CONSTANT_NM_K = 1.4387769e7
 
 
 def _hsv(rgb: Expression) -> Expression:
@@ -222,9 +222,8 @@ def wavelength(node: Node) -> Expression:
 def blackbody(node: Node) -> Expression:
     """Planck's law at unit luminance. Colour changes evenly with the reciprocal of temperature."""
     hottest, coldest = 1 / HOTTEST_KELVIN, 1 / COLDEST_KELVIN
-    per_kelvin = np.linspace(hottest, coldest, TABLE_ROWS)[:, None]
-    exponents = SECOND_RADIATION_CONSTANT_NM_K * per_kelvin / WAVELENGTHS_NM
-    xyz = (WAVELENGTHS_NM**-5 / np.expm1(exponents)) @ observer_xyz(WAVELENGTHS_NM)
+    kelvin = 1 / np.linspace(hottest, coldest, TABLE_ROWS)[:, None]
+    xyz = planck(WAVELENGTHS_NM, kelvin) @ observer_xyz(WAVELENGTHS_NM)
     rows = (xyz / xyz[:, 1:2]) @ node.translation.space.from_xyz.T
     position = (1 / maximum(node["Temperature"], 1) - hottest) / (coldest - hottest)
     return maximum(ramp(position, rows), 0)

@@ -7,8 +7,10 @@ from ...scene.material_expressions import (
     Operand,
     apply,
     cross,
+    dot,
     normalize,
     point,
+    select,
     transform,
 )
 
@@ -36,6 +38,13 @@ def attribute(kind: AttributeKind, name: str = "") -> Expression:
 
 
 GENERATED = apply(Op.GENERATED, to_object(POSITION))
+
+
+def surface_axes() -> tuple[Expression, Expression]:
+    """The two directions in the triangle's plane along which Cycles takes differences."""
+    across = cross(1, GEOMETRIC_NORMAL)
+    across = normalize(select(dot(across, across) > 1e-8, across, (0, 1, -1)))
+    return across, cross(GEOMETRIC_NORMAL, across)
 
 
 def along_surface(object_direction: Expression) -> Expression:

@@ -14,6 +14,7 @@ from ...scene.material_expressions import ZERO
 from .color_spaces import WorkingSpace
 from .images import ImageLoader, Picture
 from .normals import bumped_by_displacement
+from .sky import suns_of
 from .table import Mixture
 from .tree import Translation, closure
 
@@ -115,7 +116,7 @@ class MaterialExporter:
             getattr(owner, "pass_index", 0),
         )
         pictures, self._images.used = tuple(self._images.used), []
-        suns = tuple(translation.suns.values())
+        suns = suns_of(description, translation)
         return _Exported(description, tuple(translation.notices), suns, pictures)
 
 

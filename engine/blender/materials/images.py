@@ -65,7 +65,7 @@ def _read(image: Any, frame_path: str) -> Picture:
                 pixels[..., 3] = 1
             if not source.is_float and (space.is_data or space.name in DECODED_IN_KERNELS):
                 encoding = "" if space.is_data else space.name
-                pixels = _to_bytes(pixels, has_alpha and image.alpha_mode == "STRAIGHT")
+                pixels = _to_bytes(pixels, premultiply=has_alpha)
             elif not source.is_float:
                 pixels = _to_working_space(pixels, space.name, scratch)
                 pixels[..., :3] *= pixels[..., 3:] if has_alpha else 1

@@ -38,6 +38,7 @@ from .coordinates import (
     along_surface,
     attribute,
     radial_tangent,
+    surface_axes,
     to_object,
     to_world,
 )
@@ -56,11 +57,6 @@ def constant(node: Node) -> Expression:
 def typed_constant(node: Node) -> Expression:
     value = getattr(node.settings, node.output.lower())
     return expression((*value, 0)[:3] if node.output == "Vector" else value)
-
-
-@translates("NodeImplicitConversion")
-def conversion(node: Node) -> Expression:
-    return node["Value"]
 
 
 @translates("TexCoord")
@@ -221,7 +217,10 @@ def layer_weight(node: Node) -> Expression:
 def wireframe(node: Node) -> Expression:
     opposite_edges = combine(length(EDGE2 - EDGE1), length(EDGE2), length(EDGE1))
     distances = WEIGHTS * length(cross(EDGE1, EDGE2)) / opposite_edges
-    unit = point(PointValue.FOOTPRINT) if node.settings.use_pixel_size else ONE
+    unit = ONE
+    if node.settings.use_pixel_size:
+        across, up = (length(cross(axis, OUTGOING)) for axis in surface_axes())
+        unit = point(PointValue.FOOTPRINT) * (across + up) / 2
     return minimum(minimum(distances.x, distances.y), distances.z) < unit * (node["Size"] / 2)
 
 

@@ -33,6 +33,7 @@ from .coordinates import (
     POSITION,
     WEIGHTS,
     attribute,
+    surface_axes,
     to_object,
     to_world,
 )
@@ -64,9 +65,7 @@ def _moved(value: Expression, step: Expression) -> Expression:
 
 def _bump(height: Expression, normal: Expression, scale: Operand, width: Operand) -> Expression:
     """The normal of a height field, from its gradient across the surface (Mikkelsen 2010)."""
-    across = cross(1, GEOMETRIC_NORMAL)
-    across = normalize(select(dot(across, across) > 1e-8, across, (0, 1, -1)))
-    up = cross(GEOMETRIC_NORMAL, across)
+    across, up = surface_axes()
     distance = maximum(point(PointValue.FOOTPRINT) * width, dot(abs(POSITION), SHORTEST_STEP))
     rise_across, rise_up = (_moved(height, axis * distance) - height for axis in (across, up))
     gradient = cross(up * rise_across - across * rise_up, normal)
@@ -115,6 +114,7 @@ def normal_map(node: Node) -> Expression:
         bent *= (1, -1, 1)
     if settings.space == "TANGENT":
         smooth = apply(Op.MESH_NORMAL, 0)
+        smooth = normalize(smooth) if bpy.app.version >= (5, 0) else smooth
         flat = to_object(GEOMETRIC_NORMAL * side, Quantity.NORMAL)
         normal = select(dot(smooth, smooth), smooth, flat)
         if strength is not ONE:

@@ -5,6 +5,8 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, NamedTuple
 
+import bpy
+
 from ...kernels.kinds import ShaderKind
 from ...scene.description import Lamp
 from ...scene.material_expressions import (
@@ -64,7 +66,7 @@ class Translation:
         self.owner, self.space, self.images = owner, space, images
         self.is_world: bool = owner.id_type == "WORLD"
         self.notices: dict[str, None] = {}
-        self.suns: dict[Expression, Lamp] = {}  # The disc that belongs to each sky.
+        self.suns: dict[Expression, Lamp] = {}  # The disc that each sky's colour lacks.
         self._depth = self._sockets = 0
         self._inlined: Any = None
 
@@ -119,12 +121,14 @@ class Translation:
         if settings.bl_idname == "NodeReroute":
             return self.read(scope, settings.inputs[0])
         if settings.bl_idname == "NodeGroupInput":
-            return scope.group and scope.group.signal(source.identifier)
+            return scope.group and scope.group.passed_on(source.identifier)
         if getattr(settings, "node_tree", None):
             inner = scope.groups.setdefault(settings, Scope(settings.node_tree, node))
             nodes = inner.tree.nodes
             outputs = [n for n in nodes if n.bl_idname == "NodeGroupOutput" and n.is_active_output]
-            return Node(self, inner, outputs[0]).signal(source.identifier) if outputs else None
+            return Node(self, inner, outputs[0]).passed_on(source.identifier) if outputs else None
+        if settings.bl_idname == "NodeImplicitConversion":
+            return node.passed_on("Value")
         entry = NODES.get(settings.bl_idname.removeprefix("ShaderNode"))
         if entry is None:
             node.note("is not supported, and is left out")
@@ -190,6 +194,12 @@ class Node:
         if socket.type in ("VALUE", "INT", "BOOLEAN", "VECTOR", "RGBA"):
             return Signal(own_value(socket), socket.type, is_linked=False)
         return None
+
+    def passed_on(self, identifier: str) -> Signal | None:
+        """Through a socket of a group. There Blender 5 converts only constants."""
+        signal = self.translation.read(self.scope, self.inputs.get(identifier))
+        is_driven = signal and isinstance(signal.value, Expression) and not signal.value.is_constant
+        return signal if is_driven and bpy.app.version >= (5, 0) else self.signal(identifier)
 
     def __getitem__(self, identifier: str) -> Expression:
         """Zero for an input that this version of Blender lacks."""

@@ -53,15 +53,19 @@ def _mapped(
     return _turn_by_euler(vector * scale, angles) + (location if kind == "POINT" else 0)
 
 
-def texture_vector(node: Node, default: Expression) -> Expression:
-    """A texture node's coordinates, after the mapping that it keeps in the editor's sidebar."""
+def own_mapping(node: Node, vector: Expression) -> Expression:
+    """Applies the mapping that a texture node keeps in the editor's sidebar."""
     own = node.settings.texture_mapping
     picks = [
         [float(own_axis == axis) for own_axis in (own.mapping_x, own.mapping_y, own.mapping_z)]
         for axis in AXES
     ]
     placement = (expression(value[:]) for value in (own.translation, own.rotation, own.scale))
-    return _mapped(transform(node.linked("Vector", default), picks), own.vector_type, *placement)
+    return _mapped(transform(vector, picks), own.vector_type, *placement)
+
+
+def texture_vector(node: Node, default: Expression) -> Expression:
+    return own_mapping(node, node.linked("Vector", default))
 
 
 @translates("Mapping")

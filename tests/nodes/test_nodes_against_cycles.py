@@ -1,0 +1,187 @@
+"""Each supported node gives what it gives in Cycles, in the same Blender.
+
+Every case is a ball in a sheet of balls, so two renders cover hundreds of cases.
+"""
+
+import math
+
+import numpy as np
+import pytest
+
+bpy = pytest.importorskip("bpy")
+
+import node_cases
+from mathutils import Euler, Matrix
+
+from seidel.engine.blender.materials.table import NODES
+from studio import build, render
+
+TILE_PIXELS = 16
+LIFT = 10
+# Both engines then take their one sample at the centre of each pixel.
+PINPOINT = {"pixel_filter_type": "BLACKMAN_HARRIS", "filter_width": 0.01}
+
+
+def by_name(cases):
+    pairs = [*cases]
+    assert len(dict(pairs)) == len(pairs), "two cases share a name"
+    return dict(pairs)
+
+
+VALUES, SHADERS = by_name(node_cases.values()), by_name(node_cases.shaders())
+WORLDS = by_name(node_cases.worlds())
+
+
+def ball():
+    mesh = build.sphere(None, subdivisions=2)
+    rng = np.random.default_rng(0)
+    second = mesh.uv_layers.new(name="Second")
+    for loop in mesh.loops:
+        second.uv[loop.index].vector = mesh.vertices[loop.vertex_index].co.xy * 0.5
+    paint = mesh.color_attributes.new("Paint", "FLOAT_COLOR", "POINT")
+    paint.data.foreach_set("color", rng.random(4 * len(mesh.vertices)))
+    mesh.color_attributes.render_color_index = 0
+    heat = mesh.attributes.new("Heat", "FLOAT", "FACE")
+    heat.data.foreach_set("value", rng.random(len(mesh.polygons)))
+    return mesh
+
+
+def lay_out(cases, folder, make_shader, scale):
+    """A new scene with a ball for each case. Returns the number of balls in a row."""
+    side = math.ceil(math.sqrt(len(cases)))
+    scene = build.new_scene((side * TILE_PIXELS,) * 2)
+    rig = Euler((0.9, 0.2, 0.5)).to_matrix().to_4x4()
+    camera = build.camera((0, 0, 1), type="ORTHO", ortho_scale=side)
+    camera.matrix_world = rig @ Matrix.Translation((side / 2, side / 2, 3))
+    pose = Matrix.LocRotScale(None, Euler((0.3, 0.7, 1.1)), scale)
+    mesh = ball()
+    for index, (name, make) in enumerate(cases.items()):
+        material = bpy.data.materials.new(name)
+        material.pass_index, material.cycles.emission_sampling = 3, "NONE"
+        tree = node_cases.Tree(build.node_tree(material), folder)
+        tree.tree.nodes.clear()
+        surface = make_shader(tree, make(tree))
+        extras = {
+            key.title(): getattr(tree, key)
+            for key in ("volume", "displacement")
+            if hasattr(tree, key)
+        }
+        tree("OutputMaterial", surface, **extras)
+        obj = build.place(mesh)
+        obj.matrix_world = (
+            rig @ Matrix.Translation((index % side + 0.5, index // side + 0.5, 0)) @ pose
+        )
+        obj.color, obj.pass_index = (0.2, 0.4, 0.6, 0.8), 2
+        obj.material_slots[0].link = "OBJECT"
+        obj.material_slots[0].material = material
+    return scene, side
+
+
+def tiles(pixels, side):
+    cut = pixels[..., :3].reshape(side, TILE_PIXELS, side, TILE_PIXELS, 3).swapaxes(1, 2)
+    return cut.reshape(-1, TILE_PIXELS, TILE_PIXELS, 3)
+
+
+def render_pinpoint(engine):
+    render.configure(engine, 1, max_depth=1)
+    for name, value in PINPOINT.items():
+        setattr(getattr(bpy.context.scene, engine.lower()), name, value)
+    bpy.ops.render.render()
+    return render.result()
+
+
+def kinds_used():
+    trees = [owner.node_tree for owner in (*bpy.data.materials, *bpy.data.worlds)]
+    return {node.bl_idname.removeprefix("ShaderNode") for tree in trees for node in tree.nodes}
+
+
+def shown(tree, value):
+    """An emitter of a value, lifted so that negative ones show."""
+    return tree("Emission", tree("VectorMath", value, [LIFT] * 3))
+
+
+def mismatch(ours, theirs, tolerance):
+    """The share of the pixels that differ. A few always do, on the edges of a pattern."""
+    covered = theirs.any(axis=-1)
+    assert covered.mean() > 0.3
+    # Near a pole of a function, the last hundredth of a pixel between the two samples shows.
+    size = np.maximum(abs(theirs - LIFT), 1)
+    differs = abs(ours - theirs) > tolerance * size * np.maximum(size / 5, 1)
+    return differs.any(axis=-1)[covered].mean()
+
+
+@pytest.fixture(scope="module")
+def value_sheet(tmp_path_factory):
+    _, side = lay_out(VALUES, tmp_path_factory.mktemp("images"), shown, (0.5, 0.42, 0.46))
+    ours, theirs = (tiles(render_pinpoint(engine), side) for engine in ("SEIDEL", "CYCLES"))
+    return dict(zip(VALUES, zip(ours, theirs, strict=True), strict=False)), kinds_used()
+
+
+@pytest.mark.parametrize("name", VALUES)
+def test_value(value_sheet, name):
+    assert mismatch(*value_sheet[0][name], tolerance=0.02) < 0.05
+
+
+@pytest.fixture(scope="module")
+def shader_sheet(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("images")
+    scene, side = lay_out(SHADERS, folder, lambda _, shader: shader, (0.45, 0.4, 0.42))
+    build.set_inputs(scene.world.node_tree.nodes["Background"], Color=(0.2, 0.3, 0.4))
+    build.light("SUN", 3, (2, -1, 2), aim=(0, 0, 0), angle=0.5)
+    ours, theirs = (
+        tiles(render.render(engine, 64, max_depth=8, integrator="PATH"), side)
+        for engine in ("SEIDEL", "CYCLES")
+    )
+    return dict(zip(SHADERS, zip(ours, theirs, strict=True), strict=False)), kinds_used()
+
+
+@pytest.mark.parametrize("name", SHADERS)
+def test_shader(shader_sheet, name):
+    assert render.block_difference(*shader_sheet[0][name]) < 0.03
+
+
+def test_the_sheets_hold_every_node_that_claims_to_match(value_sheet, shader_sheet):
+    exact = {kind for kind, entry in NODES.items() if not entry.approximation}
+    present = {k for k in exact if hasattr(bpy.types, k if "Node" in k else f"ShaderNode{k}")}
+    if not node_cases.IS_BLENDER_5:  # There they belong to Geometry Nodes alone.
+        present -= {kind for kind in present if kind.startswith("FunctionNode")}
+    elif bpy.app.version >= (5, 0):
+        present -= {"SeparateRGB", "SeparateHSV", "CombineRGB", "CombineHSV"}
+    assert present - value_sheet[1] - shader_sheet[1] == {"TexSky"}  # Which is among the worlds.
+
+
+def world_of(scene, make, folder):
+    tree = node_cases.Tree(scene.world.node_tree, folder)
+    build.set_inputs(tree.tree.nodes["Background"], Color=make(tree))
+    return tree
+
+
+@pytest.mark.parametrize("name", WORLDS)
+def test_world(scene, tmp_path, name):
+    is_signed = name.startswith(("TexCoord", "NewGeometry"))
+    lift = (2, 2, 2) if is_signed else (0, 0, 0)
+    world_of(scene, lambda tree: tree("VectorMath", WORLDS[name](tree), lift), tmp_path)
+    scene.world.cycles.sampling_method = "NONE"
+    build.camera((1, 2, 3), aim=(2, 1.5, 3.2), lens=8)
+    ours, theirs = (render_pinpoint(engine)[..., :3] for engine in ("SEIDEL", "CYCLES"))
+    assert abs(ours - theirs).mean() < 0.02 * abs(theirs - lift).mean() + 1e-6
+
+
+@pytest.mark.parametrize("elevation", [0.1, 1.0])
+def test_the_sun_of_a_sky_lights_a_scene(scene, tmp_path, elevation):
+    def sky(tree):
+        return tree(
+            "Mix",
+            1,
+            tree("TexSky", sun_elevation=elevation, sun_rotation=2),
+            (1, 0.5, 0.2),
+            data_type="RGBA",
+            blend_type="MULTIPLY",
+        )
+
+    world_of(scene, sky, tmp_path)
+    scene.world.cycles.sampling_method, scene.world.cycles.sample_map_resolution = "MANUAL", 64
+    build.place(build.plane(build.diffuse()), scale=20)
+    build.place(build.sphere(build.diffuse()), (0, 0, 1))
+    build.camera((0, -5, 6))
+    assert render.difference_from_cycles(32, max_depth=2) < 0.02
