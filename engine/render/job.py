@@ -3,6 +3,7 @@
 import math
 import time
 from collections.abc import Generator, Iterator
+from dataclasses import replace
 from typing import Self
 
 import numpy as np
@@ -18,7 +19,7 @@ from .chief_passes import CHIEF_PASSES, trace_chief_passes
 from .crew import CancelledError, Crew
 from .film import Film, catcher_layers
 from .photon_pilot import plan_photons
-from .photons import PhotonPasses
+from .photons import PhotonPasses, PhotonPlan
 from .settings import MAX_DEPTH, Pass, RenderSettings
 
 _STEP_SECONDS = 0.1
@@ -71,6 +72,7 @@ class RenderJob:
         self._piece_paths = _FIRST_PIECE_PATHS
         self._seconds = 0.0
         self._chief_passes: dict[Pass, np.ndarray] = {}
+        self._learned: tuple[PhotonPlan | None] | None = None
         self._pieces = self._render()
         self.is_finished = False
 
@@ -84,6 +86,22 @@ class RenderJob:
     def cancel(self) -> None:
         """Any thread may call this. What has been rendered stays readable."""
         self._crew.cancel()
+
+    def restart(self, sample_offset: int, samples: int) -> None:
+        """Clears the film for another range of samples. What the pilot has learned is kept."""
+        self.settings = replace(self.settings, sample_offset=sample_offset, samples=samples)
+        self.film.sums[:] = 0
+        self.resume(0, self.film.pixels_by_tile())
+
+    def resume(self, samples_done: int, pixels: np.ndarray) -> None:
+        """Carries on from a state saved between samples, once `film.sums` has been filled in."""
+        self.samples_done, self.pixels = samples_done, pixels
+        self._share_of_next_sample, self._pieces, self.is_finished = 0.0, self._render(), False
+
+    @property
+    def is_between_samples(self) -> bool:
+        """Whether `film.sums`, `samples_done` and `pixels` make a whole state."""
+        return self._share_of_next_sample == 0 and not self._crew.is_cancelled
 
     @property
     def progress(self) -> float:
@@ -106,7 +124,11 @@ class RenderJob:
 
     def _render(self) -> Generator[None, None, None]:
         settings, crew = self.settings, self._crew
-        plan = yield from plan_photons(self.built, self.scene, settings, self._tracer, crew)
+        if self._learned is None:
+            self._learned = (
+                (yield from plan_photons(self.built, self.scene, settings, self._tracer, crew)),
+            )
+        (plan,) = self._learned
         photons = plan and PhotonPasses(plan, crew)
         while self.samples_done == 0 or self.progress < 1:
             review = settings.samples
