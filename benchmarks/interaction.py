@@ -39,7 +39,7 @@ def view_change() -> Timing:
 def escape() -> Timing:
     area = window.area("VIEW_3D")
     yield from window.point_at(area.x + 200, area.y + 200)
-    yield from window.xdotool("key", "F12")
+    yield from window.xdotool("key", window.F12)
     yield from window.pause(3)
     started = time.perf_counter()
     yield from window.xdotool("key", "Escape")

@@ -18,6 +18,7 @@ from . import ROOT
 
 SCREEN = (1280, 900)
 SCREEN_VARIABLE = "SEIDEL_SCREEN"  # The folder in which Xvfb keeps its frame buffer.
+F12 = 96  # As a key code: by name, xdotool adds a modifier on Xvfb.
 Steps = Iterator[None]  # A generator that yields whenever Blender should handle events and draw.
 
 
@@ -26,15 +27,15 @@ def is_possible() -> bool:
     return bool(bpy.app.binary_path and shutil.which("xvfb-run") and shutil.which("xdotool"))
 
 
-def launch(script: Path | str, *arguments: Path | str) -> None:
+def launch(script: Path | str, screen: tuple[int, int] = SCREEN) -> None:
     """Run a script, which should call `drive`, in a new Blender that has a window."""
     blender = [bpy.app.binary_path, "--factory-startup", "--window-geometry", "0", "0"]
     python = ["--python-exit-code", "1", "--python", ROOT / "scripts" / "launch.py"]
     with tempfile.TemporaryDirectory() as folder:
-        server = "--server-args=-screen 0 {}x{}x24 -fbdir {}".format(*SCREEN, folder)
-        command = ["xvfb-run", "--auto-servernum", server, *blender, *map(str, SCREEN), *python]
+        server = "--server-args=-screen 0 {}x{}x24 -fbdir {}".format(*screen, folder)
+        command = ["xvfb-run", "--auto-servernum", server, *blender, *map(str, screen), *python]
         environment = {**os.environ, "WAYLAND_DISPLAY": "", SCREEN_VARIABLE: folder}
-        subprocess.run([*command, "--", script, *arguments], check=True, env=environment)
+        subprocess.run([*command, "--", script], check=True, env=environment)
 
 
 def drive(steps: Steps, limit_s: float = 600) -> None:
@@ -84,14 +85,18 @@ def pause(seconds: float) -> Steps:
     yield  # However slow the machine, at least one round of events and drawing.
 
 
+def _window() -> Any:
+    return bpy.context.window_manager.windows[0]
+
+
 def area(kind: str) -> Any:
-    screen = bpy.context.window_manager.windows[0].screen
+    screen = _window().screen
     return next(area for area in screen.areas if area.type == kind)
 
 
 def inside(area: Any) -> Any:
     """A context in which operators act as if the pointer were in that area."""
-    window = bpy.context.window_manager.windows[0]
+    window = _window()
     region = next(region for region in area.regions if region.type == "WINDOW")
     return bpy.context.temp_override(window=window, area=area, region=region)
 
@@ -103,13 +108,13 @@ def xdotool(*words: object) -> Steps:
 
 def point_at(x: int, y: int) -> Steps:
     """In Blender's window coordinates, which run upwards."""
-    yield from xdotool("mousemove", x, SCREEN[1] - y)
+    yield from xdotool("mousemove", x, _window().height - y)
 
 
 def point_at_property(area: Any, name: str) -> Steps:
     """Move the pointer down a panel's column of values until it is over that property."""
     for y in range(area.y + area.height - 50, area.y, -14):
-        yield from point_at(area.x + int(area.width * 0.5), y)
+        yield from point_at(area.x + int(area.width * 0.75), y)
         with inside(area):
             hovered = bpy.context.property
         if hovered and hovered[1].rpartition(".")[2] == name:
@@ -119,7 +124,7 @@ def point_at_property(area: Any, name: str) -> Steps:
 
 def on_screen(area: Any = None) -> np.ndarray:
     """An area's RGB as displayed, or the window's. Blender's own screenshots are black here."""
-    width, height = SCREEN
+    width, height = _window().width, _window().height
     dump = np.fromfile(Path(os.environ[SCREEN_VARIABLE], "Xvfb_screen0"), np.uint8)
     pixels = dump[-width * height * 4 :].reshape(height, width, 4)[::-1, :, 2::-1] / 255
     return pixels[area.y :, area.x :][: area.height, : area.width] if area else pixels

@@ -106,7 +106,7 @@ def fifty_resizes_and_restarts_leak_nothing():
     scene.seidel.preview_samples = 0
     for cycle in range(60):
         if cycle == 10:
-            shade("SOLID")
+            shade("WIREFRAME")
             yield from window.until(lambda: not viewport_threads())
             memory_mb, threads = resources()
         shade("RENDERED")
@@ -115,7 +115,7 @@ def fifty_resizes_and_restarts_leak_nothing():
         )
         scene.render.preview_pixel_size = "24"[cycle % 2]
         yield from window.pause(0.02)
-        shade("SOLID")
+        shade("WIREFRAME")
         yield from window.until(lambda: not viewport._viewports)
     yield from window.until(lambda: not viewport_threads())
     print("Memory and threads:", (memory_mb, threads), "then", resources())
@@ -166,8 +166,8 @@ def start_a_long_render():
     scene.seidel.samples, scene.seidel.use_adaptive_sampling = 1_000_000, False
     scene.render.resolution_percentage = 10
     view = window.area("VIEW_3D")
-    yield from window.point_at(view.x + 200, view.y + 200)
-    yield from window.xdotool("key", "F12")
+    yield from window.point_at(view.x + 200, view.y + 100)
+    yield from window.xdotool("key", window.F12)
     yield from window.until(lambda: bpy.app.is_job_running("RENDER"), 20)
     yield from window.pause(1.5)
 
@@ -197,6 +197,9 @@ def steps():
     bpy.context.preferences.view.render_display_type = "NONE"
     scene = bpy.context.scene
     scene.render.engine = "SEIDEL"
+    # Drawing is in software here, and takes most of the test's time.
+    bpy.context.preferences.system.viewport_aa = "OFF"
+    scene.view_settings.view_transform = "Standard"
     scene.seidel.preview_samples, scene.render.preview_pixel_size = 2, "4"
     window.area("VIEW_3D").spaces.active.overlay.show_overlays = False
     for check in (

@@ -10,7 +10,7 @@ from studio import window
 
 @pytest.mark.skipif(not window.is_possible(), reason="needs Blender's program, Xvfb and xdotool")
 def test_a_working_session_in_a_window(capfd):
-    window.launch(Path(__file__).with_name("in_window.py"))
+    window.launch(Path(__file__).with_name("in_window.py"), screen=(800, 480))
     output = "".join(capfd.readouterr())
     assert "All checked" in output
     assert "Traceback" not in output
