@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
+from functools import lru_cache
 
 import bpy
 from bpy.props import (
@@ -28,6 +29,15 @@ _DEFAULT_PRESET = "DOUBLE_GAUSS_50"
 
 # Cameras whose rows are being rewritten, so that each row's update does not solve the lens again.
 _being_rewritten: set[int] = set()
+
+
+# Every panel asks for the lens on every redraw.
+@lru_cache(maxsize=16)
+def _validated(rows: tuple[Surface, ...], name: str, source: str) -> Prescription:
+    return with_stop(Prescription(rows, name, source))
+
+
+_at_zoom = lru_cache(maxsize=16)(Prescription.at_zoom)
 
 
 def _model_changed(self: "SeidelCamera", _context: bpy.types.Context) -> None:
@@ -213,13 +223,13 @@ class SeidelCamera(bpy.types.PropertyGroup):
 
     def prescription(self) -> Prescription:
         """The lens that rays meet, at the current zoom. Raises `LensError` if it is impossible."""
-        return self.whole_prescription().at_zoom(self.zoom)
+        return _at_zoom(self.whole_prescription(), self.zoom)
 
     def whole_prescription(self) -> Prescription:
         """The lens with its dummies and all its zoom positions."""
         if self.follows_preset:
             return load_preset(self.lens_preset)
-        return with_stop(Prescription(self.rows(), self.lens_name, self.lens_source))
+        return _validated(self.rows(), self.lens_name, self.lens_source)
 
     @property
     def follows_preset(self) -> bool:

@@ -1,5 +1,6 @@
 """One row of `camera.seidel.surfaces`, and its conversion to and from the optics layer."""
 
+from functools import lru_cache
 from typing import Any
 
 import bpy
@@ -14,6 +15,7 @@ from bpy.props import (
 )
 
 from ..engine.optics.catalog import glasses
+from ..engine.optics.formats.text import trimmed
 from ..engine.optics.glass import AIR, Glass
 from ..engine.optics.glass_names import find_glass
 from ..engine.optics.prescription import MAX_ASPHERIC_TERMS, MAX_INDEX, Surface
@@ -53,9 +55,10 @@ def _glass_names(_self: "SeidelSurface", _context: bpy.types.Context, _text: str
     ]
 
 
+@lru_cache(maxsize=4096)
 def _typed(value: float) -> float:
     """The shortest decimal that Blender's single precision stands for: 29.475, not 29.4750004."""
-    return float(str(np.float32(value))) if value else 0.0
+    return float(str(np.float32(value)))
 
 
 class SeidelZoomValue(bpy.types.PropertyGroup):
@@ -158,9 +161,6 @@ class SeidelSurface(bpy.types.PropertyGroup):
 
     def to_surface(self, in_front: Glass) -> Surface:
         glass = Glass(_typed(self.ior), _typed(self.abbe_number), self.glass)
-        aspheric = [_typed(coefficient) for coefficient in self.aspheric[:]]
-        while aspheric and not aspheric[-1]:
-            aspheric.pop()
         return Surface(
             radius_mm=_typed(self.radius),
             thickness_mm=_typed(self.thickness),
@@ -169,7 +169,7 @@ class SeidelSurface(bpy.types.PropertyGroup):
             is_stop=self.is_stop,
             is_mirror=self.is_mirror,
             conic=_typed(self.conic),
-            aspheric=tuple(aspheric),
+            aspheric=tuple(map(_typed, trimmed(self.aspheric[:]))),
             cylinder=None if self.cylinder == "NONE" else self.cylinder,
             obscuration_mm=_typed(self.obscuration),
             zoom_thicknesses_mm=tuple(_typed(item.value) for item in self.zoom_thicknesses),

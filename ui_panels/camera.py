@@ -8,6 +8,7 @@ import bpy
 
 from ..engine.blender.lens_view import LensView, lens_view, millimetres_per_unit
 from ..engine.optics.errors import LensError
+from ..engine.optics.field import image_circle_mm
 from ..operators.lens_editing import fitting_sensor_scale
 from .base import SeidelPanel
 
@@ -66,6 +67,15 @@ def _distance_text(distance_mm: float, scene: Any) -> str:
     if system == "NONE":
         return f"{distance_mm / millimetres_per_unit(scene):.4g}"
     return bpy.utils.units.to_string(system, "LENGTH", 1e-3 * distance_mm, precision=3)
+
+
+def _field_of_view_text(view: LensView) -> str:
+    across = view.angle_of_view(view.film_width_mm, "X")
+    up = view.angle_of_view(view.film_height_mm, "Y")
+    if across and up:
+        return f"{math.degrees(across):.1f}° × {math.degrees(up):.1f}°"
+    circle = view.angle_of_view(image_circle_mm(view.lens, "X"))
+    return f"{math.degrees(circle):.1f}° across the circle" if circle else "none"
 
 
 class SEIDEL_PT_camera(CameraPanel):
@@ -154,20 +164,13 @@ class SEIDEL_PT_lens_figures(LensPanel):
             column.label(text="The lens is impossible")
             return
         scene, figures = context.scene, view.figures
-        angles = (
-            view.angle_of_view(view.film_width_mm),
-            view.angle_of_view(view.film_height_mm, "Y"),
-        )
-        across, up = (
-            "dark" if angle is None else f"{math.degrees(angle):.1f}°" for angle in angles
-        )
         near_mm, far_mm = view.depth_of_field_mm
         is_wide_open = view.f_number == figures.f_number
         stop = "wide open" if is_wide_open else f"widest f/{figures.f_number:.2f}"
         _draw_figure(column, "Focal Length", f"{figures.focal_length_mm:.2f} mm")
         _draw_figure(column, "Back Focus", f"{figures.back_focal_distance_mm:.2f} mm")
         _draw_figure(column, "F-Number", f"f/{view.f_number:.2f}, {stop}")
-        _draw_figure(column, "Field of View", f"{across} × {up}")
+        _draw_figure(column, "Field of View", _field_of_view_text(view))
         _draw_figure(column, "Closest Focus", _distance_text(figures.closest_focus_mm, scene))
         _draw_figure(column, "Focused At", _distance_text(view.subject_mm, scene))
         _draw_figure(column, "Near Limit", _distance_text(near_mm, scene))

@@ -21,11 +21,16 @@ _COLUMNS = {
     "thickness": "Gap",
     "ior": "IOR",
     "abbe_number": "Abbe",
-    "diameter": "Diameter",
+    "diameter": "Diam.",
 }
-_NUMBER_COLUMN_UNITS = 2.0
+_NUMBER_COLUMN_UNITS = 1.6
+_EDITABLE_LIST_UNITS = 26
 
 _previews: Any = None
+
+
+def _unit_pixels(context: Any) -> float:
+    return _UI_UNIT_PIXELS * context.preferences.system.ui_scale
 
 
 def cross_section(camera: Any, scene: bpy.types.Scene, size: int) -> NDArray[np.uint8]:
@@ -51,7 +56,7 @@ class SEIDEL_PT_lens_diagram(LensPanel):
     bl_label = "Cross-Section"
 
     def draw(self, context: Any) -> None:
-        unit_pixels = _UI_UNIT_PIXELS * context.preferences.system.ui_scale
+        unit_pixels = _unit_pixels(context)
         units = min(max(context.region.width / unit_pixels - 2.0, 4.0), _LARGEST_DIAGRAM_UNITS)
         pixels = cross_section(
             context.camera, context.scene, 2 * math.ceil(units * unit_pixels / 2)
@@ -65,7 +70,7 @@ class SEIDEL_PT_lens_diagram(LensPanel):
 class SEIDEL_UL_surfaces(bpy.types.UIList):
     def draw_item(  # type: ignore[override]
         self,
-        _context: Any,
+        context: Any,
         layout: Any,
         _settings: Any,
         surface: Any,
@@ -78,10 +83,15 @@ class SEIDEL_UL_surfaces(bpy.types.UIList):
         number = row.row()
         number.ui_units_x = _NUMBER_COLUMN_UNITS
         number.label(text="Stop" if surface.is_stop else str(index + 1))
+        # A narrow field cuts its number short without a sign of it, so -68 would read as -6.
+        has_room = context.region.width / _unit_pixels(context) >= _EDITABLE_LIST_UNITS
         for name in _COLUMNS:
             cell = row.row(align=True)
             cell.active = surface.ior > 1.0 or name not in ("ior", "abbe_number")
-            cell.prop(surface, name, text="", emboss=False)
+            if has_room:
+                cell.prop(surface, name, text="", emboss=False)
+            else:
+                cell.label(text=f"{getattr(surface, name):.4g}", translate=False)
 
     def draw_filter(self, _context: Any, _layout: Any) -> None:
         """The order of the surfaces is the lens, so they cannot be sorted or hidden."""
@@ -98,11 +108,13 @@ class SEIDEL_PT_lens_surfaces(LensPanel):
             text = "Keys have switched the lens to another preset, so these rows are not in use."
             draw_notice(layout, context, text, "INFO")
         heading = layout.row(align=True)
+        heading.separator()
         number = heading.row()
         number.ui_units_x = _NUMBER_COLUMN_UNITS
         number.label(text="mm")
         for title in _COLUMNS.values():
             heading.label(text=title)
+        heading.label(text="", icon="BLANK1")  # Over the scroll bar.
         layout.template_list(
             "SEIDEL_UL_surfaces", "", settings, "surfaces", settings, "surface_index", rows=8
         )

@@ -136,12 +136,14 @@ def _draw_beams(
     rays = fans(
         beams.lens, beams.film_distance_mm, heights_mm, across, beams.stop_radius_mm, section
     )
+    # A stop may lie inside an element, and a ray drawn through it would double back.
+    surfaces = beams.lens.surfaces
+    bends = list(map(bends_light, surfaces, media_in_front(surfaces)))[::-1]
     for fan, (height_mm, (_, colour)) in enumerate(zip(heights_mm, _FANS, strict=True)):
         lines = []
         for ray in np.flatnonzero(rays.passes[fan]):
-            inside = np.column_stack(
-                [rear_mm - rays.z_mm[:, fan, ray], rays.height_mm[:, fan, ray]]
-            )
+            z_mm, y_mm = rays.z_mm[bends, fan, ray], rays.height_mm[bends, fan, ray]
+            inside = np.column_stack([rear_mm - z_mm, y_mm])
             angle = rays.exit_angle[fan, ray]
             reach_mm = (inside[-1, 0] - left_mm) / max(np.cos(angle), 0.7)
             outside = inside[-1] + reach_mm * np.array([-np.cos(angle), np.sin(angle)])

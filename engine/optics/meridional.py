@@ -16,8 +16,8 @@ from .prescription import Prescription, Section, Surface
 
 Floats = NDArray[np.float64]
 
-_NEWTON_STEPS = 12
-_NEWTON_TOLERANCE_MM = 1e-7
+_NEWTON_STEPS = 8
+_NEWTON_TOLERANCE_MM = 1e-5  # The step that follows this error leaves about its square.
 
 
 @dataclass(frozen=True)
@@ -54,12 +54,16 @@ def trace(
             z, y = z + step * along, y + step * across
             all_z.append(z)
             all_y.append(y)
-            limit_mm = min(0.5 * surface.diameter_mm, stop_radius_mm if surface.is_stop else np.inf)
-            passes &= (abs(y) <= limit_mm) & (abs(y) >= 0.5 * surface.obscuration_mm)
+            normal_z, normal_y = _normal(surface, z - vertex_mm, y, section)
+            if direction < 0.0:
+                normal_z, normal_y = -normal_z, -normal_y
+            # Beyond its equator a sphere is no longer the face of a lens.
+            passes &= direction * normal_z > 0.0
+            radius_mm = 0.5 * surface.diameter_mm
+            passes &= abs(y) <= (min(radius_mm, stop_radius_mm) if surface.is_stop else radius_mm)
+            if surface.obscuration_mm:
+                passes &= abs(y) >= 0.5 * surface.obscuration_mm
 
-            slope = _slope(surface, y, section)
-            normal_z = direction / np.sqrt(1.0 + slope * slope)
-            normal_y = -slope * normal_z
             cosine = along * normal_z + across * normal_y
             if surface.is_mirror:
                 ratio, bend = 1.0, -2.0 * cosine
@@ -112,13 +116,14 @@ def _distance_to(
     if not surface.is_curved_in(section):
         return -z / along
     # The conic is c (y^2 + (1 + k) z^2) = 2 z. This root is the one met from the front.
-    curvature, stretch = surface.curvature, 1.0 + surface.conic
-    a = curvature * (across * across + stretch * along * along)
-    b = along - curvature * (y * across + stretch * z * along)
-    c = curvature * (y * y + stretch * z * z) - 2.0 * z
+    curvature = surface.curvature
+    a = curvature * (1.0 + surface.conic * along * along) if surface.conic else curvature
+    stretched_z = (1.0 + surface.conic) * z
+    b = along - curvature * (y * across + stretched_z * along)
+    c = curvature * (y * y + stretched_z * z) - 2.0 * z
     step = c / (b + direction * np.sqrt(b * b - a * c))
     if not any(surface.aspheric):
-        return np.where(curvature * stretch * (z + step * along) <= 1.0, step, np.nan)
+        return step
 
     step = np.where(np.isfinite(step), step, -z / along)
     for _ in range(_NEWTON_STEPS):
@@ -129,7 +134,17 @@ def _distance_to(
             (abs(error) > _NEWTON_TOLERANCE_MM) & (abs(height) < surface.diameter_mm / 2)
         ):
             break
-    return np.where(abs(error) < 1e3 * _NEWTON_TOLERANCE_MM, step, np.nan)
+    return np.where(abs(error) < 10.0 * _NEWTON_TOLERANCE_MM, step, np.nan)
+
+
+def _normal(surface: Surface, z: Floats, y: Floats, section: Section) -> tuple[Floats, Floats]:
+    """The unit normal that points to the film at the vertex."""
+    if not (surface.conic or surface.aspheric):
+        curvature = surface.paraxial_curvature(section)
+        return 1.0 - curvature * z, -curvature * y
+    slope = _slope(surface, y, section)
+    normal_z = 1.0 / np.sqrt(1.0 + slope * slope)
+    return normal_z, -slope * normal_z
 
 
 def _slope(surface: Surface, y: Floats, section: Section) -> Floats:

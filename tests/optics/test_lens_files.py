@@ -155,6 +155,8 @@ def retyped(kind, lines=""):
         (DAT.replace("0 2 0 20", "O 2 0 20"), "a.dat", "Line 2: .*radius"),
         (DAT.replace("60 6", "60 -6"), "a.dat", "Line 3: surface 2: .*inside out"),
         (FX.replace("60 6", "nan 6"), "a.fx", "Line 2: .*radius"),
+        (DAT.replace("60 6", "#DIV/0! 6"), "a.dat", "Line 3: .*'#DIV/0!'"),
+        ("\n" * 100_001, "a.dat", "over 100,000 lines"),
         (DAT * 40, "a.dat", "at most 128"),
         ("seidel_lens = 2", "a.lens", "version 2.*Update"),
         ("", "a.dat", "no lens surfaces"),

@@ -13,6 +13,7 @@ from . import code_v, native, optical_bench, tables, zemax
 from .design import Design, finish
 
 MAX_FILE_BYTES = 10_000_000
+MAX_LINES = 100_000
 NATIVE_EXTENSION = ".lens"
 _READERS: dict[str, Callable[[str], Design]] = {
     ".dat": tables.parse_pbrt,
@@ -47,8 +48,11 @@ def parse_lens(data: bytes, file_name: str) -> ImportedLens:
     # OpticStudio writes UTF-16 with a byte order mark.
     is_utf16 = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
     content = data.decode("utf-16" if is_utf16 else "utf-8-sig", errors="replace")
+    content = content.replace("\r\n", "\n").replace("\r", "\n")
     if "\0" in content.rstrip("\0"):
         raise LensError("It is not plain text. Save it as UTF-8.")
+    if content.count("\n") > MAX_LINES:
+        raise LensError(f"It has over {MAX_LINES:,} lines, which no lens file has.")
     extension = Path(file_name).suffix.lower()
     notes = []
     if extension == NATIVE_EXTENSION or native.is_native(content):

@@ -9,6 +9,8 @@ from . import text
 from .design import Design
 from .text import line_error, number
 
+# A spreadsheet's error value must not comment out the surface that it damages.
+_COMMENT = re.compile(r"//|#(?!N/A|[A-Z/0]{3,5}[!?])")
 _FX_CYLINDERS: dict[str, Section] = {"cx_": "X", "cy_": "Y"}
 _FX_DIRECTIVE = re.compile(r"#!\s*(scale|aspheric)[\s=]*([^#/]*)", re.IGNORECASE)
 
@@ -104,7 +106,7 @@ def _data_rows(content: str) -> Iterator[tuple[int, list[str], str]]:
     """The cells of each row, without comments and without any titles above the table."""
     has_begun = False
     for line, whole_line in text.numbered_lines(content):
-        cells = _cells(re.split(r"#|//", whole_line, maxsplit=1)[0])
+        cells = _cells(_COMMENT.split(whole_line, maxsplit=1)[0])
         # A row whose first cell is damaged must be reported, not mistaken for a title.
         is_data = sum(map(_starts_as_number, cells[:4])) > len(cells[:4]) / 2
         if cells and (is_data or has_begun):
