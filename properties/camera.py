@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from functools import lru_cache
+from typing import Any
 
 import bpy
 from bpy.props import (
@@ -40,10 +41,10 @@ def _validated(rows: tuple[Surface, ...], name: str, source: str) -> Prescriptio
 _at_zoom = lru_cache(maxsize=16)(Prescription.at_zoom)
 
 
-def _model_changed(self: "SeidelCamera", _context: bpy.types.Context) -> None:
+def _model_changed(self: "SeidelCamera", context: Any) -> None:
     if self.model == "LENS" and not self.surfaces and self.lens_preset != CUSTOM:
         self.set_lens(load_preset(self.lens_preset), self.lens_preset, refocus=False)
-    match_frame(self.id_data, bpy.context.scene)
+    match_frame(self.camera, context.scene)
 
 
 def _preset_changed(self: "SeidelCamera", _context: bpy.types.Context) -> None:
@@ -221,6 +222,10 @@ class SeidelCamera(bpy.types.PropertyGroup):
         ),
     )
 
+    @property
+    def camera(self) -> Any:
+        return self.id_data
+
     def prescription(self) -> Prescription:
         """The lens that rays meet, at the current zoom. Raises `LensError` if it is impossible."""
         return _at_zoom(self.whole_prescription(), self.zoom)
@@ -270,32 +275,34 @@ class SeidelCamera(bpy.types.PropertyGroup):
         if self.is_being_rewritten:
             return
         self.lens_preset = self.stored_preset = CUSTOM
-        self.id_data.update_tag()
+        self.camera.update_tag()
         if moves_focus:
             self.refocus()
 
     def refocus(self) -> None:
         """Solves `film_distance` for `dof.focus_distance`, or for as near to it as the lens can."""
-        dof = self.id_data.dof
+        dof = self.camera.dof
+        scene: Any = bpy.context.scene
         # A lens passes through impossible states as it is edited. The panel reports those.
         with suppress(LensError):
             lens = self.prescription()
             figures = first_order(lens)
-            distance_mm = dof.focus_distance * millimetres_per_unit(bpy.context.scene)
+            distance_mm = dof.focus_distance * millimetres_per_unit(scene)
             self.film_distance = sharpest_film_distance_mm(
                 lens,
                 max(distance_mm, figures.closest_focus_mm),
                 figures.stop_radius_mm(dof.aperture_fstop),
             )
-        match_frame(self.id_data, bpy.context.scene)
+        match_frame(self.camera, scene)
 
 
 classes = (SeidelFocusZone, SeidelCamera)
 
 
 def register() -> None:
-    bpy.types.Camera.seidel = PointerProperty(type=SeidelCamera)
+    camera: Any = bpy.types.Camera
+    camera.seidel = PointerProperty(type=SeidelCamera)
 
 
 def unregister() -> None:
-    del bpy.types.Camera.seidel
+    delattr(bpy.types.Camera, "seidel")

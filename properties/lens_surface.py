@@ -21,15 +21,15 @@ from ..engine.optics.glass_names import find_glass
 from ..engine.optics.prescription import MAX_ASPHERIC_TERMS, MAX_INDEX, Surface
 
 
-def _shape_edited(self: bpy.types.PropertyGroup, _context: bpy.types.Context) -> None:
+def _shape_edited(self: Any, _context: bpy.types.Context) -> None:
     self.id_data.seidel.lens_edited(moves_focus=True)
 
 
-def _detail_edited(self: bpy.types.PropertyGroup, _context: bpy.types.Context) -> None:
+def _detail_edited(self: Any, _context: bpy.types.Context) -> None:
     self.id_data.seidel.lens_edited(moves_focus=False)
 
 
-def _stop_edited(self: "SeidelSurface", context: bpy.types.Context) -> None:
+def _stop_edited(self: Any, context: bpy.types.Context) -> None:
     if self.is_stop:
         for other in self.id_data.seidel.surfaces:
             if other.is_stop and other != self:
@@ -37,7 +37,7 @@ def _stop_edited(self: "SeidelSurface", context: bpy.types.Context) -> None:
     _detail_edited(self, context)
 
 
-def _glass_edited(self: "SeidelSurface", context: bpy.types.Context) -> None:
+def _glass_edited(self: Any, context: bpy.types.Context) -> None:
     settings = self.id_data.seidel
     if settings.is_being_rewritten:
         return

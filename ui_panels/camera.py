@@ -1,7 +1,6 @@
 """The camera's model, and a real lens's stop, focus and figures."""
 
 import math
-import textwrap
 from typing import Any
 
 import bpy
@@ -10,10 +9,7 @@ from ..engine.blender.lens_view import LensView, lens_view, millimetres_per_unit
 from ..engine.optics.errors import LensError
 from ..engine.optics.field import image_circle_mm
 from ..operators.lens_editing import fitting_sensor_scale
-from .base import SeidelPanel
-
-_CHARACTER_WIDTH_PIXELS = 6.6
-_NOTICE_MARGIN_PIXELS = 85
+from .base import SeidelPanel, draw_notice
 
 
 class CameraPanel(SeidelPanel):
@@ -30,19 +26,6 @@ class LensPanel(CameraPanel):
     @classmethod
     def poll(cls, context: Any) -> bool:
         return super().poll(context) and context.camera.seidel.model == "LENS"
-
-
-def draw_notice(layout: Any, context: Any, text: str, icon: str, is_alert: bool = False) -> Any:
-    """A box of wrapped text, which is returned so that a remedy can go in it."""
-    box = layout.box()
-    column = box.column(align=True)
-    column.alert = is_alert
-    width = context.region.width / context.preferences.system.ui_scale - _NOTICE_MARGIN_PIXELS
-    for number, line in enumerate(
-        textwrap.wrap(text, max(int(width / _CHARACTER_WIDTH_PIXELS), 12))
-    ):
-        column.label(text=line, icon="BLANK1" if number else icon, translate=False)
-    return box
 
 
 def _view_if_possible(context: Any) -> LensView | None:

@@ -12,7 +12,8 @@ from ..engine.blender.lens_view import lens_view
 from ..engine.optics.apertures import crossings
 from ..engine.optics.diagram import Beams, draw_lens
 from ..engine.optics.errors import LensError
-from .camera import LensPanel, draw_notice
+from .base import draw_notice
+from .camera import LensPanel
 
 _UI_UNIT_PIXELS = 20
 _LARGEST_DIAGRAM_UNITS = 20

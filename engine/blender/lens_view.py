@@ -145,7 +145,7 @@ def _focus_distance(camera: Any, scene: bpy.types.Scene) -> float:
 
 
 def _match_scene_camera() -> None:
-    scene = bpy.context.scene
+    scene: Any = bpy.context.scene
     camera = _lens_camera(scene)
     if camera is not None and not bpy.app.is_job_running("RENDER"):
         match_frame(camera, scene)

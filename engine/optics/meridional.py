@@ -98,9 +98,9 @@ def sharpest_film_distance_mm(
         angles = np.arctan(heights_mm / ((from_front_mm + figures.entrance_pupil_mm) or 1e-9))
         rays = trace(lens, figures.entrance_pupil_mm, heights_mm, angles, stop_radius_mm, section)
         slopes = np.tan(rays.exit_angle[rays.passes])
-        moment_mm += rays.height_at(lens.length_mm + paraxial_mm)[rays.passes] @ slopes
-        weight += slopes @ slopes
-    return paraxial_mm - float(moment_mm / weight) if weight else paraxial_mm
+        moment_mm += float(rays.height_at(lens.length_mm + paraxial_mm)[rays.passes] @ slopes)
+        weight += float(slopes @ slopes)
+    return paraxial_mm - moment_mm / weight if weight else paraxial_mm
 
 
 def _distance_to(

@@ -17,7 +17,7 @@ _FX_DIRECTIVE = re.compile(r"#!\s*(scale|aspheric)[\s=]*([^#/]*)", re.IGNORECASE
 
 def parse_pbrt(content: str) -> Design:
     design = Design()
-    table = []
+    table: list[list[str]] = []
     for line, cells, _ in _data_rows(content):
         if len(cells) > 1 or table:  # Some files state the focal length on a line of its own.
             table.append(cells)
