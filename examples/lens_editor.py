@@ -36,7 +36,9 @@ def steps() -> window.Steps:
     yield from window.xdotool("click", "--repeat", SCROLL_NOTCHES, "--delay", 20, 5)
     yield from window.point_at(window.SCREEN[0], 0)
     yield from window.pause(1)
-    window.save("docs/images/lens_editor.png", np.hstack([window.on_screen(a) for a in editors]))
+    window.save(
+        "docs/images/lens_editor.jpg", np.hstack([window.on_screen(a)[22:-28] for a in editors])
+    )
 
 
 if __name__ == "__main__":

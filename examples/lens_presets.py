@@ -8,14 +8,15 @@ import numpy as np
 from studio import build, render, window
 
 # isort: split
-from seidel.engine.blender.lens_view import lens_view
+from seidel.engine.blender.lens_view import lens_view, match_frame
 from seidel.engine.optics.presets import PRESETS
 
 TILE = (264, 176)
 COLUMNS = 3
-SAMPLES = 128
-SUBJECT_FOCAL_LENGTHS = 22
-ANAMORPHIC_SUBJECT_M = 2.5
+SAMPLES = 256
+BLUR_PER_WIDTH = 0.08
+NEAREST_FOCAL_LENGTHS = 14
+ANAMORPHIC_SUBJECT_M = 3.0
 LAMP_DISTANCES = 6
 
 
@@ -30,9 +31,9 @@ def chart(label: str, distance: float, half_width: float) -> None:
         build.place(mark, (x * half_width, y * half_width, -distance), 0.02 * half_width)
 
     far, far_half_width = LAMP_DISTANCES * distance, LAMP_DISTANCES * half_width
-    lamp = build.sphere(build.emission((1, 0.6, 0.25), 12), subdivisions=2)
+    lamp = build.sphere(build.emission((1, 0.6, 0.25), 6), subdivisions=2)
     for x, y in itertools.product(np.linspace(-0.8, 0.8, 5), (-0.36, 0.36)):
-        build.place(lamp, (x * far_half_width, y * far_half_width, -far), 0.012 * far_half_width)
+        build.place(lamp, (x * far_half_width, y * far_half_width, -far), 0.02 * far_half_width)
 
 
 def through(preset: str) -> np.ndarray:
@@ -40,12 +41,16 @@ def through(preset: str) -> np.ndarray:
     camera = build.camera((0, 0, 0), (0, 0, -1)).data
     scene.camera.rotation_euler = (0, 0, 0)
     camera.seidel.model, camera.seidel.lens_preset = "LENS", preset
-    distance = SUBJECT_FOCAL_LENGTHS * camera.seidel.focal_length / 1000
-    if camera.seidel.prescription().is_anamorphic:
+    view = lens_view(camera, scene)
+    if view.coverage < 1:
+        bpy.ops.seidel.fit_sensor()
+    focal_mm, f_number = view.figures.focal_length_mm, view.figures.f_number
+    blurring_mm = focal_mm**2 / (f_number * camera.sensor_width * BLUR_PER_WIDTH)
+    distance = max(blurring_mm, NEAREST_FOCAL_LENGTHS * focal_mm) / 1000
+    if view.lens.is_anamorphic:
         distance = ANAMORPHIC_SUBJECT_M
     camera.dof.aperture_fstop, camera.dof.focus_distance = 1.0, distance
-    if lens_view(camera, scene).coverage < 1:
-        bpy.ops.seidel.fit_sensor()
+    match_frame(camera, scene)
     chart(PRESETS[preset].label, distance, distance * np.tan(camera.angle_x / 2))
     return render.render(samples=SAMPLES, max_depth=0)[..., :3]
 

@@ -34,6 +34,11 @@ def _unit_pixels(context: Any) -> float:
     return _UI_UNIT_PIXELS * context.preferences.system.ui_scale
 
 
+def _has_room_for_fields(context: Any) -> bool:
+    """A narrow field cuts its number short without a sign of it, so -68 would read as -6."""
+    return context.region.width / _unit_pixels(context) >= _EDITABLE_LIST_UNITS
+
+
 def cross_section(camera: Any, scene: bpy.types.Scene, size: int) -> NDArray[np.uint8]:
     """With the active surface marked. An impossible lens has no rays, and its fault is marked."""
     settings = camera.seidel
@@ -84,12 +89,10 @@ class SEIDEL_UL_surfaces(bpy.types.UIList):
         number = row.row()
         number.ui_units_x = _NUMBER_COLUMN_UNITS
         number.label(text="Stop" if surface.is_stop else str(index + 1))
-        # A narrow field cuts its number short without a sign of it, so -68 would read as -6.
-        has_room = context.region.width / _unit_pixels(context) >= _EDITABLE_LIST_UNITS
         for name in _COLUMNS:
             cell = row.row(align=True)
             cell.active = surface.ior > 1.0 or name not in ("ior", "abbe_number")
-            if has_room:
+            if _has_room_for_fields(context):
                 cell.prop(surface, name, text="", emboss=False)
             else:
                 cell.label(text=f"{getattr(surface, name):.4g}", translate=False)
@@ -113,8 +116,11 @@ class SEIDEL_PT_lens_surfaces(LensPanel):
         number = heading.row()
         number.ui_units_x = _NUMBER_COLUMN_UNITS
         number.label(text="mm")
+        titles = heading.split(align=True)
         for title in _COLUMNS.values():
-            heading.label(text=title)
+            cell = titles.row()
+            cell.alignment = "CENTER" if _has_room_for_fields(context) else "EXPAND"
+            cell.label(text=title)
         heading.label(text="", icon="BLANK1")  # Over the scroll bar.
         layout.template_list(
             "SEIDEL_UL_surfaces", "", settings, "surfaces", settings, "surface_index", rows=8

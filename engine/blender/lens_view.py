@@ -112,15 +112,18 @@ def match_frame(camera: Any, scene: bpy.types.Scene) -> None:
 
 
 def _framing_focal_length_mm(camera: Any, scene: bpy.types.Scene) -> float:
-    """That of a pinhole camera whose frame is as wide as the lens's view, distortion included."""
+    """That of a pinhole whose frame is as wide as the lens's view where the subject is."""
     view = lens_view(camera, scene)
+    figures = view.figures
     angle = view.angle_of_view(view.film_width_mm)
     if angle is None:
-        focal_length_mm = view.figures.focal_length_mm
-    else:
-        frame_width_mm, _ = _film_size_mm(camera, scene, desqueeze=1.0)
-        focal_length_mm = 0.5 * frame_width_mm / math.tan(min(0.5 * angle, _WIDEST_HALF_ANGLE))
-    return max(focal_length_mm, _SHORTEST_FOCAL_LENGTH_MM)
+        return max(figures.focal_length_mm, _SHORTEST_FOCAL_LENGTH_MM)
+    # The lens looks out from its entrance pupil, and Blender's camera from the film.
+    pupil_mm = view.film_distance_mm + figures.length_mm - figures.entrance_pupil_mm
+    share = max(1.0 - pupil_mm / max(view.subject_mm, figures.closest_focus_mm), 0.1)
+    frame_width_mm, _ = _film_size_mm(camera, scene, desqueeze=1.0)
+    slope = share * math.tan(min(0.5 * angle, _WIDEST_HALF_ANGLE))
+    return max(0.5 * frame_width_mm / max(slope, 1e-6), _SHORTEST_FOCAL_LENGTH_MM)
 
 
 def _film_size_mm(camera: Any, scene: bpy.types.Scene, desqueeze: float) -> tuple[float, float]:

@@ -81,7 +81,14 @@ def half_angle_of_view(
     """Radians from the axis to what a film point sees, or None if no light reaches it."""
     angles = _scan_angles(lens, film_distance_mm, np.array(height_mm))
     rays = trace(_turned_round(lens), -film_distance_mm, height_mm, angles, section=section)
-    return abs(float(np.median(rays.exit_angle[rays.passes]))) if rays.passes.any() else None
+    if not rays.passes.any():
+        return None
+    # Rays to a near subject converge, and the chief ray may be blocked: fit a line to find it.
+    at_stop_mm = rays.height_mm[-1 - lens.stop_index, rays.passes]
+    exit_angles = rays.exit_angle[rays.passes]
+    offsets_mm = at_stop_mm - at_stop_mm.mean()
+    slope = offsets_mm @ exit_angles / ((offsets_mm @ offsets_mm) or 1.0)
+    return abs(float(exit_angles.mean() - slope * at_stop_mm.mean()))
 
 
 @lru_cache(maxsize=64)

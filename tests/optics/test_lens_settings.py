@@ -11,6 +11,7 @@ from seidel.engine.blender.lens_view import lens_view
 from seidel.engine.optics.errors import LensError
 from seidel.engine.optics.presets import PRESETS, load_preset
 from seidel.ui_panels.lens_editor import cross_section
+from studio import build, render
 
 
 @pytest.fixture
@@ -99,11 +100,10 @@ def test_changing_the_lens_or_the_zoom_keeps_the_subject_in_focus(scene, camera,
 def test_the_frame_follows_the_lens_and_the_users_focal_length_comes_back(scene, camera):
     camera.lens = 35.0
     camera.seidel.model = "LENS"
-    for preset in ("TELEPHOTO_250", "WIDE_22", "ZOOM_14_30"):
+    camera.dof.focus_distance = 1000.0
+    for preset, focal_length in (("TELEPHOTO_250", 250), ("WIDE_22", 22), ("PLANAR_50", 50)):
         camera.seidel.lens_preset = preset
-        assert camera.angle_x == pytest.approx(
-            lens_view(camera, scene).angle_of_view(36.0), rel=2e-3
-        )
+        assert camera.lens == pytest.approx(focal_length, rel=0.03)
     camera.seidel.model = "BLENDER"
     assert camera.lens == 35.0
 
@@ -112,6 +112,18 @@ def test_the_frame_follows_the_lens_and_the_users_focal_length_comes_back(scene,
     camera.seidel.lens_preset = "WIDE_22"
     camera.seidel.model = "SPHERICAL"
     assert camera.lens == 85.0
+
+
+@pytest.mark.parametrize("preset", ["TELEPHOTO_250", "ZOOM_14_30", "MIRROR_1000", "ANAMORPHIC_40"])
+def test_the_viewports_frame_is_as_wide_as_the_render(scene, camera, settings, preset):
+    distance = camera.dof.focus_distance = 8.0
+    settings.lens_preset = preset
+    half_width = distance * math.tan(camera.angle_x / 2)
+    card = build.plane(build.emission())
+    build.place(card, (0, 0, -distance), (0.95 * half_width, 2 * half_width, 1))
+    scene.render.resolution_x, scene.render.resolution_y = 200, 4
+    row = render.render(samples=8, max_depth=0)[2, :, 1]
+    assert (row > 0.02).mean() == pytest.approx(0.95, abs=0.03)
 
 
 def test_the_fitted_sensor_lies_inside_the_image_circle(scene, camera, settings):
