@@ -83,7 +83,7 @@ def _pack_mesh(mesh: Mesh, keys: Sequence[AttributeKey]) -> packed.Mesh:
     result = packed.Mesh(
         positions=mesh.positions,
         triangles=mesh.triangles,
-        normal_domain=mesh.normal_domain,
+        normal_domain=AttributeDomain.ABSENT if mesh.normals is None else mesh.normal_domain,
         attributes=attributes,
         texture_centre=mesh.texture_centre,
         texture_half_size=mesh.texture_half_size,

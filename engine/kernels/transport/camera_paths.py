@@ -20,7 +20,7 @@ from .emitters import (
     visibility_in,
 )
 from .media import is_submerged, leave
-from .path import Path, begin_path, pass_through, randoms_for
+from .path import Path, begin_path, pass_through, randoms_for, scale_throughput
 from .photon_map import gather
 from .shadows import trace_shadows
 from .tracer import Tracer, claim
@@ -104,6 +104,39 @@ def _gather_photons(tracer: Tracer, wave: Wavefront, path: Path) -> None:
         add_light(tracer.film, path.target, path.layer, path.sample, value, value)
 
 
+@inline
+def _weigh_scattering(
+    scene: Scene, tracer: Tracer, wave: Wavefront, path: Path, sample: BsdfSample
+) -> None:
+    point, throughput = wave.surface.point, path.throughput
+    path.is_specular &= sample.is_delta
+    sharp = ZERO
+    if max_component(sample.sharp) > 0 and (path.is_specular or casts_caustics(scene, point)):
+        sharp = sample.sharp
+    if tracer.integrator == Integrator.PHOTON:
+        throughput -= path.after_soft  # Photons bring all that lies beyond a soft bounce.
+    else:
+        path.after_caustic = (path.after_soft + path.after_caustic) * sharp
+    has_photons = path.layer != Layer.CATCHER_ALONE
+    path.after_soft = throughput * (sample.weight - sample.sharp) if has_photons else ZERO
+    path.throughput, path.all_sharp = throughput * sample.weight, path.all_sharp * sharp
+
+    path.normal, path.lit_by = lit_side(wave), object_at(scene, point.instance).lit_by
+    path.visibility = visibility_in(path.layer, sample.ray_kind)
+    path.needs_guides &= not wave.bsdf.has_smooth_lobe
+    if path.depth == 0 and sample.is_delta:
+        channels_of(tracer.film, path.target, Layer.TOTALS)[Total.SPECULAR_HITS] += 1
+
+
+@inline
+def _survival(path: Path) -> float:
+    """The chance that roulette lets a path go on. It may be over 1."""
+    strength = max_component(abs(path.throughput))
+    if path.is_specular or path.depth == 0:
+        return strength / _SPLIT_THROUGHPUT
+    return sqrt(strength)
+
+
 @kernel
 def _follow(
     scene: Scene,
@@ -115,35 +148,14 @@ def _follow(
     u: float,
 ) -> bool:
     """Weighs the path by a sampled direction, plays roulette with `u`, and sends it on."""
-    point = wave.surface.point
-    throughput, after_soft = path.throughput, path.after_soft * sample.weight
-    after_caustic = path.after_caustic * sample.weight
-    if not sample.is_transparent:
-        if tracer.integrator == Integrator.PHOTON:
-            throughput -= path.after_soft  # Photons bring all that lies beyond a soft bounce.
-        elif max_component(sample.sharp) > 0 and casts_caustics(scene, point):
-            after_caustic = (path.after_soft + path.after_caustic) * sample.sharp
-        else:
-            after_caustic = ZERO
-        has_photons = path.layer != Layer.CATCHER_ALONE
-        after_soft = throughput * (sample.weight - sample.sharp) if has_photons else ZERO
-        path.normal, path.lit_by = lit_side(wave), object_at(scene, point.instance).lit_by
-        path.visibility = visibility_in(path.layer, sample.ray_kind)
-        path.needs_guides &= not wave.bsdf.has_smooth_lobe
-        path.is_specular &= sample.is_delta
-        if path.depth == 0 and sample.is_delta:
-            channels_of(tracer.film, path.target, Layer.TOTALS)[Total.SPECULAR_HITS] += 1
-    throughput *= sample.weight
-
-    strength = max_component(abs(throughput))
-    survival = strength / _SPLIT_THROUGHPUT if path.is_specular else sqrt(strength)
-    if path.depth == 0 and not path.is_specular and strength > 0:
-        survival = 1.0
+    if sample.is_transparent:
+        scale_throughput(path, sample.weight)
+    else:
+        _weigh_scattering(scene, tracer, wave, path, sample)
+    survival = _survival(path)
     if not u < survival:
         return False
-    boost = 1 / min(survival, 1.0)
-    path.throughput = throughput * boost
-    path.after_soft, path.after_caustic = after_soft * boost, after_caustic * boost
+    scale_throughput(path, Vec3(1 / min(survival, 1.0)))
     return depart(scene, wave, path, sample, distance)
 
 
@@ -190,7 +202,7 @@ def _advance(scene: Scene, tracer: Tracer, wave: Wavefront, path: Path, ray: Ray
         held = 1 - average(bsdf.transparency) if owner.is_holdout else bsdf.holdout
         _add_transparency(tracer, path, path.layer, held * average(path.throughput))
         if owner.is_holdout:
-            path.throughput *= bsdf.transparency
+            scale_throughput(path, bsdf.transparency)
             return max_component(path.throughput) > 0 and pass_through(path, point, ray.distance)
     if tracer.has_surface_layers:
         _record_surface(tracer, wave, path)

@@ -52,6 +52,13 @@ def _is_linked(link_set: int, lit_by: int) -> bool:
     return lit_by >> link_set & 1 != 0
 
 
+@inline
+def _may_sparkle(tracer: Tracer, path: Path) -> bool:
+    """Whether only a ray can find a lamp with no size: neither light sampling nor a photon can."""
+    is_after_delta = path.pdf == 0 and path.depth > 0
+    return is_after_delta and tracer.integrator != Integrator.PATH
+
+
 @kernel
 def collect_lamps(scene: Scene, tracer: Tracer, wave: Wavefront, path: Path, ray: Ray) -> None:
     """Lamps along a ray. As in Cycles, they do not stop it."""
@@ -61,8 +68,7 @@ def collect_lamps(scene: Scene, tracer: Tracer, wave: Wavefront, path: Path, ray
         light = lights.lights[wave.found_lamps[index]]
         if not (light.visibility & path.ray_kind and _is_linked(light.link_set, path.lit_by)):
             continue
-        may_sparkle = path.is_specular and path.depth > 0 and tracer.integrator != Integrator.PATH
-        if has_no_size(light) and not may_sparkle:
+        if has_no_size(light) and not _may_sparkle(tracer, path):
             continue
         if path.pdf > 0 and not light.casts_shadow:
             continue
@@ -70,11 +76,15 @@ def collect_lamps(scene: Scene, tracer: Tracer, wave: Wavefront, path: Path, ray
         is_reached = ray.instance < 0 if light.kind == LightKind.SUN else hit.distance < end
         if hit.pdf == 0 or hit.distance <= path.travelled or not is_reached:
             continue
+        surviving = transmittance(absorption_of(scene, path.media), hit.distance - path.travelled)
+        if has_no_size(light):
+            value = hit.radiance * surviving * path.all_sharp * path.tint
+            add_light(tracer.film, path.target, path.layer, path.sample, value, ZERO)
+            continue
         pdf = 0.0
         if path.pdf > 0:
             pdf = hit.pdf * choice_probability(lights.tree, light, path.origin, path.normal)
         share = photon_share(tracer, light, hit.radiance, False)
-        surviving = transmittance(absorption_of(scene, path.media), hit.distance - path.travelled)
         _collect(tracer, path, hit.radiance * surviving, pdf, share)
 
 

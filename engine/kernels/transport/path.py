@@ -33,7 +33,8 @@ class Path(Struct):
     seed: UInt32
     sample: int
     throughput: Vec3
-    # Two parts of the throughput, by the lobes that made them. See docs/architecture.md.
+    # Three parts of the throughput, by the lobes that made them. See docs/architecture.md.
+    all_sharp: Vec3  # No lobe was soft, so no photon can help.
     after_soft: Vec3  # The last lobe was soft.
     after_caustic: Vec3  # A soft lobe, then only sharp ones: photons carry this light too.
     tint: Vec3  # The camera's weight, times the wavelength's colour once that matters.
@@ -70,12 +71,20 @@ class Path(Struct):
 def begin_path(path: Path, start: Vec3, direction: Vec3, ray_kind: RayKind) -> None:
     path.start, path.origin, path.direction, path.normal = start, start, direction, ZERO
     path.visibility, path.ray_kind, path.skipped_instance = ray_kind, ray_kind, -1
-    path.throughput, path.after_soft, path.after_caustic = ONE, ZERO, ZERO
+    path.throughput, path.all_sharp, path.after_soft, path.after_caustic = ONE, ONE, ZERO, ZERO
     path.lit_by, path.pdf, path.travelled = -1, 0.0, 0.0
     path.is_reflection, path.is_dispersed = False, False
     path.depth, path.diffuse_depth, path.glossy_depth = 0, 0, 0
     path.transmission_depth, path.transparent_depth = 0, 0
     path.media.instances = Int4(-1)
+
+
+@inline
+def scale_throughput(path: Path, factor: Vec3) -> None:
+    path.throughput *= factor
+    path.all_sharp *= factor
+    path.after_soft *= factor
+    path.after_caustic *= factor
 
 
 @inline

@@ -1,7 +1,7 @@
 """Shadow rays: queued as paths are shaded, and traced together."""
 
 from ..backend import Array, Vec3, inline, kernel, maximum, outline, view
-from ..bsdf import transparency_of
+from ..bsdf import transparency_at
 from ..bvh.traverse import Ray, trace
 from ..film import Film, add_light
 from ..geometry import slot_of
@@ -35,7 +35,7 @@ def _transparency_at(scene: Scene, wave: Wavefront, ray: Ray, crossings: int) ->
         ray.distance,
         crossings,
     )
-    return transparency_of(shaders_at(scene, wave.other))
+    return transparency_at(shaders_at(scene, wave.other), point)
 
 
 @inline

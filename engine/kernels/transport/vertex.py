@@ -17,7 +17,7 @@ from .media import (
     leave,
     transmittance,
 )
-from .path import Path, pass_through, record_history, turn
+from .path import Path, pass_through, record_history, scale_throughput, turn
 from .wavefront import Wavefront
 
 
@@ -40,9 +40,7 @@ def arrive(scene: Scene, wave: Wavefront, path: Path, ray: Ray) -> None:
     describe_hit(scene.geometry, scene.lines, ray, point)
     if path.media.instances.x >= 0 or point.is_backfacing:
         surviving = transmittance(absorption_before(scene, path.media, point), ray.distance)
-        path.throughput *= surviving
-        path.after_soft *= surviving
-        path.after_caustic *= surviving
+        scale_throughput(path, surviving)
     wave.medium_left = -1
     if path.media.instances.x >= 0 and scene.geometry.instances[ray.instance].touches_medium:
         wave.medium_left = join_touching_faces(scene, wave, path.media, ray)
