@@ -122,6 +122,8 @@ class SEIDEL_PT_film(RenderPanel):
     def draw(self, context: Any) -> None:
         layout = self.split_layout(animatable=False)
         settings = context.scene.seidel
+        if hasattr(context.scene, "cycles"):
+            layout.prop(context.scene.cycles, "film_exposure")
         layout.prop(settings, "pixel_filter_type")
         if settings.pixel_filter_type != "BOX":
             layout.prop(settings, "filter_width", text="Width")

@@ -27,6 +27,7 @@ class SceneExporter:
         self.notes: list[str] = []
         self._meshes = MeshLibrary()
         self._materials = MaterialExporter()
+        self._reshaped: set[int] = set()
         self._last: SceneDescription | None = None
 
     def export_frame(
@@ -41,6 +42,8 @@ class SceneExporter:
         camera = export_camera(evaluated, depsgraph.scene_eval, settings.width, settings.height)
         if moves is not None:
             camera = replace(camera, motion=moves.camera)
+        if depsgraph.scene_eval.render.use_multiview and evaluated.type == "CAMERA":
+            camera = _eye(engine, evaluated, camera)
         self._materials.forget()
         return self._export(depsgraph, camera, settings=settings, moves=moves)
 
@@ -51,12 +54,13 @@ class SceneExporter:
 
     def update(self, depsgraph: Any, space: Any) -> SceneDescription:
         """For a viewport, which has its own camera."""
-        reshaped = set()
         for update in depsgraph.updates:
             self._materials.forget(update.id)
             if update.is_updated_geometry:
-                reshaped.add(update.id.original.session_uid)
-        return self._export(depsgraph, CameraDescription(), space=space, reshaped=reshaped)
+                self._reshaped.add(update.id.original.session_uid)
+        result = self._export(depsgraph, CameraDescription(), space=space, reshaped=self._reshaped)
+        self._reshaped.clear()  # Only now: Blender will not repeat them after an error.
+        return result
 
     def forget_materials(self) -> None:
         """Between renders, an image can be painted or reloaded without our being told."""
@@ -104,6 +108,18 @@ class SceneExporter:
         self.notes = notes.lines()
         self._last = _keeping_unchanged(self._last, description) if self._last else description
         return self._last
+
+
+def _eye(engine: Any, camera_object: Any, centre: CameraDescription) -> CameraDescription:
+    """The camera of the stereo view that the engine is rendering."""
+    to_world = np.array(engine.camera_model_matrix(camera_object))
+    offset = np.linalg.pinv(centre.to_world) @ to_world
+    return replace(
+        centre,
+        to_world=to_world,
+        motion=[pose @ offset for pose in centre.motion],
+        shift=(engine.camera_shift_x(camera_object), centre.shift[1]),
+    )
 
 
 def _world_visibility(world: Any) -> RayKind:

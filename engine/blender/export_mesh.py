@@ -14,6 +14,7 @@ from ..scene.description import Attribute, AttributeKey, AttributeKind, Mesh
 from .tangents import corner_tangents
 
 NORMAL_SCALE = 32767
+UNDEFORMING = AttributeKey(AttributeKind.UNDEFORMING)
 DOMAINS = {
     "POINT": AttributeDomain.VERTEX,
     "CORNER": AttributeDomain.CORNER,
@@ -68,6 +69,9 @@ class MeshSource:
             for key in sorted(wanted, key=repr)
             if (layer := _find_layer(mesh, key)) is not None
         }
+        if UNDEFORMING in wanted and "position" in self._shape:
+            offsets = read(mesh.vertices, "undeformed_co", np.float32, 3) - self._shape["position"]
+            self._layers[UNDEFORMING] = Attribute(AttributeDomain.VERTEX, offsets)
         self._texture_space = (mesh.texspace_location[:], mesh.texspace_size[:])
 
     def fingerprint(self) -> bytes:
@@ -138,7 +142,7 @@ def _find_layer(mesh: Any, key: AttributeKey) -> Any:
     name = key.name
     if not name and key.kind is AttributeKind.COLOR:
         name = mesh.color_attributes.default_color_name
-    elif not name and key.kind is not AttributeKind.NAMED:
+    elif not name and key.kind in (AttributeKind.UV, AttributeKind.TANGENT):
         name = next((layer.name for layer in mesh.uv_layers if layer.active_render), "")
     layer = mesh.attributes.get(name)
     if layer is None or layer.domain not in DOMAINS or layer.data_type not in FIELDS:

@@ -9,6 +9,7 @@ import numpy as np
 from ..scene.description import AttributeKey, Color, Instances, Lamp, Mesh, SceneObject
 from . import motion
 from .export_lamp import export_lamp, is_portal
+from .export_mesh import UNDEFORMING
 from .light_linking import LinkSets
 from .materials import MaterialExporter
 from .mesh_library import Request, request_data, request_hair
@@ -64,8 +65,9 @@ class ObjectExport:
         for geometry, shape in first_users.items():
             source = self._shown[shape.source_number]
             if shape.hair is None:
-                uid = source.owner.original.session_uid
-                requests[geometry] = request_data(source.kind, source.data, uid, wanted[geometry])
+                if UNDEFORMING in wanted[geometry] and not self._is_deformed(source):
+                    wanted[geometry].remove(UNDEFORMING)  # It is slow to read, and would be zero.
+                requests[geometry] = request_data(self._depsgraph, source, wanted[geometry])
             else:
                 is_render = self._depsgraph.mode == "RENDER"
                 requests[geometry] = request_hair(source.owner, shape.hair, is_render)
@@ -176,15 +178,20 @@ class ObjectExport:
 
     def _moving(self, moves: motion.Motion, kept: np.ndarray) -> np.ndarray | None:
         """Which of the kept instances are blurred."""
-        found, scene = self._found, self._depsgraph.scene
+        found = self._found
         is_blurred = np.zeros(len(found.sources), bool)
         for number, source in self._shown.items():
             is_blurred[number] = not motion.is_frozen(source.parent)
-            if source.kind == "MESH" and source.owner.original.is_deform_modified(scene, "RENDER"):
+            if self._is_deformed(source):
                 self._notes.add("motion blur leaves out deformation", [source.name])
         is_moving = (moves.instances != found.to_world[:, None]).any(axis=(1, 2, 3))
         moving = np.flatnonzero((is_moving & is_blurred[found.source_of])[kept])
         return moving.astype(np.int32) if len(moving) else None
+
+    def _is_deformed(self, source: Source) -> bool:
+        mode = "RENDER" if self._depsgraph.mode == "RENDER" else "PREVIEW"
+        original, scene = source.owner.original, self._depsgraph.scene
+        return source.kind == "MESH" and original.is_deform_modified(scene, mode)
 
     def _tint(self, lamp: Source) -> Color:
         tint, notices = self._materials.lamp(lamp.data)

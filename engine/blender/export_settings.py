@@ -45,6 +45,12 @@ def final_settings(scene: Any, view_layer: Any, width: int, height: int) -> Rend
     )
 
 
+def film_gain(scene: Any) -> np.ndarray:
+    """The factor on RGBA from Film > Exposure, a setting that belongs to the Cycles add-on."""
+    exposure = scene.cycles.film_exposure if hasattr(scene, "cycles") else 1.0
+    return np.array((exposure, exposure, exposure, 1.0), np.float32)
+
+
 def border(render: Any, width: int, height: int) -> Region | None:
     if not render.use_border:
         return None

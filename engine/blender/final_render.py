@@ -1,7 +1,7 @@
 """F12, animations and material previews: one view layer of one frame into a render result."""
 
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 from datetime import timedelta
@@ -16,12 +16,13 @@ from ..render.settings import Pass, RenderSettings
 from ..scene.build import SceneBuilder
 from . import denoise, passes, precompile, unsupported
 from .export import SceneExporter
-from .export_settings import final_settings
+from .export_settings import film_gain, final_settings
 
 PREVIEW_SAMPLES = 32
 PREVIEW_DEPTH = 12
 DISPLAY_SHARE = 0.02  # Of the render's time, at most, goes to showing its progress.
 LOG_INTERVAL_S = 5.0
+LIGHT_PASSES = {Pass.COMBINED, Pass.CAUSTICS}
 
 
 class Session:
@@ -34,9 +35,22 @@ class Session:
 
 def render(engine: Any, depsgraph: Any, session: Session) -> None:
     scene, view_layer = depsgraph.scene_eval, depsgraph.view_layer_eval
+    for output in passes.extra_outputs(scene, view_layer):
+        engine.add_pass(output.name, len(output.channels), output.channels, layer=view_layer.name)
+    # Only a result knows which stereo views are wanted. Without stereo it has one, named "".
+    empty = engine.begin_result(0, 0, 1, 1, layer=view_layer.name)
+    views = [view.name for view in empty.views]
+    engine.end_result(empty, cancel=True)
+    for view in views:
+        engine.active_view_set(view)
+        _render_view(engine, depsgraph, session)
+
+
+def _render_view(engine: Any, depsgraph: Any, session: Session) -> None:
+    scene, view_layer = depsgraph.scene_eval, depsgraph.view_layer_eval
     settings = final_settings(scene, view_layer, engine.resolution_x, engine.resolution_y)
     outputs = passes.extra_outputs(scene, view_layer)
-    is_denoised = passes.is_denoised(scene)
+    layer, is_denoised, gain = view_layer.name, passes.is_denoised(scene), film_gain(scene)
     if engine.is_preview:
         settings = replace(
             settings, samples=PREVIEW_SAMPLES, max_depth=PREVIEW_DEPTH, integrator=Integrator.PATH
@@ -54,18 +68,20 @@ def render(engine: Any, depsgraph: Any, session: Session) -> None:
     show_status("Building")
     built = session.builder.build(description, settings.threads)
 
-    for output in outputs:
-        engine.add_pass(output.name, len(output.channels), output.channels, layer=view_layer.name)
-    with RenderJob(built, settings) as job, _result(engine, settings, view_layer.name) as result:
-        _refine(engine, job, result, settings.samples)
-        picture = job.read(Pass.COMBINED)
+    def read(kind: Pass) -> np.ndarray:
+        pixels = job.read(kind)
+        return pixels * gain[: pixels.shape[2]] if kind in LIGHT_PASSES else pixels
+
+    with RenderJob(built, settings) as job, _result(engine, settings, layer) as result:
+        _refine(engine, job, result, lambda: read(Pass.COMBINED))
+        picture = read(Pass.COMBINED)
         if is_denoised and not engine.test_break():
             show_status("Denoising")
             guides = job.read(Pass.DENOISING_ALBEDO), job.read(Pass.DENOISING_NORMAL)
             picture = denoise.denoised(picture, *guides, settings.threads, engine.test_break)
         _write(result, passes.COMBINED.name, picture)
         for output in outputs:
-            _write(result, output.name, job.read(output.source))
+            _write(result, output.name, read(output.source))
 
 
 def _list_unsupported(engine: Any, depsgraph: Any, export_notes: list[str]) -> None:
@@ -92,7 +108,7 @@ def _result(engine: Any, settings: RenderSettings, layer: str) -> Iterator[Any]:
         engine.end_result(result)
 
 
-def _refine(engine: Any, job: RenderJob, result: Any, samples: int) -> None:
+def _refine(engine: Any, job: RenderJob, result: Any, picture: Callable[[], np.ndarray]) -> None:
     next_display = 0.0
     while not job.is_finished and not engine.test_break():
         job.step()
@@ -100,12 +116,14 @@ def _refine(engine: Any, job: RenderJob, result: Any, samples: int) -> None:
         if started < next_display:
             continue
         left = timedelta(seconds=round(job.seconds_left))
-        engine.update_stats("", f"Sample {job.samples_done}/{samples} | Remaining: {left}")
+        engine.update_stats(
+            "", f"Sample {job.samples_done}/{job.settings.samples} | Remaining: {left}"
+        )
         engine.update_progress(job.progress)
         if bpy.app.background:  # There, every status is a line in the log and nobody sees pixels.
             next_display = started + LOG_INTERVAL_S
         else:
-            _write(result, passes.COMBINED.name, job.read(Pass.COMBINED))
+            _write(result, passes.COMBINED.name, picture())
             engine.update_result(result)
             next_display = started + (time.perf_counter() - started) / DISPLAY_SHARE
 

@@ -6,12 +6,32 @@ from typing import Any, NamedTuple, Protocol
 from ..scene.description import AttributeKey, Mesh
 from . import stand_ins
 from .export_mesh import MeshSource
+from .survey import Source
 
 
 class Readout(Protocol):
     def fingerprint(self) -> bytes: ...
 
     def triangulated(self) -> Mesh: ...
+
+
+class EditedMesh:
+    """In Edit Mode a mesh has no arrays. An instance of it can make them, but only while it is the
+    current one in a walk, so this reads everything at once."""
+
+    def __init__(self, depsgraph: Any, data: Any, wanted: Collection[AttributeKey]) -> None:
+        for instance in depsgraph.object_instances:
+            if instance.object.data == data:
+                source = MeshSource(instance.object.to_mesh(), wanted)
+                self._fingerprint, self._mesh = source.fingerprint(), source.triangulated()
+                instance.object.to_mesh_clear()
+                break
+
+    def fingerprint(self) -> bytes:
+        return self._fingerprint
+
+    def triangulated(self) -> Mesh:
+        return self._mesh
 
 
 class Request(NamedTuple):
@@ -23,9 +43,12 @@ class Request(NamedTuple):
     read: Callable[[], Readout]
 
 
-def request_data(kind: str, data: Any, owner_uid: int, wanted: Collection[AttributeKey]) -> Request:
+def request_data(depsgraph: Any, source: Source, wanted: Collection[AttributeKey]) -> Request:
+    kind, data, owner_uid = source.kind, source.data, source.owner.original.session_uid
     key = (owner_uid, data.as_pointer(), frozenset(wanted))
     if kind == "MESH":
+        if data.is_editmode:
+            return Request(key, owner_uid, 0, lambda: EditedMesh(depsgraph, data, wanted))
         triangles = len(data.loops) - 2 * len(data.polygons)
         return Request(key, owner_uid, triangles, lambda: MeshSource(data, wanted))
     if kind == "CURVES":

@@ -15,7 +15,7 @@ from ..scene.description import SceneDescription
 from . import unsupported
 from .export import SceneExporter
 from .export_camera import export_view
-from .export_settings import sampling_settings
+from .export_settings import film_gain, sampling_settings
 from .viewport_worker import Task, ViewportWorker
 
 POLL_S = 1 / 60
@@ -33,6 +33,7 @@ class Viewport:
         self._view_error = ""
         self._submitted: tuple[SceneDescription, CameraDescription, RenderSettings] | None = None
         self._drawn_image: np.ndarray | None = None
+        self._drawn_gain = 1.0
         self._drawn_status = ""
         self._texture: Any = None
         self._corner = self._size = (0.0, 0.0)  # Of the texture in the region, in pixels.
@@ -56,9 +57,10 @@ class Viewport:
         error_text = self._export_error or self._view_error
         engine.update_stats("", error_text or self._drawn_status)
 
-        if (image := self.worker.image) is not self._drawn_image:
-            self._drawn_image = image
-            self._texture = None if image is None else _texture(image)
+        image, gain = self.worker.image, film_gain(scene)
+        if image is not self._drawn_image or gain[0] != self._drawn_gain:
+            self._drawn_image, self._drawn_gain = image, gain[0]
+            self._texture = None if image is None else _texture(image * gain)
         if self._texture is not None and not error_text:
             gpu.state.blend_set("ALPHA_PREMULT")
             engine.bind_display_space_shader(scene)

@@ -27,6 +27,7 @@ class AttributeKind(enum.Enum):
     TANGENT = enum.auto()  # MikkTSpace, of the named UV map: x, y, z and the bitangent's sign.
     COLOR = enum.auto()
     NAMED = enum.auto()
+    UNDEFORMING = enum.auto()  # From each vertex to where it was before any deformation.
 
 
 class AttributeKey(NamedTuple):

@@ -5,6 +5,7 @@ Importing this package makes the checkout importable as `seidel`, whatever its f
 """
 
 import importlib.util
+import mmap
 import sys
 from pathlib import Path
 
@@ -27,6 +28,12 @@ def enable_addon() -> None:
     if "seidel" not in addons:
         addons.new().module = "seidel"
         sys.modules["seidel"].register()
+
+
+def resources() -> tuple[float, int]:
+    """This process's resident megabytes and its threads, native ones included. Linux only."""
+    pages = int(Path("/proc/self/statm").read_text().split()[1])
+    return pages * mmap.PAGESIZE / 1e6, len(list(Path("/proc/self/task").iterdir()))
 
 
 _import_checkout()

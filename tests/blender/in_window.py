@@ -1,9 +1,6 @@
 """What test_window.py runs inside a Blender that has a window."""
 
-import gc
-import os
 import threading
-from pathlib import Path
 
 import bpy
 import numpy as np
@@ -11,18 +8,11 @@ import numpy as np
 import seidel
 from seidel.engine.blender import viewport
 from seidel.engine.blender.export_mesh import MeshSource
-from studio import build, enable_addon, render, window
+from studio import build, enable_addon, render, resources, window
 
 
 def viewport_threads():
     return [thread for thread in threading.enumerate() if thread.name == "Seidel viewport"]
-
-
-def resources():
-    """Resident megabytes and threads, native ones included."""
-    gc.collect()
-    pages = int(Path("/proc/self/statm").read_text().split()[1])
-    return pages * os.sysconf("SC_PAGE_SIZE") / 1e6, len(list(Path("/proc/self/task").iterdir()))
 
 
 def shade(kind):

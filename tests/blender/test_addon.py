@@ -28,6 +28,7 @@ def blender(tmp_path, monkeypatch):
     repository.mkdir()
     (repository / "seidel").symlink_to(ROOT, target_is_directory=True)
     monkeypatch.setenv("BLENDER_USER_RESOURCES", str(tmp_path / "profile"))
+    monkeypatch.setenv("SEIDEL_CHECK_BOUNDS", "0")
     monkeypatch.setenv(cache.FOLDER_VARIABLE, str(cache.folder()))
 
     def run(source, *arguments):

@@ -1,9 +1,12 @@
 """F12 and animations: framing, passes, reuse between frames, and scenes that are broken."""
 
+import sys
+
 import numpy as np
 import pytest
 
 bpy = pytest.importorskip("bpy")
+import studio
 from seidel.engine.blender import denoise, memory, unsupported
 from seidel.engine.blender.export_mesh import MeshSource
 from studio import build, render
@@ -100,6 +103,21 @@ def test_each_view_layer_renders_its_own_objects_and_passes(stage):
     assert render.passes("Second")["Depth"][26, 37] == pytest.approx(2)
 
 
+def test_each_stereo_view_matches_cycles(stage, tmp_path):
+    stage.render.use_multiview = True
+    stage.camera.data.stereo.interocular_distance = 0.5
+    stage.render.image_settings.file_format = "OPEN_EXR"
+    for engine in ("CYCLES", "SEIDEL"):
+        render.configure(engine, 16, max_depth=1)
+        stage.render.filepath = str(tmp_path / engine)
+        bpy.ops.render.render(write_still=True)
+    for eye in "LR":
+        ours, theirs = (
+            render.read_image(tmp_path / f"{e}_{eye}.exr") for e in ("SEIDEL", "CYCLES")
+        )
+        assert render.block_difference(ours, theirs) < 0.02
+
+
 def render_frames(scene, folder, count):
     render.configure("SEIDEL", 1, max_depth=1)
     scene.frame_start, scene.frame_end = 1, count
@@ -129,6 +147,21 @@ def test_an_animation_exports_only_the_meshes_that_change(stage, tmp_path, monke
     for number, frame in enumerate(frames, 1):
         stage.frame_set(number)
         np.testing.assert_allclose(frame, render.render(samples=1, max_depth=1), atol=1e-3)
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")
+def test_a_hundred_frames_keep_memory_and_threads_flat(stage, tmp_path):
+    ball = build.place(build.sphere(build.glass(), 5), (0, 0, 1), 0.3)
+    ball.modifiers.new("A new mesh on every frame", "WAVE")
+    used = []
+    bpy.app.handlers.render_post.append(lambda *_: used.append(studio.resources()))
+    try:
+        render_frames(stage, tmp_path, 100)
+    finally:
+        bpy.app.handlers.render_post.pop()
+    (early_mb, early_threads), (late_mb, late_threads) = np.max(used[10:20], 0), used[-1]
+    assert late_mb < early_mb + 10
+    assert late_threads <= early_threads
 
 
 def test_persistent_data_never_shows_a_stale_scene(stage):

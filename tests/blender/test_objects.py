@@ -53,7 +53,8 @@ def geometry_nodes(obj, *steps):
         tree.links.new(geometry, node.inputs[0])
         for name, value in inputs.items():
             if isinstance(value, str):
-                value = tree.nodes.new(f"GeometryNode{value}").outputs[0]
+                outputs = tree.nodes.new(f"GeometryNode{value}").outputs
+                value = next(output for output in outputs if output.type == "GEOMETRY")
             build.set_inputs(node, **{name: value})
         geometry = node.outputs[0]
     tree.links.new(geometry, tree.nodes.new("NodeGroupOutput").inputs[0])
@@ -69,6 +70,23 @@ def particles(emitter, **settings):
 def render_only_modifier():
     modifier = box(scale=0.8).modifiers.new("Subdivision", "SUBSURF")
     modifier.levels, modifier.render_levels = 0, 2
+
+
+def being_edited():
+    subdivided, plain = box((-0.8, 0, 0.51)), box((0.8, 0, 0.51))
+    subdivided.modifiers.new("Subdivision", "SUBSURF")
+    build.place(plain.data, (0, -1, 0.3), 0.2)
+    referrer = box()
+    geometry_nodes(referrer, ("InstanceOnPoints", {"Instance": "ObjectInfo", "Scale": (0.2,) * 3}))
+    referrer.modifiers[0].node_group.nodes["Object Info"].inputs[0].default_value = plain
+    for obj in (subdivided, plain):
+        obj.select_set(True)
+    bpy.context.view_layer.objects.active = plain
+    bpy.ops.object.mode_set(mode="EDIT")
+
+
+def film_exposure():
+    bpy.context.scene.cycles.film_exposure = 1.7
 
 
 def text_curve_and_metaball():
@@ -179,6 +197,8 @@ def light_linking_excludes():
     "arrange",
     [
         render_only_modifier,
+        being_edited,
+        film_exposure,
         text_curve_and_metaball,
         mirrored_and_stretched,
         material_slots,

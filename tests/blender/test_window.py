@@ -9,7 +9,8 @@ from studio import window
 
 
 @pytest.mark.skipif(not window.is_possible(), reason="needs Blender's program, Xvfb and xdotool")
-def test_a_working_session_in_a_window(capfd):
+def test_a_working_session_in_a_window(capfd, monkeypatch):
+    monkeypatch.setenv("SEIDEL_CHECK_BOUNDS", "0")
     window.launch(Path(__file__).with_name("in_window.py"), screen=(800, 480))
     output = "".join(capfd.readouterr())
     assert "All checked" in output
