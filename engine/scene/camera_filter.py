@@ -30,3 +30,14 @@ def build_filter(kind: PixelFilter, width_px: float) -> FilterTable:
     density = values / (2 * radius_px * values.mean())
     cubic = np.polynomial.polynomial.polyfit(across**2, density**0.125, 3, w=values**0.875)
     return FilterTable(radius_px=radius_px, eighth_root=cubic, offsets_px=radius_px * offsets)
+
+
+def build_fringe_filter(kind: PixelFilter, width_px: float) -> FilterTable:
+    """The filter that shares a ray among wavelengths.
+
+    A box would colour the few samples at its edges strongly, which is noisy. A Gaussian of the same
+    variance gives fringes of the same strength by colouring all samples a little.
+    """
+    if kind is PixelFilter.BOX:
+        return build_filter(PixelFilter.GAUSSIAN, 4 / np.sqrt(12))
+    return build_filter(kind, width_px)

@@ -10,7 +10,7 @@ from ..kernels.cameras.lens_tables import Lens
 from ..kernels.kinds import PixelFilter, Projection
 from .camera import CameraDescription, Rectangle
 from .camera_film import angle_per_film_unit, fisheye_film_radius, frame_on_film
-from .camera_filter import build_filter
+from .camera_filter import build_filter, build_fringe_filter
 from .camera_lens import build_lens
 from .camera_motion import pose_of, poses_over_shutter
 
@@ -65,6 +65,7 @@ def build_camera(description: CameraDescription, settings: Raster) -> Camera:
         film_radius=fisheye_film_radius(description),
         fisheye_polynomial=[-term for term in description.panorama.polynomial],
         filter=pixel_filter,
+        fringe_filter=build_fringe_filter(settings.pixel_filter, settings.filter_width_px),
     )
 
 

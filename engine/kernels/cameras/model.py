@@ -47,6 +47,7 @@ class Camera(Struct):
     film_radius: float  # A fisheye is black beyond this.
     fisheye_polynomial: Annotated[Array[float], 5]
     filter: FilterTable
+    fringe_filter: FilterTable  # The same, or a smooth stand-in.
 
 
 @inline

@@ -101,7 +101,7 @@ def _edge(surfaces: Array[LensSurface], probe: PupilProbe, dx: Float8, dy: Float
     """The multiples of the offsets at which reach is 1: secants, kept inside a bracket."""
     inside, outside = Float8(0.0), Float8(UNBRACKETED)
     previous, previous_reach = Float8(0.0), Float8(probe.reach)
-    scale = Float8(1.0)
+    scale, stride = Float8(1.0), 2 * EDGE_TOLERANCE
     for attempt in range(32):
         reach = _reach(surfaces, probe, dx * scale, dy * scale)
         inside, outside = where(reach < 1, scale, inside), where(reach < 1, outside, scale)
@@ -112,7 +112,14 @@ def _edge(surfaces: Array[LensSurface], probe: PupilProbe, dx: Float8, dy: Float
             break
         # Secants crawl towards an edge where rays are lost outright, so later tries bisect.
         is_sound = (secant > inside) & (secant < minimum(outside, 4 * scale)) & (attempt < 6)
-        guess = where(is_sound, secant, minimum(0.5 * (inside + outside), 4 * scale))
+        is_sound &= maximum(reach, previous_reach) < 0.5 * sqrt(LOST)
+        stride = min(
+            4 * stride, 3.0
+        )  # The first guess is usually close, so the bracket grows from there.
+        halfway = minimum(
+            maximum(0.5 * (inside + outside), scale / (1 + stride)), scale * (1 + stride)
+        )
+        guess = where(is_sound, secant, halfway)
         previous = where(is_done, previous, scale)
         previous_reach = where(is_done, previous_reach, reach)
         scale = where(is_done, scale, guess)

@@ -113,7 +113,7 @@ def tint_from_film(
     chroma = chromatic_coordinate(Float8(wavelength_nm))[0]
     p, q = direction.x - centre.x - centre.z * chroma, direction.y - centre.y - centre.w * chroma
     fringe = _fringe_px(camera, cell, p, q)
-    return fringe_tint(spectrum, camera.filter, wavelength_nm, offset_px, fringe)
+    return fringe_tint(spectrum, camera.fringe_filter, wavelength_nm, offset_px, fringe)
 
 
 @inline
@@ -154,7 +154,9 @@ def lens_rays(camera: Camera, spectrum: Spectrum, rays: Array[CameraRay]) -> Non
         ray.tint = ONE
         if lens.is_dispersive:
             fringe = _fringe_px(camera, cell, p, q)
-            ray.tint = fringe_tint(spectrum, camera.filter, ray.wavelength_nm, (dx, dy), fringe)
+            ray.tint = fringe_tint(
+                spectrum, camera.fringe_filter, ray.wavelength_nm, (dx, dy), fringe
+            )
 
     leave_film(
         packet,

@@ -4,7 +4,6 @@ Wide open, detail shows only within a hair of focus, and a coarse sweep would st
 sweep stops the lens down until a step blurs by a few pixels, and only the last ones are wide open.
 """
 
-from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -23,23 +22,23 @@ FINE_PIXEL_WIDTH = 1 / 600  # Of the frame.
 NARROWING = 4.0
 SIGNIFICANCE = 5.0  # Standard errors by which a peak must stand above the rest,
 PROMINENCE = 0.15  # as well as this share of its height,
-FAINTEST = 1e-3  # and this share of the brightness.
+FAINTEST = 2e-3  # and this share of the brightness.
 
 
 class Peak(NamedTuple):
     setting: float
     is_at_end: bool  # Of the sweep, so that the true peak may lie beyond.
     detail: np.ndarray
+    finder: Viewfinder
 
 
 def search_whole_range(mount: Mount, finder: Viewfinder) -> float | None:
     """The sharpest setting, or None where no detail stands out from the noise."""
     settings = np.linspace(mount.farthest, mount.nearest, FIRST_STEPS + 1)
-    # Detail may be too faint for few samples, or too fine for large pixels.
-    for attempt in finder, replace(finder, samples=4 * finder.samples), finder.closer(0.5, 0.5):
-        if peak := _sweep(mount, attempt, settings, around=settings[1]):
-            return _narrow(mount, attempt, peak, settings[1] - settings[0])
-    return None
+    peak = _patient_sweep(mount, finder, settings, around=settings[1])
+    if peak is None:  # The detail may be too fine for those pixels.
+        peak, _ = _sweep(mount, finder.closer(0.5, 0.5), settings, around=settings[1])
+    return peak and _narrow(mount, peak, settings[1] - settings[0])
 
 
 def refine(mount: Mount, finder: Viewfinder, setting: float) -> float | None:
@@ -48,28 +47,29 @@ def refine(mount: Mount, finder: Viewfinder, setting: float) -> float | None:
         finder = finder.closer(0.5, 0.5)
     step = _finest_step(mount, finder, setting)
     for _ in range(3):
-        peak = _sweep(mount, finder, _bracket(mount, setting, step), setting)
+        peak, _ = _sweep(mount, finder, _bracket(mount, setting, step), setting)
         if peak is None or not peak.is_at_end:
             return peak and peak.setting
         setting = peak.setting
     return None
 
 
-def _narrow(mount: Mount, finder: Viewfinder, peak: Peak, step: float) -> float:
-    is_lost = False
+def _narrow(mount: Mount, peak: Peak, step: float) -> float:
+    """Ends at the finest step, or sooner if the subject has no detail that fine."""
     for _ in range(MOST_SWEEPS):
-        if not is_lost:
+        finder = peak.finder
+        is_beyond = peak.is_at_end and mount.farthest < peak.setting < mount.nearest
+        if not is_beyond:
             if finder.pixel_width > FINE_PIXEL_WIDTH:
                 finder = finder.closer(*_most_detailed(peak.detail))
             finest = _finest_step(mount, finder, peak.setting)
-            if step < 1.3 * finest:
+            if step < 1.3 * finest and finder.pixel_width <= FINE_PIXEL_WIDTH:
                 break
             step = max(step / NARROWING, finest)
-        better = _sweep(mount, finder, _bracket(mount, peak.setting, step), peak.setting)
+        better = _patient_sweep(mount, finder, _bracket(mount, peak.setting, step), peak.setting)
         if better is None:
             break
         peak = better
-        is_lost = peak.is_at_end and mount.farthest < peak.setting < mount.nearest
     return peak.setting
 
 
@@ -83,7 +83,20 @@ def _bracket(mount: Mount, centre: float, step: float) -> np.ndarray:
     return np.linspace(low, min(low + width, mount.nearest), LATER_STEPS + 1)
 
 
-def _sweep(mount: Mount, finder: Viewfinder, settings: np.ndarray, around: float) -> Peak | None:
+def _patient_sweep(
+    mount: Mount, finder: Viewfinder, settings: np.ndarray, around: float
+) -> Peak | None:
+    for cleaner in finder.ever_cleaner():
+        peak, is_noisy = _sweep(mount, cleaner, settings, around)
+        if peak or not is_noisy:
+            return peak
+    return None
+
+
+def _sweep(
+    mount: Mount, finder: Viewfinder, settings: np.ndarray, around: float
+) -> tuple[Peak | None, bool]:
+    """The peak if there is a clear one, and whether noise might be hiding one."""
     step = settings[1] - settings[0]
     opening = min(COARSE_BLUR_PX * finder.pixel_width / (step * mount.blur_rate(around)), 1.0)
 
@@ -100,12 +113,12 @@ def _sweep(mount: Mount, finder: Viewfinder, settings: np.ndarray, around: float
     if height <= max(
         SIGNIFICANCE * best.noise, PROMINENCE * best.score, FAINTEST * best.brightness
     ):
-        return None
+        return None, SIGNIFICANCE * best.noise > FAINTEST * best.brightness
     if index in (0, len(settings) - 1):
-        return Peak(float(settings[index]), True, best.detail)
+        return Peak(float(settings[index]), True, best.detail, finder), False
     before, after = best.score - scores[index - 1], best.score - scores[index + 1]
     vertex = (before - after) / (2 * (before + after))  # Of the parabola through the three.
-    return Peak(float(settings[index] + vertex * step), False, best.detail)
+    return Peak(float(settings[index] + vertex * step), False, best.detail, finder), False
 
 
 def _most_detailed(detail: np.ndarray) -> tuple[float, float]:

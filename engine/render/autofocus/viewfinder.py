@@ -11,7 +11,7 @@ from ...scene.camera import CameraDescription, Rectangle
 from ..job import RenderJob
 from ..settings import Pass, RenderSettings
 
-PIXELS = 1600
+EXPOSURES = ((1600, 8), (400, 64), (144, 768))  # Pixels, and samples for each.
 FEWEST_PIXELS_A_SIDE = 8
 MAX_DEPTH = 8
 FILTER_WIDTH_PX = 1.0
@@ -23,15 +23,16 @@ class Viewfinder:
     built: BuiltScene
     render: RenderSettings  # The user's: for the threads, the depth and the frame's shape.
     window: Rectangle
-    samples: int = 8
+    pixels: int = EXPOSURES[0][0]
+    samples: int = EXPOSURES[0][1]
 
     @property
     def size(self) -> tuple[int, int]:
         """The same number of pixels whatever the render's resolution."""
         aspect = self.window.width * self.render.width / (self.window.height * self.render.height)
-        most = PIXELS // FEWEST_PIXELS_A_SIDE
-        width = min(max(round(math.sqrt(PIXELS * aspect)), FEWEST_PIXELS_A_SIDE), most)
-        return width, PIXELS // width
+        most = self.pixels // FEWEST_PIXELS_A_SIDE
+        width = min(max(round(math.sqrt(self.pixels * aspect)), FEWEST_PIXELS_A_SIDE), most)
+        return width, self.pixels // width
 
     @property
     def pixel_width(self) -> float:
@@ -42,6 +43,11 @@ class Viewfinder:
         """Half as wide and high, as near as it can be centred on those fractions of this window."""
         left, bottom = (min(max(centre - 0.25, 0.0), 0.5) for centre in (x, y))
         return replace(self, window=self.window.part(Rectangle(left, bottom, 0.5, 0.5)))
+
+    def ever_cleaner(self) -> list["Viewfinder"]:
+        """This one, and then those that trade pixels for samples, for noisy light."""
+        cleaner = (replace(self, pixels=pixels, samples=samples) for pixels, samples in EXPOSURES)
+        return [finder for finder in cleaner if finder.samples >= self.samples]
 
     def luminance(self, camera: CameraDescription, seed: int) -> np.ndarray:
         with self._job(camera, seed) as job:
