@@ -140,5 +140,5 @@ def save(path: Path | str, pixels: np.ndarray) -> None:
     image = bpy.data.images.new("Screenshot", width, height)
     image.pixels.foreach_set(np.dstack([pixels, np.ones((height, width))]).astype("f4").ravel())
     image.file_format = "PNG" if Path(path).suffix == ".png" else "JPEG"
-    image.save(filepath=str(ROOT / path), quality=85)
+    image.save(filepath=str(ROOT / path), quality=80)
     bpy.data.images.remove(image)
