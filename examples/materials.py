@@ -40,8 +40,8 @@ def surfaces() -> None:
 def spotted_sky() -> np.ndarray:
     latitude = np.linspace(-0.5, 0.5, 256)[:, None, None] * math.pi
     longitude = np.linspace(0, 1, 512)[:, None] * math.tau
-    lamps = (np.cos(14 * latitude) * np.cos(9 * longitude) > 0.8) & (abs(latitude - 0.65) < 0.55)
-    return np.repeat(0.004 + 0.2 * np.maximum(np.sin(latitude), 0) + 5.0 * lamps, 3, axis=2)
+    lamps = (np.cos(14 * latitude) * np.cos(9 * longitude) > 0.8) & (abs(latitude - 0.8) < 0.66)
+    return np.repeat(0.004 + 0.08 * np.maximum(np.sin(2 * latitude), 0) + 5.0 * lamps, 3, axis=2)
 
 
 def media() -> None:

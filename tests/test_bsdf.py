@@ -161,11 +161,14 @@ def light_between(shaders, normal, adjoint):
     return total / len(starts)
 
 
-@pytest.mark.parametrize("name", EVERY)
+CAUSTIC = {f"glass {r}": [shader("GLASS", roughness=r)] for r in (0.05, 0.2)}
+
+
+@pytest.mark.parametrize("name", EVERY | CAUSTIC)
 def test_photons_carry_what_camera_paths_find(name):
-    normal = direction(8, 0)
-    expected = light_between(EVERY[name], normal, adjoint=False)
-    assert light_between(EVERY[name], normal, adjoint=True) == pytest.approx(expected, rel=0.02)
+    shaders, normal = (EVERY | CAUSTIC)[name], direction(8, 0)
+    expected = light_between(shaders, normal, adjoint=False)
+    assert light_between(shaders, normal, adjoint=True) == pytest.approx(expected, rel=0.02)
 
 
 def test_sharpness_falls_smoothly_and_photons_take_exactly_that_part():

@@ -73,6 +73,8 @@ def is_in_this_blender(kind, settings):
         return False
     if "Thin_Film_IOR" in settings and bpy.app.version < (5, 0):
         return False  # Earlier films are for dielectrics only, and use a coarser spectrum.
+    if "Normal" in settings and bpy.app.version < (5, 0):
+        return False  # Earlier Cycles softens the shadows of bumps by another curve.
     inputs = {
         socket.name.replace(" ", "_") for socket in surface(kind, {}).node_tree.nodes[0].inputs
     }
@@ -89,7 +91,7 @@ def difference(samples, **settings):
 def test_a_surface_matches_cycles(name):
     build.new_scene((32, 32), world=(0.1, 0.15, 0.2))
     if not is_in_this_blender(*SURFACES[name]):
-        pytest.skip("this Blender lacks the node or one of its inputs")
+        pytest.skip("this Blender's Cycles lacks the surface, or has an older model of it")
     build.place(build.sphere(surface(*SURFACES[name])))
     build.light("SUN", 3, (2, 1, 2), (0, 0, 0), angle=1.0)
     build.light("SUN", 2, (-1, 0.5, -2), (0, 0, 0), angle=1.0, color=(1, 0.7, 0.5))
