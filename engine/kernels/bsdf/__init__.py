@@ -6,7 +6,7 @@ Radiance crosses a boundary with no η² factor; `sample_bsdf_adjoint` makes pho
 """
 
 from .adjoint import keep_sharp_lobes, sample_bsdf_adjoint
-from .build import build_bsdf, emission_of, transparency_at, transparency_of
+from .build import build_bsdf, emission_of, transparency_at
 from .lobes import Bsdf, BsdfSample, BsdfValue
 from .scatter import evaluate_bsdf, sample_bsdf, smooth_glass_branches, strongest_delta
 
@@ -23,5 +23,4 @@ __all__ = [
     "smooth_glass_branches",
     "strongest_delta",
     "transparency_at",
-    "transparency_of",
 ]

@@ -157,16 +157,3 @@ def transparency_at(shaders: Array[Shader], point: ShadingPoint) -> Vec3:
                 return _built_transparency(shaders, point)
             total += max(shader.weight, 0.0) * (1 - opacity_of(shader))
     return total
-
-
-@kernel
-def transparency_of(shaders: Array[Shader]) -> Vec3:
-    """What `build_bsdf` would give as `transparency`, without the lobes."""
-    total = ZERO
-    for index in range(len(shaders)):
-        shader = shaders[index]
-        if shader.kind == ShaderKind.TRANSPARENT:
-            total += maximum(shader.color, 0.0) * max(shader.weight, 0.0)
-        elif shader.kind == ShaderKind.PRINCIPLED:
-            total += max(shader.weight, 0.0) * (1 - opacity_of(shader))
-    return total
