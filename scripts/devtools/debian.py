@@ -10,6 +10,7 @@ from .system import CACHE, ROOT, apt_install, as_root, output
 PACKAGES = (
     "blender",
     "python3-numpy",
+    "python3-openimageio",
     "python3-pip",
     "ca-certificates",
     # Blender's extension system fails to register without these.

@@ -52,17 +52,25 @@ def result() -> np.ndarray:
 
 def passes(view_layer: str = "ViewLayer") -> dict[str, np.ndarray]:
     """Each pass of the last render as (height, width, channels), by way of a multilayer EXR."""
-    import OpenEXR
+    # Blender's own copy: PyPI's OpenEXR can crash beside the one that Blender has loaded.
+    if hasattr(bpy.utils, "expose_bundled_modules"):
+        bpy.utils.expose_bundled_modules()
+    import OpenImageIO
 
+    found: dict[str, dict[str, np.ndarray]] = {}
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, "result.exr")
         _save(path, "OPEN_EXR_MULTILAYER", color_depth="32")
-        parts = OpenEXR.File(str(path), separate_channels=True).parts
-    found: dict[str, dict[str, np.ndarray]] = {}
-    for name, channel in (item for part in parts for item in part.channels.items()):
-        if name.startswith(f"{view_layer}."):
-            _, pass_name, letter = name.split(".")
-            found.setdefault(pass_name, {})[letter] = channel.pixels[::-1]
+        file = OpenImageIO.ImageInput.open(str(path))
+        part = 0
+        while file.seek_subimage(part, 0):
+            pixels = file.read_image("float")[::-1]
+            for index, channel in enumerate(file.spec().channelnames):
+                layer, name, letter = channel.rsplit(".", 2)
+                if layer == view_layer:
+                    found.setdefault(name, {})[letter] = pixels[..., index]
+            part += 1
+        file.close()
     return {
         name: np.dstack([channels[letter] for letter in "RGBXYZUVA" if letter in channels])
         for name, channels in found.items()

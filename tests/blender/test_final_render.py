@@ -106,14 +106,14 @@ def test_each_view_layer_renders_its_own_objects_and_passes(stage):
 def test_each_stereo_view_matches_cycles(stage, tmp_path):
     stage.render.use_multiview = True
     stage.camera.data.stereo.interocular_distance = 0.5
-    stage.render.image_settings.file_format = "OPEN_EXR"
+    stage.render.image_settings.file_format = "HDR"
     for engine in ("CYCLES", "SEIDEL"):
         render.configure(engine, 16, max_depth=1)
         stage.render.filepath = str(tmp_path / engine)
         bpy.ops.render.render(write_still=True)
     for eye in "LR":
         ours, theirs = (
-            render.read_image(tmp_path / f"{e}_{eye}.exr") for e in ("SEIDEL", "CYCLES")
+            render.read_image(tmp_path / f"{e}_{eye}.hdr") for e in ("SEIDEL", "CYCLES")
         )
         assert render.block_difference(ours, theirs) < 0.02
 
