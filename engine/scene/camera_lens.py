@@ -20,6 +20,7 @@ MOST_CELLS = 48
 FEWEST_CELLS_ACROSS = 12
 SURFACE_BUDGET = 20
 ASPHERE_COST = 5
+PINHOLE_F_NUMBER = 128.0  # A smaller stop is no sharper, and too small to aim at. It only darkens.
 
 
 @lru_cache(maxsize=8)
@@ -31,7 +32,7 @@ def build_lens(
     figures = first_order(prescription)
     if not 0.0 < lens.film_distance_mm < math.inf:
         raise LensError("The film must lie behind the lens. Set a film distance above 0.")
-    iris = Iris(figures.stop_radius_mm(lens.f_number), blades, rotation_rad)
+    iris = Iris(figures.stop_radius_mm(min(lens.f_number, PINHOLE_F_NUMBER)), blades, rotation_rad)
     finder = pupil_finder(prescription, lens.film_distance_mm, iris)
 
     # Upside down on the physical film, and no larger than what light reaches.
@@ -104,7 +105,8 @@ def _exposure(lens: RealLens, finder: PupilFinder) -> np.ndarray:
     figures = first_order(lens.prescription)
     wide_open = Iris(figures.widest_stop_radius_mm)
     standard = pupil_finder(lens.prescription, figures.infinity_film_distance_mm, wide_open)
-    return exposure * solid_angles[0] / standard.axial_solid_angle()
+    dimming = (PINHOLE_F_NUMBER / max(lens.f_number, PINHOLE_F_NUMBER)) ** 2
+    return exposure * dimming * solid_angles[0] / standard.axial_solid_angle()
 
 
 def _pupil_nodes(pupils: Pupils) -> np.ndarray:

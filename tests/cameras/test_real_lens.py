@@ -17,6 +17,8 @@ from camera_rig import (
     through,
     trace_card,
 )
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 from seidel.engine.kernels.kinds import PixelFilter
 from seidel.engine.optics import meridional
@@ -26,7 +28,7 @@ from seidel.engine.optics.glass import C_LINE_NM, F_LINE_NM, Glass
 from seidel.engine.optics.paraxial import first_order
 from seidel.engine.optics.prescription import Prescription, Surface
 from seidel.engine.optics.presets import PRESETS, load_preset
-from seidel.engine.scene.camera import CameraDescription, Rectangle
+from seidel.engine.scene.camera import CameraDescription, RealLens, Rectangle
 from seidel.engine.scene.camera_surfaces import (
     Iris,
     chroma_of,
@@ -279,3 +281,47 @@ def test_a_flat_field_has_no_coloured_lines_between_the_cells_of_the_grid():
     rays = shoot(camera, np.arange(1915, 2040), 1280, 4096)
     colours = (rays["weight"][..., None] * rays["tint"][..., :3]).mean(axis=1)
     assert abs(np.diff(colours, axis=0)).max() < 0.004
+
+
+@given(
+    preset=st.sampled_from(list(PRESETS)),
+    zoom=st.floats(0, 1),
+    film_mm=st.floats(-3, 6).map(lambda power: 10**power),
+    f_number=st.floats(-1, 30).map(lambda power: 10**power),
+    sensor_mm=st.floats(0, 4).map(lambda power: 10**power),
+    shift=st.floats(-10, 10),
+    blades=st.integers(0, 16),
+)
+@settings(max_examples=25)
+def test_any_settings_give_sound_rays_or_a_clear_error(
+    preset, zoom, film_mm, f_number, sensor_mm, shift, blades
+):
+    description = through(preset, sensor_width_mm=sensor_mm, shift=(shift, 0), blades=blades)
+    lens = RealLens(load_preset(preset).at_zoom(zoom), film_mm, f_number)
+    try:
+        camera = built(replace(description, lens=lens), (9, 7), PixelFilter.GAUSSIAN)
+    except LensError as error:
+        assert "obstruction" in str(error)
+        return
+    rays = shoot(camera, *np.meshgrid(range(9), range(7)), 16)
+    for field in "origin", "direction", "tint", "weight":
+        assert np.isfinite(rays[field]).all()
+    assert rays["weight"].min() >= 0 and rays["tint"][..., :3].min() >= 0
+    assert np.isfinite(chief(camera, 4, 3).direction).all()
+    assert np.isfinite(splat_card(camera, (9, 7), (-1, -1), (1, 1), 2.0, 64)).all()
+
+
+@pytest.mark.parametrize("f_number", [64.0, 1e6])
+@pytest.mark.parametrize("preset", ["DOUBLE_GAUSS_50", "WIDE_22", "RETROFOCUS_35", "ZOOM_14_30"])
+def test_a_pinhole_of_a_stop_lights_the_frame_as_a_small_one_does(preset, f_number):
+    small, tiny = (
+        shoot(built(through(preset, n)), np.arange(48, 90, 3), 45, 4096)["weight"].mean(axis=-1)
+        for n in (32.0, f_number)
+    )
+    assert tiny == pytest.approx(small, abs=0.01)
+
+
+def test_a_lens_of_128_surfaces_is_traced():
+    plates = (Surface(0.0, 0.1, 14.0, CROWN), Surface(0.0, 0.1, 14.0)) * 63
+    camera = built(through(Prescription(plates + SINGLET.surfaces)))
+    assert shoot(camera, 48, 32)["weight"].mean() == pytest.approx(1, abs=0.02)

@@ -20,57 +20,97 @@ COARSE_BLUR_PX = 3.0  # Per step.
 FINE_BLUR_PX = 1.5
 FINE_PIXEL_WIDTH = 1 / 600  # Of the frame.
 NARROWING = 4.0
-SIGNIFICANCE = 5.0  # Standard errors by which a peak must stand above the rest,
-PROMINENCE = 0.15  # as well as this share of its height,
-FAINTEST = 2e-3  # and this share of the brightness.
+PROMINENCE = 0.15  # A peak must rise by this share of its score,
+FAINTEST = 2e-3  # by this share of the brightness,
+SIGNIFICANT = 5.0  # and by this many standard errors.
+PRECISE = 10.0  # With this many, more samples would hardly move it.
+BETTER = 2.5  # What a peak needs to overrule a measured distance.
 
 
-class Peak(NamedTuple):
-    setting: float
-    is_at_end: bool  # Of the sweep, so that the true peak may lie beyond.
-    detail: np.ndarray
+class Sweep(NamedTuple):
     finder: Viewfinder
+    settings: np.ndarray
+    scores: np.ndarray
+    best: Sharpness
+
+    @property
+    def has_peak(self) -> bool:
+        least = max(PROMINENCE * self.best.score, FAINTEST * self.best.brightness)
+        return self._rise > max(least, SIGNIFICANT * self.best.noise)
+
+    @property
+    def needs_samples(self) -> bool:
+        """Whether noise may be hiding a peak, or shifting the one that was found."""
+        if self.has_peak:
+            return self.finder.is_quickest and self._rise < PRECISE * self.best.noise
+        return SIGNIFICANT * self.best.noise > FAINTEST * self.best.brightness
+
+    @property
+    def is_at_end(self) -> bool:
+        return int(self.scores.argmax()) in (0, len(self.scores) - 1)
+
+    @property
+    def peak(self) -> float:
+        """The top of the parabola through the best score and its neighbours."""
+        index = int(self.scores.argmax())
+        if self.is_at_end:
+            return float(self.settings[index])
+        before, after = self.best.score - self.scores[[index - 1, index + 1]]
+        step = self.settings[1] - self.settings[0]
+        return float(self.settings[index] + step * (before - after) / (2 * (before + after)))
+
+    def beats(self, setting: float) -> bool:
+        gain = self.best.score - np.interp(setting, self.settings, self.scores)
+        return bool(gain > BETTER * self.best.noise)
+
+    @property
+    def _rise(self) -> float:
+        return self.best.score - max(self.scores.min(), 0.0)
 
 
 def search_whole_range(mount: Mount, finder: Viewfinder) -> float | None:
     """The sharpest setting, or None where no detail stands out from the noise."""
     settings = np.linspace(mount.farthest, mount.nearest, FIRST_STEPS + 1)
-    peak = _patient_sweep(mount, finder, settings, around=settings[1])
-    if peak is None:  # The detail may be too fine for those pixels.
-        peak, _ = _sweep(mount, finder.closer(0.5, 0.5), settings, around=settings[1])
-    return peak and _narrow(mount, peak, settings[1] - settings[0])
+    sweep = _patient_sweep(mount, finder, settings, around=settings[1])
+    if not sweep.has_peak:  # The detail may be too fine for those pixels.
+        sweep = _sweep(mount, finder.closer(0.5, 0.5), settings, around=settings[1])
+    return _narrow(mount, sweep) if sweep.has_peak else None
 
 
-def refine(mount: Mount, finder: Viewfinder, setting: float) -> float | None:
-    """The peak beside a setting that is about right, or None if there is none."""
+def refine(mount: Mount, finder: Viewfinder, measured: float) -> float | None:
+    """The sharpest setting beside a measured one, or None if contrast has no peak there."""
     while finder.pixel_width > FINE_PIXEL_WIDTH:
         finder = finder.closer(0.5, 0.5)
-    step = _finest_step(mount, finder, setting)
+    step, centre = _finest_step(mount, finder, measured), measured
     for _ in range(3):
-        peak, _ = _sweep(mount, finder, _bracket(mount, setting, step), setting)
-        if peak is None or not peak.is_at_end:
-            return peak and peak.setting
-        setting = peak.setting
+        sweep = _sweep(mount, finder, _bracket(mount, centre, step), centre)
+        if not sweep.has_peak:
+            break
+        if not sweep.is_at_end:
+            return sweep.peak if sweep.beats(measured) else measured
+        centre = sweep.peak
     return None
 
 
-def _narrow(mount: Mount, peak: Peak, step: float) -> float:
+def _narrow(mount: Mount, sweep: Sweep) -> float:
     """Ends at the finest step, or sooner if the subject has no detail that fine."""
+    step = sweep.settings[1] - sweep.settings[0]
     for _ in range(MOST_SWEEPS):
-        finder = peak.finder
-        is_beyond = peak.is_at_end and mount.farthest < peak.setting < mount.nearest
+        finder, peak = sweep.finder, sweep.peak
+        is_beyond = sweep.is_at_end and mount.farthest < peak < mount.nearest
         if not is_beyond:
-            if finder.pixel_width > FINE_PIXEL_WIDTH:
-                finder = finder.closer(*_most_detailed(peak.detail))
-            finest = _finest_step(mount, finder, peak.setting)
-            if step < 1.3 * finest and finder.pixel_width <= FINE_PIXEL_WIDTH:
+            is_fine = finder.pixel_width <= FINE_PIXEL_WIDTH
+            if not is_fine:
+                finder = finder.closer(*_most_detailed(sweep.best.detail))
+            finest = _finest_step(mount, finder, peak)
+            if is_fine and step < 1.3 * finest:
                 break
             step = max(step / NARROWING, finest)
-        better = _patient_sweep(mount, finder, _bracket(mount, peak.setting, step), peak.setting)
-        if better is None:
+        closer = _patient_sweep(mount, finder, _bracket(mount, peak, step), peak)
+        if not closer.has_peak:
             break
-        peak = better
-    return peak.setting
+        sweep = closer
+    return sweep.peak
 
 
 def _finest_step(mount: Mount, finder: Viewfinder, setting: float) -> float:
@@ -83,20 +123,15 @@ def _bracket(mount: Mount, centre: float, step: float) -> np.ndarray:
     return np.linspace(low, min(low + width, mount.nearest), LATER_STEPS + 1)
 
 
-def _patient_sweep(
-    mount: Mount, finder: Viewfinder, settings: np.ndarray, around: float
-) -> Peak | None:
+def _patient_sweep(mount: Mount, finder: Viewfinder, settings: np.ndarray, around: float) -> Sweep:
     for cleaner in finder.ever_cleaner():
-        peak, is_noisy = _sweep(mount, cleaner, settings, around)
-        if peak or not is_noisy:
-            return peak
-    return None
+        sweep = _sweep(mount, cleaner, settings, around)
+        if not sweep.needs_samples:
+            break
+    return sweep
 
 
-def _sweep(
-    mount: Mount, finder: Viewfinder, settings: np.ndarray, around: float
-) -> tuple[Peak | None, bool]:
-    """The peak if there is a clear one, and whether noise might be hiding one."""
+def _sweep(mount: Mount, finder: Viewfinder, settings: np.ndarray, around: float) -> Sweep:
     step = settings[1] - settings[0]
     opening = min(COARSE_BLUR_PX * finder.pixel_width / (step * mount.blur_rate(around)), 1.0)
 
@@ -107,18 +142,7 @@ def _sweep(
 
     measured = [measure(setting) for setting in settings.tolist()]
     scores = np.array([item.score for item in measured])
-    index = int(scores.argmax())
-    best = measured[index]
-    height = best.score - max(scores.min(), 0.0)
-    if height <= max(
-        SIGNIFICANCE * best.noise, PROMINENCE * best.score, FAINTEST * best.brightness
-    ):
-        return None, SIGNIFICANCE * best.noise > FAINTEST * best.brightness
-    if index in (0, len(settings) - 1):
-        return Peak(float(settings[index]), True, best.detail, finder), False
-    before, after = best.score - scores[index - 1], best.score - scores[index + 1]
-    vertex = (before - after) / (2 * (before + after))  # Of the parabola through the three.
-    return Peak(float(settings[index] + vertex * step), False, best.detail, finder), False
+    return Sweep(finder, settings, scores, measured[scores.argmax()])
 
 
 def _most_detailed(detail: np.ndarray) -> tuple[float, float]:

@@ -11,7 +11,7 @@ from ...scene.camera import CameraDescription, Rectangle
 from ..job import RenderJob
 from ..settings import Pass, RenderSettings
 
-EXPOSURES = ((1600, 8), (400, 64), (144, 768))  # Pixels, and samples for each.
+EXPOSURES = ((1600, 8), (400, 64), (144, 512))  # Pixels, and samples for each.
 FEWEST_PIXELS_A_SIDE = 8
 MAX_DEPTH = 8
 FILTER_WIDTH_PX = 1.0
@@ -38,6 +38,10 @@ class Viewfinder:
     def pixel_width(self) -> float:
         """In frame widths."""
         return self.window.width / self.size[0]
+
+    @property
+    def is_quickest(self) -> bool:
+        return self.samples == EXPOSURES[0][1]
 
     def closer(self, x: float, y: float) -> "Viewfinder":
         """Half as wide and high, as near as it can be centred on those fractions of this window."""
