@@ -8,10 +8,10 @@ from pathlib import Path
 from ..errors import SeidelError
 from ..render.settings import RenderSettings
 
-# What export, building and rendering need at their peak.
-BYTES_PER_TRIANGLE = 200
-BYTES_PER_INSTANCE = 600
-BYTES_PER_PIXEL_AND_PASS = 64
+# What export, building and rendering need at their peak, Blender's share included.
+BYTES_PER_TRIANGLE = 270
+BYTES_PER_INSTANCE = 1000
+BYTES_PER_PIXEL_AND_PASS = 96
 GIGABYTE = 1e9
 
 
@@ -20,12 +20,19 @@ def check_fits(triangles: int, instances: int, settings: RenderSettings | None) 
     passes = 1 + len(settings.passes) if settings else 1
     needed = triangles * BYTES_PER_TRIANGLE + instances * BYTES_PER_INSTANCE
     needed += pixels * passes * BYTES_PER_PIXEL_AND_PASS
+    require(
+        needed,
+        f"{triangles:,} new triangles, {instances:,} instances and {pixels:,} pixels",
+        "Lower subdivision or resolution, or instance repeated meshes.",
+    )
+
+
+def require(needed_bytes: int, purpose: str, remedy: str) -> None:
     available = available_bytes()
-    if needed > available:
+    if needed_bytes > available:
         raise SeidelError(
-            f"The render needs about {needed / GIGABYTE:.1f} GB for {triangles:,} new triangles, "
-            f"{instances:,} instances and {pixels:,} pixels, but {available / GIGABYTE:.1f} GB is "
-            "available. Lower subdivision or resolution, or instance repeated meshes."
+            f"The render needs about {needed_bytes / GIGABYTE:.1f} GB for {purpose}, "
+            f"but {available / GIGABYTE:.1f} GB is available. {remedy}"
         )
 
 

@@ -40,7 +40,9 @@ def wait(report: Callable[[str], None], is_cancelled: Callable[[], bool]) -> boo
     if _is_ready:
         return True
     report(COMPILING)
-    if not bpy.app.background:
+    if bpy.app.background:
+        print(f"Seidel: {COMPILING}", flush=True)
+    else:
         _start()
     while _is_running():
         if is_cancelled():
