@@ -11,7 +11,7 @@ def _sum(film: Film, pixel: int, layer: int) -> Float4:
 
 
 @kernel
-def _combined(film: Film, pixel: int, splat_passes: float) -> Float4:
+def _combined(film: Film, pixel: int) -> Float4:
     totals, combined = _sum(film, pixel, Layer.TOTALS), _sum(film, pixel, Layer.COMBINED)
     samples, weight = totals[Total.SAMPLES], totals[Total.CAMERA_WEIGHT]
     if samples == 0:
@@ -25,19 +25,17 @@ def _combined(film: Film, pixel: int, splat_passes: float) -> Float4:
         colour += Vec3(behind) * min(unshadowed, 1.0)
         transparency += behind.w * min(unshadowed, 1.0)
     colour *= 1 / samples
-    if has_layer(film, Layer.SPLATS) and splat_passes > 0:
-        colour += Vec3(_sum(film, pixel, Layer.SPLATS)) * (1 / splat_passes)
+    if has_layer(film, Layer.SPLATS):
+        colour += Vec3(_sum(film, pixel, Layer.SPLATS)) / max(_sum(film, 0, Layer.SPLATS).w, 1.0)
     alpha = clamp(1 - transparency / weight, 0.0, 1.0) if weight > 0 else 1.0
     return with_lane(Float4(colour), 3, alpha)
 
 
 @entry
-def develop(
-    film: Film, layer: int, splat_passes: float, picture: Array[Float4], start: int, end: int
-) -> None:
+def develop(film: Film, layer: int, picture: Array[Float4], start: int, end: int) -> None:
     for pixel in range(start, end):
         if layer == Layer.COMBINED:
-            picture[pixel] = _combined(film, pixel, splat_passes)
+            picture[pixel] = _combined(film, pixel)
             continue
         # Light dims towards a lens's corners; surface properties do not.
         total = Total.SAMPLES if layer == Layer.CAUSTICS else Total.CAMERA_WEIGHT

@@ -1,7 +1,7 @@
 """Turning uniform numbers into choices and points."""
 
-from .backend import Array, Vec3, inline, sqrt, where
-from .vector_math import BELOW_ONE, around, cos_sin_turns, safe_sqrt
+from .backend import Array, Float4, Vec3, inline, sqrt, where
+from .vector_math import BELOW_ONE, around, cos_sin_turns, lerp, safe_sqrt
 
 
 @inline
@@ -17,6 +17,24 @@ def pick_interval(cdf: Array[float], u: float) -> tuple[int, float, float]:
         count -= half
     probability = cdf[first + 1] - cdf[first]
     return first, probability, min((u - cdf[first]) / probability, BELOW_ONE)
+
+
+@inline
+def _sample_linear(start: float, end: float, u: float) -> float:
+    return u * (start + end) / (start + sqrt(lerp(start * start, end * end, u)))
+
+
+@inline
+def sample_bilinear(corners: Float4, u: float, v: float) -> tuple[float, float]:
+    """A point of the unit square, given positive weights at (0, 0), (1, 0), (0, 1) and (1, 1)."""
+    y = _sample_linear(corners.x + corners.y, corners.z + corners.w, v)
+    return _sample_linear(lerp(corners.x, corners.z, y), lerp(corners.y, corners.w, y), u), y
+
+
+@inline
+def bilinear_density(corners: Float4, x: float, y: float) -> float:
+    """For weights whose mean is 1."""
+    return lerp(lerp(corners.x, corners.y, x), lerp(corners.z, corners.w, x), y)
 
 
 @inline

@@ -26,7 +26,7 @@ class Layer(enum.IntEnum):
     CATCHER_SHADED = 7  # Shadow catchers among all objects.
     CATCHER_ALONE = 8  # Shadow catchers with no other objects.
     CATCHER_BEHIND = 9  # The world behind shadow catchers; its transparency.
-    SPLATS = 10  # Light paths that reached the camera. Any thread may add to any pixel.
+    SPLATS = 10  # Light paths that reached the camera. The first pixel counts their passes.
 
 
 class Total(enum.IntEnum):
@@ -47,6 +47,7 @@ class Film(Struct):
     y: Int32
     width: Int32
     height: Int32
+    spacing: Int32  # Over 1 for a pilot, which renders only some rows and columns.
 
 
 @inline

@@ -44,6 +44,11 @@ def normalize(v: Vec3) -> Vec3:
 
 
 @inline
+def hypot(a: float, b: float) -> float:
+    return sqrt(a * a + b * b)
+
+
+@inline
 def safe_sqrt(x: float) -> float:
     return sqrt(max(x, 0.0))
 

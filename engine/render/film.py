@@ -5,28 +5,32 @@ import numpy as np
 from ..kernels import film as packed
 from ..kernels.develop import develop
 from ..kernels.film import CHANNELS, Layer, Total
-from ..scene.build import BuiltScene
+from ..kernels.scene import Scene
 from ..scene.workers import Workers
 from .settings import Region
 
 _TILE_BITS = 2  # Pixels are listed in small squares, whose camera rays meet the same geometry.
 
 
-def catcher_layers(built: BuiltScene) -> set[Layer]:
-    if not built.tables.geometry.objects["is_shadow_catcher"].any():
+def catcher_layers(scene: Scene) -> set[Layer]:
+    if not scene.geometry.objects["is_shadow_catcher"].any():
         return set()
     return {Layer.CATCHER_SHADED, Layer.CATCHER_ALONE, Layer.CATCHER_BEHIND}
 
 
 class Film:
-    def __init__(self, region: Region, layers: set[Layer]) -> None:
+    def __init__(self, region: Region, layers: set[Layer], spacing: int = 1) -> None:
         self.region = region
         self.layers = sorted(layers | {Layer.TOTALS, Layer.COMBINED})
         self.sums = np.zeros((region.width * region.height, len(self.layers), CHANNELS))
         offsets = np.full(len(Layer), -1)
         offsets[self.layers] = CHANNELS * np.arange(len(self.layers))
         self.packed = packed.Film(
-            sums=self.sums, stride=CHANNELS * len(self.layers), offsets=offsets, **region._asdict()
+            sums=self.sums,
+            stride=CHANNELS * len(self.layers),
+            offsets=offsets,
+            spacing=spacing,
+            **region._asdict(),
         )
 
     def layer(self, layer: Layer) -> np.ndarray:
@@ -44,11 +48,11 @@ class Film:
         tiled = numbers.reshape(len(numbers) // side, side, -1, side).transpose(0, 2, 1, 3).ravel()
         return tiled[tiled >= 0]
 
-    def picture(self, layer: Layer, splat_passes: float, workers: Workers) -> np.ndarray:
+    def picture(self, layer: Layer, workers: Workers) -> np.ndarray:
         """(height, width, 4) float32, bottom row first."""
         picture = np.empty((self.region.height, self.region.width, CHANNELS), np.float32)
         workers.over_range(
-            lambda start, end: develop(self.packed, layer, splat_passes, picture, start, end),
+            lambda start, end: develop(self.packed, layer, picture, start, end),
             len(self.sums),
         )
         return picture

@@ -10,16 +10,18 @@ import numpy as np
 
 from ..errors import SeidelError
 from ..kernels.film import Layer
+from ..kernels.scene import Scene
+from ..kernels.transport.bokeh import splat_bokeh
 from ..kernels.transport.camera_paths import render_pixels
 from ..kernels.transport.tracer import Tracer
 from ..scene.build import BuiltScene
 from ..scene.camera_tables import build_camera
 from . import adaptive
+from .bokeh import plan_bokeh
 from .chief_passes import CHIEF_PASSES, trace_chief_passes
 from .crew import CancelledError, Crew
 from .film import Film, catcher_layers
-from .photon_pilot import plan_photons
-from .photons import PhotonPasses, PhotonPlan
+from .guidance import Guidance
 from .settings import MAX_DEPTH, Pass, RenderSettings
 
 _STEP_SECONDS = 0.1
@@ -41,11 +43,17 @@ def _validate(settings: RenderSettings) -> None:
         raise SeidelError("Sample counts must be at least 1, and the sample offset at least 0.")
 
 
-def _layers(built: BuiltScene, settings: RenderSettings) -> set[Layer]:
+def _layers(scene: Scene, settings: RenderSettings) -> set[Layer]:
     layers = {Layer[kind.name] for kind in settings.passes - CHIEF_PASSES}
     if Layer.DENOISING_NORMAL in layers:
         layers.add(Layer.DENOISING_ALBEDO)
-    return layers | catcher_layers(built)
+    return layers | catcher_layers(scene)
+
+
+def _varies_with_wavelength_or_time(built: BuiltScene) -> bool:
+    scene, camera = built.tables, built.camera
+    disperses = scene.shading.materials["is_dispersive"].any() or camera.lens is not None
+    return bool(disperses or camera.motion or len(scene.geometry.motion))
 
 
 class RenderJob:
@@ -55,7 +63,9 @@ class RenderJob:
         _validate(settings)
         self.built, self.settings = built, settings
         self.scene = built.tables.replace(camera=build_camera(built.camera, settings))
-        self.film = Film(settings.region, _layers(built, settings))
+        bokeh = plan_bokeh(built, self.scene, settings.region)
+        layers = _layers(self.scene, settings) | ({Layer.SPLATS} if bokeh.per_pass else set())
+        self.film = Film(settings.region, layers)
         self.samples_done = 0  # By every pixel that still needs them.
         self._crew = Crew(self.scene, settings.threads)
         self._tracer = Tracer(
@@ -65,14 +75,16 @@ class RenderJob:
             light_samples=settings.light_samples,
             integrator=settings.integrator,
             has_transparent_film=settings.transparent_film,
+            bokeh=bokeh,
+            draws_wavelength_and_time=_varies_with_wavelength_or_time(built),
             has_surface_layers=not _SURFACE_LAYERS.isdisjoint(self.film.layers),
         )
         self.pixels = self.film.pixels_by_tile()  # Those that have not converged.
         self._share_of_next_sample = 0.0  # Where one sample of the frame takes several steps.
         self._piece_paths = _FIRST_PIECE_PATHS
-        self._seconds = 0.0
+        self.seconds = 0.0
         self._chief_passes: dict[Pass, np.ndarray] = {}
-        self._learned: tuple[PhotonPlan | None] | None = None
+        self._guidance = Guidance(built, self.scene, settings, self._tracer, self._crew)
         self._pieces = self._render()
         self.is_finished = False
 
@@ -106,12 +118,12 @@ class RenderJob:
     @property
     def progress(self) -> float:
         by_samples = (self.samples_done + self._share_of_next_sample) / self.settings.samples
-        by_time = self._seconds / (self.settings.time_limit_s or math.inf)
+        by_time = self.seconds / (self.settings.time_limit_s or math.inf)
         return min(max(by_samples, by_time), 1.0) if len(self.pixels) else 1.0
 
     @property
     def seconds_left(self) -> float:
-        return self._seconds * (1 / self.progress - 1) if self.progress else 0.0
+        return self.seconds * (1 / self.progress - 1) if self.progress else 0.0
 
     def step(self) -> None:
         """Works for about a tenth of a second, and for less at first."""
@@ -120,29 +132,22 @@ class RenderJob:
             next(self._pieces)
         except (StopIteration, CancelledError):
             self.is_finished = True
-        self._seconds += time.perf_counter() - started
+        self.seconds += time.perf_counter() - started
 
     def _render(self) -> Generator[None, None, None]:
         settings, crew = self.settings, self._crew
-        if self._learned is None:
-            self._learned = (
-                (yield from plan_photons(self.built, self.scene, settings, self._tracer, crew)),
-            )
-        (plan,) = self._learned
-        photons = plan and PhotonPasses(plan, crew)
         while self.samples_done == 0 or self.progress < 1:
-            review = settings.samples
+            first, review = settings.sample_offset + self.samples_done, settings.samples
             if settings.adaptive_threshold > 0:
                 review = min(adaptive.next_review(self.samples_done, settings.samples), review)
-            count = min(
-                max(self._piece_paths // len(self.pixels), 1),
-                review - self.samples_done,
-                plan.batch_limit(crew.count) if plan else _MAX_BATCH_SAMPLES,
-            )
-            first = settings.sample_offset + self.samples_done
-            if photons:
-                yield from photons.make(self._tracer, first, count)
+            yield from self._guidance.learn(first)
+            count = min(max(self._piece_paths // len(self.pixels), 1), review - self.samples_done)
+            count = self._guidance.most_samples(first, min(count, _MAX_BATCH_SAMPLES))
+            yield from self._guidance.make_photons(first, count)
             yield from self._render_samples(first, count)
+            if self._tracer.bokeh.per_pass:
+                crew.share(splat_bokeh, self.scene, self._tracer, (first, count))
+                self.film.layer(Layer.SPLATS)[0, 3] += count
             self.samples_done += count
             if self.samples_done == review < settings.samples:
                 share_done = self.samples_done / settings.samples
@@ -175,5 +180,5 @@ class RenderJob:
                     self.scene, self.built.uv_key, self.film, self._crew, wanted
                 )
             return self._chief_passes[kind]
-        picture = self.film.picture(Layer[kind.name], self.samples_done, self._crew)
+        picture = self.film.picture(Layer[kind.name], self._crew)
         return picture if kind == Pass.COMBINED else np.ascontiguousarray(picture[..., :3])

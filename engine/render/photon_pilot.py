@@ -4,7 +4,6 @@ Each trial renders a sparse grid of pixels, and notes on every photon how much t
 it. Patches whose photons mattered get more of the next trial's, and are cut finer.
 """
 
-import math
 from collections.abc import Generator
 from dataclasses import replace
 
@@ -14,19 +13,17 @@ from ..kernels.bsdf.specular import SOFT_ROUGHNESS
 from ..kernels.film import Layer
 from ..kernels.kinds import Integrator, RayKind
 from ..kernels.scene import Scene
-from ..kernels.transport.camera_paths import render_pixels
 from ..kernels.transport.photon_map import INTEREST_UNIT, PhotonMap, measure_footprint
 from ..kernels.transport.photon_paths import CHUNK_PHOTONS, Aim
 from ..kernels.transport.tracer import Tracer
 from ..scene.build import BuiltScene
-from ..scene.camera_tables import build_camera
 from ..scene.lights import with_world_sampled
 from ..scene.patches import Patches, group_targets
 from ..scene.targets import instances_with
 from .crew import Crew
-from .film import Film, catcher_layers
 from .photons import PhotonPasses, PhotonPlan, stored_photons
-from .settings import Region, RenderSettings
+from .pilot import Pilot, typical_brightness
+from .settings import RenderSettings
 
 _TRIALS = 6
 _TRIAL_PIXELS = 4096
@@ -39,7 +36,7 @@ _GUESS_SHARE, _STORED_SHARE = (
     0.04,
     0.08,
 )  # Sent regardless of interest, in case a trial missed some.
-_PHOTONS_PER_CAUSTIC_PIXEL = 6.0
+_PHOTONS_PER_CAUSTIC_PIXEL = 4.0
 _FIRST_RADIUS_PX = {Integrator.AUTO: 1.5, Integrator.PHOTON: 3.0}
 _NEGLIGIBLE_CAUSTICS = 0.002  # A share of the picture under which one more trial is no use.
 
@@ -62,39 +59,6 @@ def _normalised(weights: np.ndarray, otherwise: np.ndarray) -> np.ndarray:
     return weights / weights.sum() if 0 < weights.sum() < np.inf else otherwise
 
 
-class _Pilot:
-    def __init__(
-        self, built: BuiltScene, settings: RenderSettings, tracer: Tracer, crew: Crew
-    ) -> None:
-        self.built, self.crew = built, crew
-        region = settings.region
-        self.stride = max(math.sqrt(region.width * region.height / _TRIAL_PIXELS), 1)
-        # The same view with larger pixels.
-        x, y, width, height = (int(value / self.stride) for value in region)
-        coarse = Region(x, y, max(width, 1), max(height, 1))
-        frame = [max(round(size / self.stride), 1) for size in (settings.width, settings.height)]
-        camera = build_camera(
-            built.camera, replace(settings, width=frame[0], height=frame[1], border=None)
-        )
-        self.scene = built.tables.replace(camera=camera)
-        self.film = Film(coarse, {Layer.CAUSTICS} | catcher_layers(built))
-        self.tracer = tracer.replace(
-            film=self.film.packed,
-            seed=tracer.seed ^ 0x5EED,
-            has_surface_layers=False,
-            notes_interest=True,
-        )
-
-    def render(self, index: int) -> tuple[np.ndarray, np.ndarray]:
-        """One sample of each pixel's brightness, and of its caustics'."""
-        self.film.sums[:] = 0
-        pixels = self.film.pixels_by_tile()
-        self.crew.share(render_pixels, self.scene, self.tracer, pixels, (index, 1))
-        layers = Layer.COMBINED, Layer.CAUSTICS
-        whole, caustic = (np.abs(self.film.layer(layer)[:, :3]).mean(axis=1) for layer in layers)
-        return whole.astype(np.float32), caustic.astype(np.float32)
-
-
 def _worth(photon_map: PhotonMap, probabilities: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """For each patch, the root mean square of what its photons add to pixels, and their power."""
     photons = stored_photons(photon_map)
@@ -115,14 +79,13 @@ def plan_photons(
     casters = _casters(scene, settings.integrator)
     if settings.integrator == Integrator.PATH or settings.max_depth < 2 or not len(casters):
         return None
-    pilot = _Pilot(built, settings, tracer, crew)
+    pilot = Pilot(scene, tracer.replace(notes_interest=True), crew, _TRIAL_PIXELS)
     bright = 0.0
     if settings.integrator == Integrator.AUTO:
-        brightness = pilot.render(0)[0]
-        bright = _BRIGHT_LIGHT * float(np.minimum(brightness, np.quantile(brightness, 0.95)).mean())
+        bright = _BRIGHT_LIGHT * typical_brightness(pilot.render(0))
     sky = np.where(built.world.radiance > bright, built.world.radiance, 0)
     sources = scene.replace(lights=with_world_sampled(built.lights, built.world, sky))
-    if not len(sources.lights.tree):
+    if not sources.lights.can_be_sampled:
         return None
 
     eye = np.asarray(built.camera.to_world, float)[:3, 3]
@@ -149,10 +112,10 @@ def plan_photons(
     traced_share, caustic_share, stored_count = 0.5, 0.0, 0
     for trial in range(_TRIALS):
         passes = PhotonPasses(
-            replace(plan(_TRIAL_PHOTONS, traced_share, pilot.stride), alpha=1), crew
+            replace(plan(_TRIAL_PHOTONS, traced_share, pilot.spacing), alpha=1), crew
         )
         yield from passes.make(pilot.tracer, trial, 1)
-        whole, caustic = pilot.render(trial)
+        whole, caustic = pilot.render(trial), pilot.brightness(Layer.CAUSTICS)
         interest, power = _worth(pilot.tracer.photon_maps[0], probabilities)
         aim, stored_count = passes.plan.aim, stored_count + np.count_nonzero(power)
         traced_share = max(aim.traced[0] / aim.photons_per_pass, 1 / _MAX_EMITTED_PER_TRACED)

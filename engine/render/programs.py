@@ -4,6 +4,7 @@ import sys
 from typing import Any
 
 from ..kernels.backend import Kernel
+from ..kernels.nodes.arithmetic import fold
 from . import job
 
 _ENGINE = job.__name__.removesuffix("render.job")
@@ -16,7 +17,7 @@ def _programs() -> list[Kernel[Any, Any]]:
         for name, module in list(sys.modules.items())
         if name.startswith((f"{_ENGINE}scene.", f"{_ENGINE}render."))
     ]
-    found = [value for module in callers for value in vars(module).values()]
+    found = [fold, *(value for module in callers for value in vars(module).values())]
     return [*dict.fromkeys(value for value in found if isinstance(value, Kernel))]
 
 

@@ -1,14 +1,16 @@
 """Gathers every emitter into one list, and builds the tree that chooses among them."""
 
 import math
+from collections.abc import Sequence
 
 import numpy as np
 
 from ..kernels.bvh.layout import DONE
 from ..kernels.kinds import RayKind
+from ..kernels.lights.portals import Portals
 from ..kernels.lights.tables import DISTANT, Light, LightKind, LightNode, Lights
 from ..kernels.lights.tree_build import Cluster, describe_triangle_runs, fill_tree
-from .description import SceneDescription
+from .description import Lamp, SceneDescription
 from .geometry import GeometryTables
 from .lamps import pack_lamps
 from .trees import build_tree, numbered_boxes
@@ -70,11 +72,11 @@ def _world_light(visibility: RayKind) -> tuple[np.ndarray, np.ndarray]:
 
 
 def _arrange(clusters: np.ndarray, groups: list[np.ndarray], workers: Workers) -> np.ndarray:
-    """The children of every node. The root has the world first, then one lane for each group."""
-    if sum(map(len, groups)) <= 3:
+    """The children of every node. The root has a lane for each of up to four groups of lights."""
+    if sum(map(len, groups)) <= 4:
         groups = [numbers[None] for numbers in np.concatenate(groups)]
-    children = [np.array([[~_WORLD_LIGHT, 0, 0, 0]])]
-    for lane, numbers in enumerate([group for group in groups if len(group)], start=1):
+    children = [np.zeros((1, 4), int)]
+    for lane, numbers in enumerate([group for group in groups if len(group)]):
         if len(numbers) == 1:
             children[0][0, lane] = ~numbers[0]
             continue
@@ -84,6 +86,24 @@ def _arrange(clusters: np.ndarray, groups: list[np.ndarray], workers: Workers) -
         found = tree.children(first + np.arange(len(tree.nodes)), ~numbers[tree.leaves[:, 0]])
         children.append(np.where(tree.nodes["children"] == DONE, 0, found))
     return np.concatenate(children)
+
+
+def _light_tree(
+    lights: np.ndarray, clusters: np.ndarray, groups: list[np.ndarray], workers: Workers
+) -> np.ndarray:
+    children = _arrange(clusters, groups, workers)
+    tree = LightNode.zeros(len(children))
+    tree["children"] = children
+    fill_tree(tree, lights, clusters)
+    return tree
+
+
+def pack_portals(windows: Sequence[Lamp]) -> Portals:
+    if not windows:
+        return Portals()
+    openings, clusters = pack_lamps(windows)
+    tree = _light_tree(openings, clusters, [np.arange(len(windows))], Workers(1))
+    return Portals(openings=openings, tree=tree)
 
 
 def _concatenate(struct: type[Light] | type[Cluster], parts: list[np.ndarray]) -> np.ndarray:
@@ -107,14 +127,14 @@ def pack_lights(
     is_finite = np.isfinite(clusters["radius"] + clusters["peak_intensity"])
     shines = is_finite & (clusters["peak_intensity"] > 0) & (lights["visibility"] != 0)
     is_sun = lights["kind"] == LightKind.SUN
-    groups = [np.flatnonzero(shines & is_sun), np.flatnonzero(shines & ~is_sun)]
-    children = _arrange(clusters, groups, workers)
-    tree = LightNode.zeros(len(children))
-    tree["children"] = children
-    fill_tree(tree, lights, clusters)
+    groups = [
+        np.array([_WORLD_LIGHT]),
+        np.flatnonzero(shines & is_sun),
+        np.flatnonzero(shines & ~is_sun),
+    ]
     return Lights(
         lights=lights,
-        tree=tree,
+        tree=_light_tree(lights, clusters, groups, workers),
         emissive_triangles=triangles,
         object_ranges=ranges,
         run_shift=run_shift,
@@ -130,6 +150,6 @@ def with_world_sampled(lights: Lights, world: WorldSurvey, radiance: np.ndarray)
     tree[:] = lights.tree
     # The tree takes a sphere around the point to be at 1 / sqrt(2) of its radius.
     tree["intensity"][0, 0] = math.pi * world.mean(radiance) * DISTANT**2 / 2
-    if not tree["intensity"][0].any():
-        tree = tree[:0]
-    return lights.replace(tree=tree, world_map=world.sampling_map(radiance))
+    return lights.replace(
+        tree=tree, can_be_sampled=tree["intensity"][0].any(), world_map=world.sampling_map(radiance)
+    )

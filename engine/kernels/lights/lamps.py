@@ -1,7 +1,7 @@
 """Blender's light objects, in Cycles' units."""
 
-from ..backend import Vec3, inline, kernel, sqrt, where
-from ..distributions import sample_cone, sample_disc
+from ..backend import Float4, Vec3, inline, kernel, maximum, sqrt, where
+from ..distributions import bilinear_density, sample_bilinear, sample_cone, sample_disc
 from ..vector_math import (
     FAR,
     PI,
@@ -71,10 +71,11 @@ def _is_beam(light: Light, height: float) -> bool:
 
 
 @inline
-def _area_towards(light: Light, height: float, direction: Vec3) -> LightSample:
+def _area_towards(light: Light, height: float, direction: Vec3, density: float) -> LightSample:
+    """`density` is that of the point on the lamp, relative to a uniform one."""
     cosine = -dot(light.forward, direction)
     distance = height / cosine
-    radiance, pdf = light.strength, distance * distance / (cosine * light.area)
+    radiance, pdf = light.strength, density * distance * distance / (cosine * light.area)
     if light.spread_tangent > 0:
         tangent = length(cross(light.forward, direction)) / cosine
         radiance *= max(light.spread_tangent - tangent, 0.0) * light.edge_scale
@@ -83,8 +84,21 @@ def _area_towards(light: Light, height: float, direction: Vec3) -> LightSample:
     return LightSample(direction, radiance, distance, pdf, False)
 
 
+@inline
+def _corner_weights(light: Light, to_centre: Vec3, normal: Vec3) -> Float4:
+    """How much each corner of a rectangle lights a point (Hart et al. 2020), with a floor."""
+    across, up = Float4(-1.0, 1.0, -1.0, 1.0), Float4(-1.0, -1.0, 1.0, 1.0)
+    x = to_centre.x + across * light.side_x.x + up * light.side_y.x
+    y = to_centre.y + across * light.side_x.y + up * light.side_y.y
+    z = to_centre.z + across * light.side_x.z + up * light.side_y.z
+    nearness = 1 / sqrt(x * x + y * y + z * z + 0.05 * light.area)
+    cosines = maximum((x * normal.x + y * normal.y + z * normal.z) * nearness, 0.0) + 0.05
+    weights = cosines * (nearness * (1 / nearness.x)) ** 3
+    return weights * (4 / (weights.x + weights.y + weights.z + weights.w))
+
+
 @kernel
-def _hit_area(light: Light, to_centre: Vec3, direction: Vec3) -> LightSample:
+def _hit_area(light: Light, to_centre: Vec3, normal: Vec3, direction: Vec3) -> LightSample:
     height, cosine = -dot(light.forward, to_centre), -dot(light.forward, direction)
     if height <= 0 or cosine <= 0:
         return no_light()
@@ -93,7 +107,14 @@ def _hit_area(light: Light, to_centre: Vec3, direction: Vec3) -> LightSample:
     x = dot(from_centre, across_x) / dot(light.side_x, across_x)
     y = dot(from_centre, across_y) / dot(light.side_y, across_y)
     extent = max(abs(x), abs(y)) if light.kind == LightKind.RECTANGLE else x * x + y * y
-    return _area_towards(light, height, direction) if extent <= 1 else no_light()
+    if extent > 1:
+        return no_light()
+    density = 1.0
+    if light.kind == LightKind.RECTANGLE:
+        density = bilinear_density(
+            _corner_weights(light, to_centre, normal), (x + 1) / 2, (y + 1) / 2
+        )
+    return _area_towards(light, height, direction, density)
 
 
 @inline
@@ -103,7 +124,8 @@ def _sun_towards(light: Light, versine: float, direction: Vec3) -> LightSample:
 
 
 @kernel
-def sample_lamp(light: Light, origin: Vec3, u: float, v: float) -> LightSample:
+def sample_lamp(light: Light, origin: Vec3, normal: Vec3, u: float, v: float) -> LightSample:
+    """`normal` is that of the surface being lit, or zero."""
     if light.kind == LightKind.SUN:
         if light.versine == 0:
             return LightSample(-light.forward, light.strength, FAR, 1.0, True)
@@ -115,10 +137,17 @@ def sample_lamp(light: Light, origin: Vec3, u: float, v: float) -> LightSample:
         if height <= 0:
             return no_light()
         if _is_beam(light, height):
-            return _hit_area(light, to_centre, sample_cone(-light.forward, light.versine, u, v))
-        x, y = (2 * u - 1, 2 * v - 1) if light.kind == LightKind.RECTANGLE else sample_disc(u, v)
+            return _hit_area(
+                light, to_centre, normal, sample_cone(-light.forward, light.versine, u, v)
+            )
+        if light.kind == LightKind.RECTANGLE:
+            weights = _corner_weights(light, to_centre, normal)
+            u, v = sample_bilinear(weights, u, v)
+            x, y, density = 2 * u - 1, 2 * v - 1, bilinear_density(weights, u, v)
+        else:
+            (x, y), density = sample_disc(u, v), 1.0
         direction = normalize(to_centre + light.side_x * x + light.side_y * y)
-        return _area_towards(light, height, direction)
+        return _area_towards(light, height, direction, density)
 
     squared_distance, axis = dot(to_centre, to_centre), normalize(to_centre)
     if light.radius == 0:
@@ -140,7 +169,7 @@ def has_no_size(light: Light) -> bool:
 
 
 @kernel
-def hit_lamp(light: Light, origin: Vec3, direction: Vec3) -> LightSample:
+def hit_lamp(light: Light, origin: Vec3, normal: Vec3, direction: Vec3) -> LightSample:
     """What a ray sees of a lamp. One with no size is given SPARKLE_RADIUS_RAD."""
     if light.kind == LightKind.SUN:
         versine = light.versine if light.versine > 0 else 0.5 * SPARKLE_RADIUS_RAD**2
@@ -150,7 +179,7 @@ def hit_lamp(light: Light, origin: Vec3, direction: Vec3) -> LightSample:
 
     to_centre = light.position - origin
     if light.kind >= LightKind.RECTANGLE:
-        return _hit_area(light, to_centre, direction)
+        return _hit_area(light, to_centre, normal, direction)
 
     squared_distance, along = dot(to_centre, to_centre), dot(to_centre, direction)
     aside = cross(to_centre, direction)

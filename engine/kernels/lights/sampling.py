@@ -51,11 +51,12 @@ def clear_ray_history(point: ShadingPoint) -> None:
 
 
 @inline
-def _triangle_pdf(
-    light: Light, edge1: Vec3, edge2: Vec3, direction: Vec3, distance: float
-) -> float:
-    projected_area = 0.5 * abs(dot(cross(edge1, edge2), direction))
-    return distance * distance / (projected_area * light.triangle_count)
+def triangle_pdf(light: Light, point: ShadingPoint, origin: Vec3) -> float:
+    """The density with which `sample_triangles` finds a point, given by its position and edges."""
+    reach = point.position - origin
+    squared_distance = dot(reach, reach)
+    volume = 0.5 * abs(dot(cross(point.edge1, point.edge2), reach))
+    return squared_distance * sqrt(squared_distance) / (volume * light.triangle_count)
 
 
 @kernel
@@ -67,10 +68,12 @@ def sample_triangles(
     triangle = scene.lights.emissive_triangles[light.first_triangle + place]
     weight1, weight2 = sample_triangle(u * light.triangle_count - place, v)
     a, b, c = world_vertices(geometry, light.instance, triangle, time)
-    reach = a + (b - a) * weight1 + (c - a) * weight2 - origin
+    point.edge1, point.edge2 = b - a, c - a
+    point.position = a + point.edge1 * weight1 + point.edge2 * weight2
+    reach = point.position - origin
     distance = sqrt(dot(reach, reach))
     direction = reach * (1 / distance)
-    pdf = _triangle_pdf(light, b - a, c - a, direction, distance)
+    pdf = triangle_pdf(light, point, origin)
     if not pdf < FAR:
         return no_light()
 
@@ -104,7 +107,7 @@ def sample_light(
             return number, no_light()
         sample = LightSample(direction, world_radiance(scene, probe, direction), FAR, pdf, False)
     else:
-        sample = sample_lamp(light, origin, randoms.x, randoms.y)
+        sample = sample_lamp(light, origin, normal, randoms.x, randoms.y)
     pdf = sample.pdf * probability
     return number, LightSample(
         sample.direction, sample.radiance, sample.distance, pdf, sample.is_delta
@@ -128,20 +131,10 @@ def light_of_triangle(scene: Scene, instance: int, triangle: int) -> int:
 
 
 @kernel
-def emitter_pdf(
-    scene: Scene, light: Light, point: ShadingPoint, origin: Vec3, normal: Vec3
-) -> float:
-    """The density with which `sample_light` at `origin` finds a point of a light's triangles."""
-    reach = point.position - origin
-    pdf = _triangle_pdf(light, point.edge1, point.edge2, point.outgoing, sqrt(dot(reach, reach)))
-    return pdf * choice_probability(scene.lights.tree, light, origin, normal)
-
-
-@kernel
 def world_pdf(scene: Scene, origin: Vec3, normal: Vec3, direction: Vec3) -> float:
     lights = scene.lights
     world = lights.lights[lights.world_light]
-    if world.parent < 0 or dot(direction, normal) < 0:
+    if lights.tree[0].intensity.x == 0 or dot(direction, normal) < 0:
         return 0.0
     pdf = world_map_pdf(lights.world_map, direction)
     return pdf * choice_probability(lights.tree, world, origin, normal) if pdf > 0 else 0.0

@@ -75,7 +75,8 @@ class WorldMap(Struct):
 
 class Lights(Struct):
     lights: Array[Light]
-    tree: Array[LightNode]  # Empty if there is nothing to choose.
+    tree: Array[LightNode]  # The world has the first lane of the root.
+    can_be_sampled: bool
     emissive_triangles: Array[Int32]
     object_ranges: Array[Int32]  # For each object, its first emissive triangle and their count.
     run_shift: Int32  # A light holds up to 2 to this power triangles.
@@ -96,3 +97,8 @@ class LightSample(NamedTuple):
 @inline
 def no_light() -> LightSample:
     return LightSample(ZERO, ZERO, 0.0, 0.0, False)
+
+
+@inline
+def is_linked(link_set: int, lit_by: int) -> bool:
+    return lit_by >> link_set & 1 != 0

@@ -1,46 +1,38 @@
 """Path tracing from the camera: the loop, and the decisions at each surface."""
 
-from ..backend import Array, Int32, Vec3, entry, inline, kernel, sqrt, view
+from ..backend import Array, Int32, Vec3, entry, inline, kernel, local, sqrt
 from ..bsdf import BsdfSample, sample_bsdf, smooth_glass_branches
 from ..bvh.traverse import Ray
-from ..cameras import CameraRay, generate_rays
-from ..film import Layer, Total, add_light, add_to_layer, channels_of, has_layer
+from ..film import Layer, Total, add_light, add_to_layer, channels_of
 from ..kinds import Integrator, RayKind
 from ..lights.sampling import clear_ray_history, world_radiance
-from ..sampler import mix_seed, sobol
+from ..sampler import mix_seed
 from ..scene import Scene
-from ..spectrum import sample_wavelength
 from ..vector_math import ZERO, average, max_component
+from .camera_rays import Feed, start_paths
+from .direct_light import lit_side, sample_direct_light, visibility_in
 from .emitters import (
     collect_emission,
     collect_lamps,
     collect_world,
-    lit_side,
-    sample_direct_light,
-    visibility_in,
 )
 from .media import is_submerged, leave
-from .path import Path, begin_path, pass_through, randoms_for, scale_throughput
+from .path import Path, Purpose, pass_through, randoms_for, scale_throughput
 from .photon_map import gather
 from .shadows import trace_shadows
-from .tracer import Tracer, claim
+from .tracer import Tracer
 from .vertex import arrive, casts_caustics, depart, disperse, object_at, shade
 from .wavefront import (
-    MAX_SPLITS,
     REFILL,
     WIDTH,
     Wavefront,
     copy_path,
     drop_newest,
     file_path,
-    new_path,
     reset,
     trace_batch,
 )
 
-_FOR_SCATTERING = 1
-_FOR_CAMERA, _FOR_WAVELENGTH = 0, 1
-BLOCK_PIXELS = 16  # What a thread claims at a time.
 _SPLIT_THROUGHPUT = 0.02  # Branches weaker than this face roulette.
 
 
@@ -95,7 +87,7 @@ def _gather_photons(tracer: Tracer, wave: Wavefront, path: Path) -> None:
     if tracer.integrator == Integrator.PHOTON:
         throughput -= path.after_soft
     maps = tracer.photon_maps
-    photon_map = maps[path.sample - maps[0].index]
+    photon_map = maps[min(path.photon_map, len(maps) - 1)]  # A pilot makes one serve all samples.
     interest = average(throughput) if tracer.notes_interest else 0.0
     depth_left = tracer.max_depth - path.depth - 1
     value = gather(photon_map, wave.bsdf, wave.surface.point, depth_left, interest)
@@ -161,7 +153,7 @@ def _follow(
 
 @kernel
 def _scatter(scene: Scene, tracer: Tracer, wave: Wavefront, path: Path, distance: float) -> bool:
-    randoms = randoms_for(path, _FOR_SCATTERING, 1, 0)
+    randoms = randoms_for(path, Purpose.SCATTERING, 1, 0)
     if wave.bsdf.is_smooth_glass and path.is_specular and path.splits_left > 0:
         # Following both branches is what makes a gem's fainter sparkles converge.
         inner, outer = smooth_glass_branches(wave.bsdf)
@@ -214,58 +206,11 @@ def _advance(scene: Scene, tracer: Tracer, wave: Wavefront, path: Path, ray: Ray
         )
 
     disperse(scene, path, point)
-    if bsdf.has_smooth_lobe and len(scene.lights.tree) > 0:
+    if bsdf.has_smooth_lobe:
         sample_direct_light(scene, tracer, wave, path)
     if bsdf.has_soft_part and len(tracer.photon_maps) > 0 and path.layer != Layer.CATCHER_ALONE:
         _gather_photons(tracer, wave, path)
     return _scatter(scene, tracer, wave, path, ray.distance)
-
-
-@inline
-def _pixel_seed(tracer: Tracer, ray: CameraRay) -> int:
-    return mix_seed(tracer.seed, ray.pixel_y << 16 | ray.pixel_x)
-
-
-@kernel
-def _start_paths(
-    scene: Scene,
-    tracer: Tracer,
-    wave: Wavefront,
-    pixels: Array[Int32],
-    samples: tuple[int, int],
-    first: int,
-) -> None:
-    """Starts up to REFILL of the paths of some pixels, counted sample by sample within each."""
-    film, rays = tracer.film, wave.camera_rays
-    first_sample, sample_count = samples
-    count = min(REFILL, len(pixels) * sample_count - first)
-    for index in range(count):
-        pixel, sample = pixels[(first + index) // sample_count], (first + index) % sample_count
-        ray = rays[index]
-        ray.pixel_x, ray.pixel_y = film.x + pixel % film.width, film.y + pixel // film.width
-        ray.randoms = sobol(_pixel_seed(tracer, ray), first_sample + sample, _FOR_CAMERA)
-        more = sobol(_pixel_seed(tracer, ray), first_sample + sample, _FOR_WAVELENGTH)
-        ray.wavelength_nm, ray.time = sample_wavelength(scene.spectrum, more.x), more.y
-    generate_rays(scene.camera, scene.spectrum, rays)
-
-    for index in range(count):
-        pixel, sample = pixels[(first + index) // sample_count], (first + index) % sample_count
-        ray, totals = rays[index], channels_of(film, pixel, Layer.TOTALS)
-        totals[Total.SAMPLES] += 1
-        if not ray.weight > 0:
-            continue
-        totals[Total.CAMERA_WEIGHT] += ray.weight
-        path = new_path(wave)
-        begin_path(path, ray.origin, ray.direction, RayKind.CAMERA)
-        path.max_distance, path.time, path.wavelength_nm = (
-            ray.max_distance,
-            ray.time,
-            ray.wavelength_nm,
-        )
-        path.seed, path.sample = _pixel_seed(tracer, ray), first_sample + sample
-        path.tint, path.camera_weight = ray.tint * ray.weight, ray.weight
-        path.target, path.layer, path.splits_left = pixel, Layer.COMBINED, MAX_SPLITS
-        path.needs_guides, path.is_specular = has_layer(film, Layer.DENOISING_ALBEDO), True
 
 
 @entry
@@ -279,16 +224,13 @@ def render_pixels(
 ) -> None:
     """Adds a range of samples, given as its first and its count, to pixels claimed from a list."""
     reset(wave)
-    block, started, has_work = view(pixels, 0, 0), 0, True
+    feed, has_work = local(Feed), True
+    feed.pixels, feed.cursor, feed.position, feed.block_end = pixels, cursor, 0, 0
+    feed.first_sample, feed.end_sample = samples[0], samples[0] + samples[1]
+    feed.next_path, feed.end_path = 0, 0
     while has_work or wave.live_count > 0:
         while has_work and wave.live_count <= WIDTH - REFILL:
-            if started < len(block) * samples[1]:
-                _start_paths(scene, tracer, wave, block, samples, started)
-                started += REFILL
-            else:
-                first, started = min(claim(cursor, BLOCK_PIXELS), len(pixels)), 0
-                block = view(pixels, first, min(BLOCK_PIXELS, len(pixels) - first))
-                has_work = len(block) > 0
+            has_work = start_paths(scene, tracer, wave, feed)
         for index in range(trace_batch(scene, wave)):
             path = wave.paths[wave.batch[index]]
             file_path(wave, index, _advance(scene, tracer, wave, path, wave.rays[index]))

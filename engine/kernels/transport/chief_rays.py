@@ -2,6 +2,7 @@
 
 from ..backend import Array, Int32, Struct, Vec3, entry, kernel
 from ..bsdf import strongest_delta
+from ..bsdf.dispersion import D_LINE_NM
 from ..bvh.traverse import Ray
 from ..cameras import axial_depth, chief_ray
 from ..film import Film
@@ -14,7 +15,6 @@ from .vertex import arrive, depart, object_at, shade
 from .wavefront import WIDTH, Wavefront, file_path, new_path, reset, trace_batch
 
 NOTHING_HIT = 1e10  # The depth that Cycles gives the background.
-_D_LINE_NM = 587.56
 _MAX_BOUNCES = 16
 
 
@@ -93,7 +93,7 @@ def trace_chief_rays(
                 path = new_path(wave)
                 begin_path(path, camera_ray.origin, camera_ray.direction, RayKind.CAMERA)
                 path.max_distance, path.time = camera_ray.max_distance, 0.5
-                path.wavelength_nm, path.target = _D_LINE_NM, started
+                path.wavelength_nm, path.target = D_LINE_NM, started
             else:
                 hit.ray_direction, hit.apparent_range = ZERO, NOTHING_HIT
             started += 1

@@ -1,5 +1,7 @@
 """The state of one path, from the camera or from a light."""
 
+import enum
+
 from ..backend import Float4, Int4, Int16, Int32, Struct, UInt32, Vec3, inline
 from ..bsdf import BsdfSample
 from ..geometry import ShadingPoint
@@ -10,6 +12,12 @@ from ..vector_math import FAR, ONE, ZERO
 
 MAX_TRANSPARENT_DEPTH = 256
 INDIRECT_RAYS = RayKind.DIFFUSE | RayKind.GLOSSY | RayKind.TRANSMISSION
+
+
+class Purpose(enum.IntEnum):
+    SCATTERING = 0
+    LIGHTS = 1
+    PORTALS = 2
 
 
 class Media(Struct):
@@ -55,6 +63,7 @@ class Path(Struct):
     camera_weight: float
     target: Int32  # A camera path's pixel, or the patch that a photon was aimed at.
     layer: Int16
+    photon_map: Int16  # Which of the tracer's it gathers from.
     splits_left: Int16
     depth: Int16
     diffuse_depth: Int16
@@ -88,9 +97,9 @@ def scale_throughput(path: Path, factor: Vec3) -> None:
 
 
 @inline
-def randoms_for(path: Path, purpose: int, count: int, index: int) -> Float4:
-    """Set `index` of `count`, for one of two purposes at the path's present vertex."""
-    group = 2 * (1 + path.depth + path.transparent_depth) + purpose
+def randoms_for(path: Path, purpose: Purpose, count: int, index: int) -> Float4:
+    """Set `index` of `count`, for one of three purposes at the path's present vertex."""
+    group = 3 * (1 + path.depth + path.transparent_depth) + purpose
     return sobol(path.seed, path.sample * count + index, group)
 
 

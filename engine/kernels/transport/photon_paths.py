@@ -29,7 +29,7 @@ from ..scene import Scene
 from ..spectrum import sample_wavelength
 from ..vector_math import FAR, ONE, cross, dot, max_component, min_component, normalize
 from .media import is_submerged, leave
-from .path import INDIRECT_RAYS, Path, begin_path, pass_through, randoms_for
+from .path import INDIRECT_RAYS, Path, Purpose, begin_path, pass_through, randoms_for
 from .photon_map import Photon, PhotonMap, build_grid
 from .tracer import Tracer, claim, photon_share
 from .vertex import arrive, casts_caustics, depart, disperse, object_at, shade
@@ -135,7 +135,7 @@ def _advance(
 
     if tracer.integrator != Integrator.PHOTON:
         keep_sharp_lobes(bsdf)
-    randoms = randoms_for(path, 0, 1, 0)
+    randoms = randoms_for(path, Purpose.SCATTERING, 1, 0)
     sample = sample_bsdf_adjoint(bsdf, Vec3(randoms))
     if not sample.is_transparent:
         if path.depth + 1 >= tracer.max_depth or not sample.ray_kind & path.source_visibility:
@@ -188,7 +188,7 @@ def trace_photons(
     aim: Aim,
     items: tuple[int, int],
 ) -> None:
-    """Fills a range of the maps' chunks. A chunk's count is past its capacity if its photons did not fit."""
+    """Fills a range of the maps' chunks. One whose photons did not fit counts them all the same."""
     reset(wave)
     chunks = aim.photons_per_pass // CHUNK_PHOTONS
     item = items[0] + claim(cursor, 1)

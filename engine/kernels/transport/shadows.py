@@ -15,6 +15,7 @@ from .path import MAX_TRANSPARENT_DEPTH
 from .wavefront import WIDTH, Shadow, Wavefront
 
 SHADOW_CAPACITY = 2 * WIDTH
+SHADOW_MARGIN = 1e-4  # Of its length: a shadow ray stops this short of the light.
 
 
 @inline
@@ -35,6 +36,8 @@ def _transparency_at(scene: Scene, wave: Wavefront, ray: Ray, crossings: int) ->
         ray.distance,
         crossings,
     )
+    if ray.visibility == RayKind.CAMERA:  # From the aperture to a light.
+        point.ray_kind, point.depth = RayKind.CAMERA, 0
     return transparency_at(shaders_at(scene, wave.other), point)
 
 

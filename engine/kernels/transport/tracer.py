@@ -1,11 +1,21 @@
 """The settings of a render as kernels read them, and how threads share out its work."""
 
-from ..backend import Array, Int32, Struct, UInt32, Vec3, atomic_add, inline
+from ..backend import Array, Int32, Struct, UInt8, UInt32, Vec3, atomic_add, inline
 from ..film import Film
 from ..kinds import Integrator
+from ..lights.portals import Portals
 from ..lights.tables import Light
 from ..vector_math import average, smoothstep
+from .escapes import Escape
 from .photon_map import PhotonMap
+
+
+class Bokeh(Struct):
+    """Which lights are joined to the aperture, and how often."""
+
+    cdf: Array[float]  # Over all lights.
+    eye: Vec3
+    per_pass: int  # 0 for none.
 
 
 class Tracer(Struct):
@@ -15,11 +25,17 @@ class Tracer(Struct):
     light_samples: Int32
     integrator: Integrator
     has_transparent_film: bool
+    draws_wavelength_and_time: bool  # False where nothing disperses or moves.
     has_surface_layers: bool  # The film holds albedos or normals.
     # One for each sample of the present batch, or none.
     photon_maps: Array[PhotonMap]
     photon_radiance: float  # Photons take over the caustics of lights brighter than this.
+    portals: Portals
+    bokeh: Bokeh
+    doublings: Array[UInt8]  # For each pixel, log2 of the paths in a sample; empty for one path.
+    # Pilots only.
     notes_interest: bool
+    escapes: Array[Escape]
 
 
 @inline

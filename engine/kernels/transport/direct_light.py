@@ -1,0 +1,133 @@
+"""The light that a camera path collects by sampling emitters."""
+
+from ..backend import Float4, Vec3, inline, kernel, outline, where
+from ..bsdf import evaluate_bsdf
+from ..bvh.layout import CATCHER_SHIFT
+from ..distributions import power_heuristic
+from ..film import Layer
+from ..kinds import Integrator, RayKind
+from ..lights.portals import portal_pdf, sample_portals
+from ..lights.sampling import (
+    clear_ray_history,
+    sample_light,
+    world_pdf,
+    world_radiance,
+)
+from ..lights.tables import Light, LightKind, LightSample, is_linked
+from ..scene import Scene
+from ..surface import ray_start
+from ..vector_math import FAR, ZERO, dot, hypot, max_component
+from .media import absorption_of
+from .path import Path, Purpose, randoms_for
+from .shadows import SHADOW_MARGIN, queue_shadow
+from .tracer import Tracer, photon_share
+from .vertex import casts_caustics, object_at
+from .wavefront import Wavefront
+
+
+@inline
+def visibility_in(layer: int, ray_kind: int) -> int:
+    return ray_kind << where(layer == Layer.CATCHER_ALONE, CATCHER_SHIFT, 0)
+
+
+@inline
+def lit_side(wave: Wavefront) -> Vec3:
+    """The normal to give the light tree."""
+    return ZERO if wave.bsdf.transmits_smoothly else wave.surface.point.geometric_normal
+
+
+@kernel
+def _connect(
+    scene: Scene,
+    tracer: Tracer,
+    wave: Wavefront,
+    path: Path,
+    light: Light,
+    sample: LightSample,
+    rival_pdf: float,
+) -> None:
+    """`rival_pdf` is the density of this direction under the other way of sampling the light."""
+    point = wave.surface.point
+    reflected = evaluate_bsdf(wave.bsdf, sample.direction, light.visibility)
+    pdf = sample.pdf * tracer.light_samples
+    weight = 1 / pdf
+    if light.casts_shadow and not sample.is_delta:
+        weight *= power_heuristic(pdf, hypot(reflected.pdf, rival_pdf * tracer.light_samples))
+    radiance = sample.radiance * path.tint * weight
+    value, caustic = path.throughput * reflected.value, ZERO
+    if tracer.integrator == Integrator.PHOTON:
+        value -= path.after_soft * reflected.value
+    elif max_component(reflected.sharp) > 0 and casts_caustics(scene, point):
+        share = photon_share(tracer, light, sample.radiance, sample.is_delta)
+        caustic = (path.after_soft + path.after_caustic) * reflected.sharp
+        value, caustic = value - caustic * share, caustic * (1 - share)
+    value *= radiance
+    if not max_component(abs(value)) > 0:
+        return
+
+    shadow, ray = queue_shadow(scene, tracer.film, wave)
+    shadow.value, shadow.caustic = value, caustic * radiance
+    shadow.pixel, shadow.layer, shadow.sample = path.target, path.layer, path.sample
+    shadow.absorption = absorption_of(scene, path.media)
+    if dot(sample.direction, point.geometric_normal) < 0:
+        inside = scene.shading.materials[point.material].absorption
+        shadow.absorption = ZERO if point.is_backfacing else inside
+    ray.origin, ray.direction, ray.time = (
+        ray_start(point, sample.direction),
+        sample.direction,
+        path.time,
+    )
+    if sample.distance < FAR:
+        # Aimed again from where it starts, or at a shallow angle it could strike the emitter.
+        reach = point.position - ray.origin + sample.direction * sample.distance
+        ray.direction = reach * (1 / sample.distance)
+    shadow.distance = sample.distance * (1 - SHADOW_MARGIN) - 2 * point.offset
+    ray.distance = max(shadow.distance, 0.0)
+    ray.skipped_instance, ray.skipped_triangle = point.instance, point.triangle
+    ray.visibility = visibility_in(path.layer, RayKind.SHADOW) if light.casts_shadow else 0
+
+
+@inline
+def _sample_any_light(
+    scene: Scene, tracer: Tracer, wave: Wavefront, path: Path, randoms: Float4
+) -> None:
+    point, normal = wave.surface.point, lit_side(wave)
+    clear_ray_history(wave.other.point)
+    number, sample = sample_light(scene, wave.other, point.position, normal, path.time, randoms)
+    light, rival_pdf = scene.lights.lights[number], 0.0
+    if sample.pdf > 0 and is_linked(light.link_set, object_at(scene, point.instance).lit_by):
+        if light.kind == LightKind.WORLD:
+            rival_pdf = portal_pdf(tracer.portals, point.position, normal, sample.direction)
+        _connect(scene, tracer, wave, path, light, sample, rival_pdf)
+
+
+@outline
+def _sample_portals(
+    scene: Scene, tracer: Tracer, wave: Wavefront, path: Path, randoms: Float4
+) -> None:
+    position, normal = wave.surface.point.position, lit_side(wave)
+    direction, pdf = sample_portals(tracer.portals, position, normal, randoms)
+    if pdf > 0:
+        clear_ray_history(wave.other.point)
+        sample = LightSample(
+            direction, world_radiance(scene, wave.other, direction), FAR, pdf, False
+        )
+        world = scene.lights.lights[scene.lights.world_light]
+        _connect(
+            scene, tracer, wave, path, world, sample, world_pdf(scene, position, normal, direction)
+        )
+
+
+@kernel
+def sample_direct_light(scene: Scene, tracer: Tracer, wave: Wavefront, path: Path) -> None:
+    """Queues shadow rays from the surface that has just been shaded."""
+    count = tracer.light_samples
+    for index in range(count):
+        if scene.lights.can_be_sampled:
+            _sample_any_light(
+                scene, tracer, wave, path, randoms_for(path, Purpose.LIGHTS, count, index)
+            )
+        if len(tracer.portals.openings) > 0:
+            _sample_portals(
+                scene, tracer, wave, path, randoms_for(path, Purpose.PORTALS, count, index)
+            )

@@ -1,0 +1,56 @@
+"""Learns into how many paths to split each sample of a pixel.
+
+For the least error in a given time, a pixel's paths go as its relative standard deviation. Every
+pixel still takes every sample, and a sample has the same weight however often it is split.
+"""
+
+from collections.abc import Generator
+
+import numpy as np
+
+from .pilot import Pilot, typical_brightness
+from .settings import Region
+
+_BATCHES, BATCH_SAMPLES = 4, 4  # Comparing batches leaves out the noise that stratifying removes.
+PILOT_SAMPLES = _BATCHES * BATCH_SAMPLES
+_MAX_DOUBLINGS = 4
+_MAX_MEAN_PATHS = 3.0
+_LEAST_GAIN = 1.2
+_DARK = 0.5  # Times the typical brightness: in darker places, noise counts no more than here.
+
+
+def _blurred(values: np.ndarray) -> np.ndarray:
+    padded = np.pad(values, 1, mode="edge")
+    padded = padded[:-2] + padded[1:-1] + padded[2:]
+    return (padded[:, :-2] + padded[:, 1:-1] + padded[:, 2:]) / 9
+
+
+def _best_doublings(variances: np.ndarray) -> np.ndarray | None:
+    best, best_gain = None, _LEAST_GAIN
+    levels = np.log2(variances / variances.mean() + 1e-9) / 2
+    for offset in np.arange(-1, 2.1, 0.5):
+        doublings = np.clip(np.rint(levels + offset), 0, _MAX_DOUBLINGS)
+        paths = 2**doublings
+        gain = variances.mean() / ((variances / paths).mean() * paths.mean())
+        if gain > 1.03 * best_gain and paths.mean() <= _MAX_MEAN_PATHS:
+            best, best_gain = doublings, gain
+    return best
+
+
+def plan_splitting(pilot: Pilot, region: Region) -> Generator[None, None, np.ndarray | None]:
+    """For each pixel, log2 of its paths; None where splitting would gain little."""
+    batches = []
+    for batch in range(_BATCHES):
+        batches.append(pilot.render(batch * BATCH_SAMPLES, BATCH_SAMPLES).astype(float))
+        yield
+    sparse = pilot.film.region
+    images = np.reshape(batches, (_BATCHES, sparse.height, sparse.width))
+    mean = images.mean(axis=0)
+    levels = _blurred(mean) ** 2 + (_DARK * typical_brightness(mean)) ** 2 + 1e-30
+    variances = _blurred(_blurred(images.var(axis=0) / levels))
+    doublings = _best_doublings(variances) if variances.mean() > 1e-8 else None
+    if doublings is None:
+        return None
+    rows = np.minimum(np.arange(region.height) // pilot.spacing, sparse.height - 1)
+    columns = np.minimum(np.arange(region.width) // pilot.spacing, sparse.width - 1)
+    return doublings.astype(np.uint8)[np.ix_(rows, columns)].ravel()
