@@ -1,15 +1,28 @@
 """Fixtures for all tests. Importing `studio` makes the add-on importable as `seidel`."""
 
+import faulthandler
+import os
+import signal
+
 import hypothesis
 import pytest
 
 import studio
+
+# A kernel that indexes out of bounds ends the run, and pytest shows where. Tests that start
+# another Blender turn this off, so that the code that users run is tested too.
+os.environ.setdefault("SEIDEL_CHECK_BOUNDS", "1")
 
 # The same examples on every run, and no deadline: a first call may have to compile.
 hypothesis.settings.register_profile(
     "seidel", derandomize=True, deadline=None, database=None, max_examples=50
 )
 hypothesis.settings.load_profile("seidel")
+
+
+def pytest_configure():
+    if hasattr(signal, "SIGTRAP"):  # A failed check raises this on Arm. Pytest watches the others.
+        faulthandler.register(signal.SIGTRAP, os.dup(2), chain=True)
 
 
 @pytest.fixture

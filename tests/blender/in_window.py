@@ -65,6 +65,28 @@ def the_viewport_follows_edits_without_exporting_meshes_again():
     MeshSource.__init__ = read
 
 
+def the_viewport_follows_frames_edit_mode_and_hiding():
+    cube, scene = bpy.data.objects["Cube"], bpy.context.scene
+    rest = yield from settled()
+    cube.modifiers.new("Wave", "WAVE").width = 5
+    waved = yield from settled()
+    scene.frame_set(8)
+    assert not np.array_equal((yield from settled()), waved)
+    cube.modifiers.clear()
+    with window.inside(window.area("VIEW_3D")):
+        bpy.ops.object.mode_set(mode="EDIT")
+    np.testing.assert_allclose((yield from settled()), rest, atol=1e-4)
+    with window.inside(window.area("VIEW_3D")):
+        bpy.ops.mesh.select_all(action="SELECT")
+        bpy.ops.transform.resize(value=(0.7, 0.7, 0.7))
+    assert (yield from settled())[..., 1].sum() < 0.95 * rest[..., 1].sum()
+    with window.inside(window.area("VIEW_3D")):
+        bpy.ops.object.mode_set(mode="OBJECT")
+    cube.hide_set(True)
+    assert np.ptp((yield from settled())[..., 1]) < 1e-4
+    cube.hide_set(False)
+
+
 def camera_view_looks_through_the_real_lens():
     view = window.area("VIEW_3D").spaces.active.region_3d
     view.view_perspective = "CAMERA"
@@ -194,6 +216,7 @@ def steps():
     window.area("VIEW_3D").spaces.active.overlay.show_overlays = False
     for check in (
         the_viewport_follows_edits_without_exporting_meshes_again,
+        the_viewport_follows_frames_edit_mode_and_hiding,
         camera_view_looks_through_the_real_lens,
         a_render_region_shows_the_same_pixels_as_the_whole_view,
         fifty_resizes_and_restarts_leak_nothing,
