@@ -11,6 +11,7 @@ import numpy as np
 
 from ..kernels.kinds import AttributeDomain
 from ..scene.description import Attribute, AttributeKey, AttributeKind, Mesh
+from .derived_attributes import derived_attributes
 from .tangents import corner_tangents
 
 NORMAL_SCALE = 32767
@@ -72,6 +73,7 @@ class MeshSource:
         if UNDEFORMING in wanted and "position" in self._shape:
             offsets = read(mesh.vertices, "undeformed_co", np.float32, 3) - self._shape["position"]
             self._layers[UNDEFORMING] = Attribute(AttributeDomain.VERTEX, offsets)
+        self._layers |= derived_attributes(mesh, wanted)
         self._texture_space = (mesh.texspace_location[:], mesh.texspace_size[:])
 
     def fingerprint(self) -> bytes:

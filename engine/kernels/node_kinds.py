@@ -56,8 +56,8 @@ class Op(IntEnum):
     GABOR = auto()
     BRICK = auto()
     IMAGE = auto()
-    # What is being shaded. For the first two, a moves the point's barycentric weights.
-    ATTRIBUTE = auto()
+    # What is being shaded.
+    ATTRIBUTE = auto()  # a is added to the point's barycentric weights.
     MESH_NORMAL = auto()  # In the mesh's space; zero if the mesh is flat shaded.
     POINT = auto()  # `mode` is a `PointValue`.
     OBJECT = auto()  # `mode` is an `ObjectValue`.

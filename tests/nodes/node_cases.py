@@ -44,9 +44,7 @@ class Tree:
     def color(self, seed=0):
         return self.vector(seed, 0.5, 0.5)
 
-    def image(
-        self, is_float=False, space=None, alpha=None, name="picture", seed=0, grey=False
-    ):
+    def image(self, is_float=False, space=None, alpha=None, name="picture", seed=0, grey=False):
         pixels = np.random.default_rng(seed).random((5, 6, 4), np.float32)
         pixels[..., 3] = 1 if grey else pixels[..., 3] * 0.7 + 0.3
         pixels[..., :3] = pixels[..., :1] if grey else pixels[..., :3]
@@ -199,7 +197,7 @@ def tilted_normal(t):
 def inputs():
     yield from each("TexCoord", out=[*range(7)])
     yield from each("TexCoord", out="Object", object=lambda t: bpy.context.scene.camera)
-    yield from each("NewGeometry", out=[*range(7)])
+    yield from each("NewGeometry", out=[*range(8)])
     yield from each("UVMap", uv_map=["", "Second"])
     yield from each("Tangent", axis=["X", "Y", "Z"])
     yield from each("Tangent", direction_type="UV_MAP", uv_map=["", "Second"])
@@ -409,16 +407,30 @@ def plumbing():
         yield "a repeat zone", repeated
 
 
+def hills(t):
+    return [t("TexNoise", Scale=2, Detail=0)]
+
+
+def displacements():
+    def normal(t):
+        return t("NewGeometry", out="Normal")
+
+    for space in ("OBJECT", "WORLD"):
+        yield displaced("Displacement", hills, normal, space=space)
+    for space in ("OBJECT", "WORLD", "TANGENT"):
+        yield displaced("VectorDisplacement", lambda t: [t.color()], normal, space=space)
+
+
 def values():
     """Each builder gives an output socket, whose value is to be shown."""
-    for family in (converters, color_nodes, inputs, patterns, images, plumbing):
+    for family in (converters, color_nodes, inputs, patterns, images, plumbing, displacements):
         yield from family()
 
 
-def displaced(kind, make_inputs, **named):
+def displaced(kind, make_inputs, then, **named):
     def make(t):
         t.displacement = t(kind, *make_inputs(t), Scale=0.4, **named)
-        return t("BsdfDiffuse")
+        return then(t)
 
     return f"{kind} {named}", make
 
@@ -452,9 +464,7 @@ def shaders():
     if hasattr(bpy.types, "ShaderNodeBsdfMetallic"):
         yield from each("BsdfMetallic", **base, fresnel_type=["F82", "PHYSICAL_CONDUCTOR"])
     yield "VolumeAbsorption", absorbing
-    for space in ("OBJECT", "WORLD"):
-        yield displaced("Displacement", lambda t: [t("TexNoise", Scale=2, Detail=0)], space=space)
-        yield displaced("VectorDisplacement", lambda t: [t.color()], space=space)
+    yield displaced("Displacement", hills, lambda t: t("BsdfDiffuse"))
 
 
 def worlds():

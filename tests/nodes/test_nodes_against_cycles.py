@@ -150,6 +150,31 @@ def test_the_sheets_hold_every_node_that_claims_to_match(value_sheet, shader_she
     assert present - value_sheet[1] - shader_sheet[1] == {"TexSky"}  # Which is among the worlds.
 
 
+@pytest.mark.parametrize("modifiers", [["SIMPLE_DEFORM"], ["SUBSURF", "DISPLACE"], ["ARRAY"]])
+@pytest.mark.parametrize("output", [("TexCoord", "Generated"), ("NewGeometry", "Pointiness")])
+def test_what_comes_from_the_shape_of_a_modified_mesh(scene, modifiers, output):
+    material = build.emission()
+    value = build.add_node(material, output[0]).outputs[output[1]]
+    build.set_inputs(material.node_tree.nodes["Shader"], Color=value)
+    material.cycles.emission_sampling = "NONE"
+    bpy.ops.mesh.primitive_monkey_add()
+    bpy.context.object.data.materials.append(material)
+    for kind in modifiers:
+        bpy.context.object.modifiers.new(kind, kind)
+    build.camera((1, -6, 1))
+    ours, theirs = (render_pinpoint(engine)[..., :3] for engine in ("SEIDEL", "CYCLES"))
+    assert abs(ours - theirs).mean() < 0.01 * theirs.mean()
+
+
+def test_each_island_has_one_random_number_of_its_own(scene):
+    material = build.emission()
+    random = build.add_node(material, "NewGeometry").outputs["Random Per Island"]
+    build.set_inputs(material.node_tree.nodes["Shader"], Color=random)
+    build.place(build.sphere(material, 2), (-4, 0, 0)).modifiers.new("Row", "ARRAY").count = 5
+    build.camera((0, -18, 0))
+    assert len(np.unique(render_pinpoint("SEIDEL")[..., 0].round(5))) == 5 + 1
+
+
 def world_of(scene, make, folder):
     tree = node_cases.Tree(scene.world.node_tree, folder)
     build.set_inputs(tree.tree.nodes["Background"], Color=make(tree))

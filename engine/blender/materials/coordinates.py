@@ -13,6 +13,7 @@ from ...scene.material_expressions import (
     select,
     transform,
 )
+from ..derived_attributes import UNDEFORMED_POSITION
 
 POSITION, NORMAL = point(PointValue.POSITION), point(PointValue.NORMAL)
 GEOMETRIC_NORMAL, OUTGOING = point(PointValue.GEOMETRIC_NORMAL), point(PointValue.OUTGOING)
@@ -37,7 +38,8 @@ def attribute(kind: AttributeKind, name: str = "") -> Expression:
     return apply(Op.ATTRIBUTE, 0, data=AttributeKey(kind, name))
 
 
-GENERATED = apply(Op.GENERATED, to_object(POSITION))
+_UNDEFORMED = attribute(*UNDEFORMED_POSITION)
+GENERATED = apply(Op.GENERATED, select(_UNDEFORMED.w, _UNDEFORMED, to_object(POSITION)))
 
 
 def surface_axes() -> tuple[Expression, Expression]:

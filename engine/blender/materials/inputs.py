@@ -25,6 +25,7 @@ from ...scene.material_expressions import (
     transform,
     with_lane,
 )
+from ..derived_attributes import ISLAND_NUMBER, POINTINESS
 from .coordinates import (
     EDGE1,
     EDGE2,
@@ -93,13 +94,7 @@ def uv_map(node: Node) -> Expression:
 
 
 @translates("NewGeometry")
-def geometry(node: Node) -> Outputs | Expression:
-    if node.output == "Pointiness":
-        node.note("gives the pointiness of a flat surface everywhere")
-        return expression(0.5)
-    if node.output == "Random Per Island":
-        node.note("gives one random number for the whole object, not one for each island")
-        return apply(Op.OBJECT, mode=ObjectValue.RANDOM)
+def geometry(_node: Node) -> Outputs:
     return {
         "Position": POSITION,
         "Normal": NORMAL,
@@ -108,6 +103,8 @@ def geometry(node: Node) -> Outputs | Expression:
         "Incoming": OUTGOING,
         "Parametric": with_lane(WEIGHTS, 2, 0),
         "Backfacing": IS_BACKFACING,
+        "Pointiness": attribute(*POINTINESS).x,
+        "Random Per Island": apply(Op.HASH, attribute(*ISLAND_NUMBER), mode=1).x,
     }
 
 

@@ -56,8 +56,8 @@ def _moved(value: Expression, step: Expression) -> Expression:
             return POSITION + step
         if each is WEIGHTS:
             return WEIGHTS + combine(-shift.x - shift.y, shift.x, shift.y)
-        if each.op in (Op.ATTRIBUTE, Op.MESH_NORMAL):
-            return apply(each.op, each.inputs[0] + shift, data=each.data)
+        if each.op == Op.ATTRIBUTE and each.data.kind is not AttributeKind.TANGENT:
+            return apply(Op.ATTRIBUTE, each.inputs[0] + shift, data=each.data)
         return None
 
     return substitute(value, replace)
@@ -113,7 +113,7 @@ def normal_map(node: Node) -> Expression:
     if getattr(settings, "convention", "") == "DIRECTX":
         bent *= (1, -1, 1)
     if settings.space == "TANGENT":
-        smooth = apply(Op.MESH_NORMAL, 0)
+        smooth = apply(Op.MESH_NORMAL)
         smooth = normalize(smooth) if bpy.app.version >= (5, 0) else smooth
         flat = to_object(GEOMETRIC_NORMAL * side, Quantity.NORMAL)
         normal = select(dot(smooth, smooth), smooth, flat)

@@ -35,7 +35,7 @@ from .vectors import AXES, own_mapping, texture_vector
 
 LIMB_DARKENING = 0.8  # The mean of Blender's sun disc over its centre.
 SMALLEST_SUN_RAD = 0.0005
-HOSEK_OVER_PREETHAM = 0.3  # Their mean brightness in Cycles.
+HOSEK_OVER_PREETHAM = 0.16  # Their mean brightness in Cycles.
 RAY_KINDS = (RayKind.CAMERA, RayKind.DIFFUSE, RayKind.GLOSSY, RayKind.TRANSMISSION)  # By lane.
 
 

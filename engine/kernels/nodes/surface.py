@@ -100,7 +100,7 @@ def object_value(geometry: Geometry, point: ShadingPoint, op: int, mode: int, a:
     if op == Op.MESH_NORMAL:
         if mesh.normal_domain == AttributeDomain.ABSENT:
             return Float4(0.0)
-        normal = interpolate_normal(mesh, point.triangle, point.weight1 + a.x, point.weight2 + a.y)
+        normal = interpolate_normal(mesh, point.triangle, point.weight1, point.weight2)
         return Float4(normal * NORMAL_SCALE)
     instance = geometry.instances[point.instance]
     owner = geometry.objects[instance.object]

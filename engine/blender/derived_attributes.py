@@ -1,0 +1,88 @@
+"""Mesh data that nodes read but Blender does not store, worked out only where it is asked for."""
+
+from collections.abc import Callable, Collection
+from typing import Any
+
+import numpy as np
+
+from ..kernels.kinds import AttributeDomain
+from ..scene.description import Attribute, AttributeKey, AttributeKind
+
+# Users cannot give an attribute a name that starts with a dot.
+POINTINESS = AttributeKey(AttributeKind.NAMED, ".pointiness")
+ISLAND_NUMBER = AttributeKey(AttributeKind.NAMED, ".island")
+UNDEFORMED_POSITION = AttributeKey(AttributeKind.NAMED, ".undeformed")
+
+
+def _read(collection: Any, field: str, dtype: type = np.float32, channels: int = 3) -> np.ndarray:
+    values: np.ndarray = np.empty((len(collection), channels), dtype)
+    collection.foreach_get(field, values.ravel())
+    return values
+
+
+def _positions(mesh: Any) -> np.ndarray:
+    return _read(mesh.attributes["position"].data, "vector")
+
+
+def _edges(mesh: Any) -> np.ndarray:
+    return _read(mesh.attributes[".edge_verts"].data, "value", np.int32, 2)
+
+
+def _unit(vectors: np.ndarray) -> np.ndarray:
+    return vectors / np.linalg.norm(vectors, axis=1, keepdims=True).clip(1e-30)
+
+
+def _pointiness(mesh: Any) -> np.ndarray:
+    """The angle from a vertex's normal to its edges, in half turns, blurred over its neighbours."""
+    positions = _positions(mesh) + np.float32(0)  # Adding zero turns -0 into 0.
+    _, first, welded = np.unique(
+        positions.view("V12").ravel(), return_index=True, return_inverse=True
+    )
+    positions, count = positions[first], len(first)
+    a, b = welded[_edges(mesh)].T
+    start, end = np.divmod(np.unique(np.concatenate([a * count + b, b * count + a])), count)
+
+    def sums(owners: np.ndarray, vectors: np.ndarray) -> np.ndarray:
+        return np.column_stack([np.bincount(owners, column, count) for column in vectors.T])
+
+    normals = _unit(sums(welded, _read(mesh.vertex_normals, "vector")))
+    degrees = np.bincount(start, minlength=count)
+    along_edges = sums(start, _unit(positions[end] - positions[start]))
+    cosines = (normals * along_edges).sum(axis=1) / degrees.clip(1)
+    sharp = np.arccos(cosines.clip(-1, 1)) / np.pi
+    return ((sharp + np.bincount(start, sharp[end], count)) / (degrees + 1))[welded, None]
+
+
+def _island_numbers(mesh: Any) -> np.ndarray:
+    """Numbers each set of connected vertices, by hooking trees together and flattening them."""
+    roots, ends = np.arange(len(mesh.vertices)), _edges(mesh)
+    while len(ends := ends[ends[:, 0] != ends[:, 1]]):
+        np.minimum.at(roots, ends.max(axis=1), ends.min(axis=1))
+        while not np.array_equal(roots, above := roots[roots]):
+            roots = above
+        ends = roots[ends]
+    return np.unique(roots, return_inverse=True)[1][:, None]
+
+
+def _undeformed_positions(mesh: Any) -> np.ndarray | None:
+    """Where vertices lay before any modifier moved them, so that textures stick to the surface."""
+    before, positions = _read(mesh.vertices, "undeformed_co"), _positions(mesh)
+    return None if np.allclose(before, positions, atol=1e-5 * abs(positions).max()) else before
+
+
+_MAKERS: dict[AttributeKey, Callable[[Any], np.ndarray | None]] = {
+    POINTINESS: _pointiness,
+    ISLAND_NUMBER: _island_numbers,
+    UNDEFORMED_POSITION: _undeformed_positions,
+}
+
+
+def derived_attributes(
+    mesh: Any, wanted: Collection[AttributeKey]
+) -> dict[AttributeKey, Attribute]:
+    with np.errstate(invalid="ignore"):  # Vertices may be NaN.
+        return {
+            key: Attribute(AttributeDomain.VERTEX, values.astype(np.float32))
+            for key, make in _MAKERS.items()
+            if key in wanted and mesh.polygons and (values := make(mesh)) is not None
+        }
