@@ -116,3 +116,7 @@ def time_exports() -> None:
 def main() -> None:
     time_textures()
     time_exports()
+
+
+if __name__ == "__main__":
+    main()

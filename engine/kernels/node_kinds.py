@@ -58,10 +58,10 @@ class Op(IntEnum):
     IMAGE = auto()
     # What is being shaded.
     ATTRIBUTE = auto()  # a is added to the point's barycentric weights.
+    GENERATED = auto()  # Likewise for the undeformed position; failing that, b is the position.
     MESH_NORMAL = auto()  # In the mesh's space; zero if the mesh is flat shaded.
     POINT = auto()  # `mode` is a `PointValue`.
     OBJECT = auto()  # `mode` is an `ObjectValue`.
-    GENERATED = auto()  # From the mesh's space to its texture space.
     TO_OBJECT = auto()  # `mode` is a `Quantity`.
     TO_WORLD = auto()
     TO_CAMERA = auto()

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ..kernels.kinds import ShaderKind
-from ..kernels.node_kinds import Extension, Interpolation, Op
+from ..kernels.node_kinds import Extension, Interpolation
 from .description import AttributeKey, Color
 from .material_expressions import Expression, Operand, expression, in_order
 
@@ -69,7 +69,8 @@ class MaterialDescription:
     @cached_property
     def attribute_keys(self) -> tuple[AttributeKey, ...]:
         """The mesh data that it reads."""
-        return tuple(dict.fromkeys(e.data for e in self.expressions if e.op == Op.ATTRIBUTE))
+        keys = (each.data for each in self.expressions if isinstance(each.data, AttributeKey))
+        return tuple(dict.fromkeys(keys))
 
     def is_same_as(self, other: "MaterialDescription") -> bool:
         return self._contents() == other._contents()

@@ -86,7 +86,7 @@ def build_shading(materials: Sequence[MaterialDescription]) -> tuple[Shading, li
         mode, data = step.mode, step.data
         if step.op == Op.BEGIN_SHADER:
             mode += first_shader
-        elif step.op == Op.ATTRIBUTE:
+        elif isinstance(data, AttributeKey):
             mode = keys.find(data, [data])
         elif step.op == Op.IMAGE:
             mode = textures.find(data, (_texture(image, data) for image in data.tiles))

@@ -38,8 +38,7 @@ def attribute(kind: AttributeKind, name: str = "") -> Expression:
     return apply(Op.ATTRIBUTE, 0, data=AttributeKey(kind, name))
 
 
-_UNDEFORMED = attribute(*UNDEFORMED_POSITION)
-GENERATED = apply(Op.GENERATED, select(_UNDEFORMED.w, _UNDEFORMED, to_object(POSITION)))
+GENERATED = apply(Op.GENERATED, 0, POSITION, data=UNDEFORMED_POSITION)
 
 
 def surface_axes() -> tuple[Expression, Expression]:

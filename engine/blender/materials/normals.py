@@ -56,6 +56,10 @@ def _moved(value: Expression, step: Expression) -> Expression:
             return POSITION + step
         if each is WEIGHTS:
             return WEIGHTS + combine(-shift.x - shift.y, shift.x, shift.y)
+        if each.op == Op.GENERATED:
+            return apply(
+                Op.GENERATED, each.inputs[0] + shift, each.inputs[1] + step, data=each.data
+            )
         if each.op == Op.ATTRIBUTE and each.data.kind is not AttributeKind.TANGENT:
             return apply(Op.ATTRIBUTE, each.inputs[0] + shift, data=each.data)
         return None

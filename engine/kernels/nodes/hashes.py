@@ -1,10 +1,22 @@
 """The hashes behind Blender's procedural textures. Any other would give other patterns."""
 
-from ..backend import Float4, Int4, any_lane, float_as_bits, inline, kernel, shuffle, where
+from typing import NamedTuple
+
+from ..backend import Float4, Int4, any_lane, float_as_bits, inline, kernel, outline, shuffle, where
 from ..node_kinds import OPTION_BITS
 
 LANES = Float4(0.0, 1.0, 2.0, 3.0)
 JENKINS_SEED = 0xDEADBEEF + 13 - 2**32
+PCG_MULTIPLIER, PCG_INCREMENT = 1664525, 1013904223
+
+
+class Points(NamedTuple):
+    """Four points in up to four dimensions, one in each lane."""
+
+    x: Float4
+    y: Float4
+    z: Float4
+    w: Float4
 
 
 @inline
@@ -33,7 +45,7 @@ def _stir(a: Int4, b: Int4, c: Int4, count: int) -> tuple[Int4, Int4, Int4]:
     return b, c + b, (a - c) ^ _rotated(c, count)
 
 
-@kernel
+@inline
 def jenkins(x: Int4, y: Int4, z: Int4, w: Int4, words: Int4) -> Int4:
     """Bob Jenkins' lookup3 of a key of one to four words in each lane. Unused words must be 0."""
     seed = (words << 2) + JENKINS_SEED
@@ -52,11 +64,16 @@ def jenkins(x: Int4, y: Int4, z: Int4, w: Int4, words: Int4) -> Int4:
     return (c ^ b) - _rotated(b, 24)
 
 
-@kernel
+@inline
+def _fraction(bits: Int4) -> Float4:
+    return Float4(bits & 0x7FFFFFFF) * 2.0**-31
+
+
+@outline
 def hash_floats(x: Float4, y: Float4, z: Float4, w: Float4, words: Int4) -> Float4:
     """A number from 0 to 1 for the key in each lane."""
     bits = jenkins(float_as_bits(x), float_as_bits(y), float_as_bits(z), float_as_bits(w), words)
-    return Float4(bits >> 1) * 2.0**-31
+    return _fraction(bits >> 1)
 
 
 @kernel
@@ -74,31 +91,53 @@ def hash_color(key: Float4, dimensions: int) -> Float4:
 
 
 @inline
-def hash_position(key: Float4, dimensions: int) -> Float4:
-    """A number from 0 to 1 for each dimension."""
-    if dimensions < 4:
-        return hash_color(key, dimensions)
-    x, y = shuffle(key, 0, 3, 2, 1), shuffle(key, 1, 0, 3, 2)
-    return hash_floats(x, y, shuffle(key, 2, 1, 0, 3), shuffle(key, 3, 2, 1, 0), Int4(4))
+def _signed_fold(v: Int4) -> Int4:
+    """Blender shifts with the sign here, where the paper does not."""
+    return v ^ (v >> 16) ^ where(v < 0, Int4(-0x10000), 0)
 
 
 @inline
-def _entangle(v: Int4, dimensions: int) -> Int4:
-    x, y, z, w = v.x, v.y, v.z, v.w
+def _entangle(x: Int4, y: Int4, z: Int4, w: Int4, dimensions: int) -> tuple[Int4, Int4, Int4, Int4]:
     if dimensions == 2:
-        x += y * 1664525
-        y += x * 1664525
-    else:
-        x += y * (z if dimensions == 3 else w)
-        y += z * x
-        z += x * y
-        w += y * z
-    return Int4(x, y, z, w)
+        x += y * PCG_MULTIPLIER
+        return x, y + x * PCG_MULTIPLIER, z, w
+    x += y * (z if dimensions == 3 else w)
+    y += z * x
+    z += x * y
+    return x, y, z, w + y * z
 
 
 @inline
-def hash_cell(cell: Float4, dimensions: int) -> Float4:
-    """PCG in two to four dimensions (Jarzynski and Olano 2020), with Blender's signed shift."""
-    v = _entangle(Int4(cell) * 1664525 + 1013904223, dimensions)
-    v ^= where(v < 0, (v >> 16) | -0x10000, v >> 16)
-    return Float4(_entangle(v, dimensions) & 0x7FFFFFFF) * 2.0**-31
+def pcg(cells: Points, dimensions: int) -> Points:
+    """Numbers from 0 to 1 for cells in two to four dimensions (Jarzynski and Olano 2020)."""
+    x, y, z, w = _entangle(
+        Int4(cells.x) * PCG_MULTIPLIER + PCG_INCREMENT,
+        Int4(cells.y) * PCG_MULTIPLIER + PCG_INCREMENT,
+        Int4(cells.z) * PCG_MULTIPLIER + PCG_INCREMENT,
+        Int4(cells.w) * PCG_MULTIPLIER + PCG_INCREMENT,
+        dimensions,
+    )
+    x, y, z, w = _entangle(
+        _signed_fold(x), _signed_fold(y), _signed_fold(z), _signed_fold(w), dimensions
+    )
+    return Points(_fraction(x), _fraction(y), _fraction(z), _fraction(w))
+
+
+@outline
+def jenkins_points(cells: Points, dimensions: int) -> Points:
+    """A number from 0 to 1 for each axis of each cell. Unused axes must be 0."""
+    x, y, z, w = cells
+    words, one = Int4(dimensions), Float4(1.0)
+    first = hash_floats(x, y, z, w, words)
+    if dimensions == 1:
+        return Points(first, y, z, w)
+    if dimensions == 2:
+        return Points(first, hash_floats(x, y, one, w, words + 1), z, w)
+    if dimensions == 3:
+        second, third = (
+            hash_floats(x, y, z, one, words + 1),
+            hash_floats(x, y, z, one * 2, words + 1),
+        )
+        return Points(first, second, third, w)
+    second, third = hash_floats(w, x, y, z, words), hash_floats(z, w, x, y, words)
+    return Points(first, second, third, hash_floats(y, z, w, x, words))

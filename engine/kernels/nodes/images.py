@@ -52,7 +52,7 @@ def _texel(texture: Texture, index: int) -> Float4:
 def _extend(cells: Float4, weights: Float4, size: Float4, extension: int) -> tuple[Int4, Float4]:
     """Rows or columns brought inside the image, whatever comes in, and their weights."""
     if extension == Extension.REPEAT:
-        cells -= size * floor((cells + 0.5) / size)
+        cells -= size * floor((cells + 0.5) * (1 / size))  # The division need not wait for cells.
     elif extension == Extension.MIRROR:
         cells -= 2 * size * floor((cells + 0.5) / (2 * size))
         cells = minimum(cells, 2 * size - 1 - cells)

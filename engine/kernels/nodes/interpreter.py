@@ -24,7 +24,7 @@ from .arithmetic import compute
 from .images import Texture, look_up
 from .noise import noise
 from .patterns import brick, gabor
-from .surface import attribute_value, camera_value, object_value, point_value
+from .surface import attribute_value, camera_value, generated, object_value, point_value
 from .voronoi import voronoi
 
 LARGEST_INPUT = 1e18  # A shader's input beyond this counts as broken. Its square is still finite.
@@ -124,7 +124,9 @@ def _run(
         else:
             b = _operand(registers, constants, instruction.b)
             c = _operand(registers, constants, instruction.c)
-            if op == Op.NOISE:
+            if op == Op.GENERATED:
+                registers[target] = Float4(generated(geometry, point, mode, a, Vec3(b)))
+            elif op == Op.NOISE:
                 registers[target] = Float4(noise(mode, a, b, c))
             elif op == Op.VORONOI:
                 registers[target] = voronoi(mode, a, b, c)

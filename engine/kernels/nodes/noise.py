@@ -1,6 +1,6 @@
 """The Noise Texture: Perlin's gradient noise in one to four dimensions, and Musgrave's fractals."""
 
-from ..backend import Float4, Int4, floor, inline, outline, where
+from ..backend import Float4, Int4, any_lane, floor, inline, outline, where
 from ..node_kinds import Fractal
 from ..vector_math import clamp, lerp
 from .arithmetic import truncate
@@ -35,22 +35,31 @@ def _slopes(bits: Int4, x: Float4, y: Float4, z: Float4, w: Float4, dimensions: 
     return total + _signed(where(choice < 8, z, w), bits, 4)
 
 
-@outline
-def perlin(position: Float4, dimensions: int) -> float:
-    """From -1 to 1. The lanes take the four corners in x and y at once."""
-    wrapped = position - PERIOD * truncate(position / PERIOD)
-    position = first_lanes(where(abs(position) < 1e6, wrapped, wrapped + 0.5), dimensions)
+@inline
+def _layer(cell: Int4, inside: Float4, k: int, m: int, dimensions: int) -> Float4:
+    """The four corners in x and y, `k` cells along z and `m` along w."""
+    x, y = Int4(CORNER_X) + cell.x, Int4(CORNER_Y) + cell.y
+    bits = jenkins(x, y, Int4(cell.z + k), Int4(cell.w + m), Int4(dimensions))
+    z, w = Float4(inside.z - k), Float4(inside.w - m)
+    return _slopes(bits, inside.x - CORNER_X, inside.y - CORNER_Y, z, w, dimensions)
+
+
+@inline
+def _perlin(position: Float4, dimensions: int) -> float:
+    """From -1 to 1."""
+    if any_lane(abs(position) >= PERIOD):
+        wrapped = position - PERIOD * truncate(position / PERIOD)
+        position = where(abs(position) < 1e6, wrapped, wrapped + 0.5)
+    position = first_lanes(position, dimensions)
     corner = floor(position)
     cell, inside = Int4(corner), position - corner
     fade = inside * inside * inside * (inside * (inside * 6 - 15) + 10)
-    cell_x, cell_y = Int4(CORNER_X) + cell.x, Int4(CORNER_Y) + cell.y
-    x, y = inside.x - CORNER_X, inside.y - CORNER_Y
     total = Float4(0.0)
-    for layer in range(1 << max(dimensions - 2, 0)):
-        k, m = layer & 1, layer >> 1
-        bits = jenkins(cell_x, cell_y, Int4(cell.z + k), Int4(cell.w + m), Int4(dimensions))
-        slopes = _slopes(bits, x, y, Float4(inside.z - k), Float4(inside.w - m), dimensions)
-        total += slopes * abs((1 - k - fade.z) * (1 - m - fade.w))
+    for m in range(2 if dimensions == 4 else 1):
+        layers = _layer(cell, inside, 0, m, dimensions)
+        if dimensions >= 3:
+            layers += (_layer(cell, inside, 1, m, dimensions) - layers) * fade.z
+        total += layers * (fade.w if m else 1 - fade.w)
     weights = abs((1 - CORNER_X - fade.x) * (1 - CORNER_Y - fade.y))
     return lane_sum(total * weights) * AMPLITUDES[dimensions - 1]
 
@@ -68,7 +77,9 @@ def noise(mode: int, position: Float4, octaves: Float4, shape: Float4) -> float:
     value = 1.0 if fractal == Fractal.MULTIFRACTAL else 0.0
     frequency, amplitude, total_amplitude, weight, before = 1.0, 1.0, 0.0, 1.0, 0.0
     for octave in range(count):
-        signal = perlin(position * frequency, dimensions)
+        place = position * frequency
+        # The usual case has a copy of its own, in which the two layers' hashes overlap.
+        signal = _perlin(place, 3) if dimensions == 3 else _perlin(place, dimensions)
         before = value
         if fractal == Fractal.FBM:
             value += signal * amplitude

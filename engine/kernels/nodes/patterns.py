@@ -3,7 +3,7 @@
 from ..backend import Float4, Int4, exp, floor, inline, outline, shuffle, with_lane
 from ..vector_math import PI, TAU, clamp, cos_sin_turns, smoothstep
 from .hashes import first_lanes, hash_color, hash_floats, lane_sum
-from .voronoi import first_neighbour, neighbour_count, next_neighbour
+from .voronoi import first_of, neighbour_count, neighbours
 
 IMPULSES_PER_CELL = 8
 
@@ -62,8 +62,9 @@ def gabor(dimensions: int, position: Float4, waves: Float4) -> Float4:
     `waves`: frequency, anisotropy, inclination and azimuth in radians.
     """
     position = first_lanes(position, dimensions)
-    home, offset, phasor = floor(position), first_neighbour(1, dimensions), Float4(0.0)
-    for _ in range(neighbour_count(1, dimensions)):
+    home, phasor = floor(position), Float4(0.0)
+    for index in range(neighbour_count(1, dimensions)):
+        offset = first_of(neighbours(index, 1, dimensions))
         cell, inside = home + offset, position - home - offset
         for seed in range(0, 3 * IMPULSES_PER_CELL, 3):
             centre = _random_pair(with_lane(cell, dimensions, seed + 1), dimensions)
@@ -77,5 +78,4 @@ def gabor(dimensions: int, position: Float4, waves: Float4) -> Float4:
                 if _random_pair(with_lane(cell, dimensions, seed + 2), dimensions).x < 0.5:
                     envelope = -envelope
                 phasor += Float4(real, imaginary, 0.0, 0.0) * envelope
-        offset = next_neighbour(offset, 1)
     return phasor

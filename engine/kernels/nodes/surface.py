@@ -73,6 +73,23 @@ def attribute_value(geometry: Geometry, point: ShadingPoint, key: int, shift: Fl
 
 
 @kernel
+def generated(
+    geometry: Geometry, point: ShadingPoint, key: int, shift: Float4, position: Vec3
+) -> Vec3:
+    """Texture space coordinates: of the attribute `key` if the mesh has it, else of `position`."""
+    if point.instance < 0:
+        return position
+    mesh = mesh_of(geometry, point.instance)
+    if mesh.attributes[key].domain == AttributeDomain.ABSENT:
+        placed = instance_at(geometry, point.instance, point.time, local(Instance))
+        position = transform_point(placed.to_object, position)
+    else:
+        position = Vec3(attribute_value(geometry, point, key, shift))
+    half_size = mesh.texture_half_size
+    return (position - mesh.texture_centre) * where(half_size != 0, 0.5 / half_size, 0.0) + 0.5
+
+
+@kernel
 def _change_space(placed: Instance, to_world: bool, quantity: int, value: Vec3) -> Vec3:
     if quantity == Quantity.NORMAL:
         inverse = placed.to_object if to_world else placed.to_world
@@ -92,11 +109,6 @@ def object_value(geometry: Geometry, point: ShadingPoint, op: int, mode: int, a:
         placed = instance_at(geometry, point.instance, point.time, local(Instance))
         return Float4(_change_space(placed, op == Op.TO_WORLD, mode, Vec3(a)))
     mesh = mesh_of(geometry, point.instance)
-    if op == Op.GENERATED:
-        half_size = mesh.texture_half_size
-        return Float4(
-            (Vec3(a) - mesh.texture_centre) * where(half_size != 0, 0.5 / half_size, 0.0) + 0.5
-        )
     if op == Op.MESH_NORMAL:
         if mesh.normal_domain == AttributeDomain.ABSENT:
             return Float4(0.0)

@@ -1,10 +1,28 @@
 """The Voronoi Texture in one to four dimensions: one jittered point in each cell of a grid."""
 
-from ..backend import Float4, Struct, floor, inline, kernel, local, outline, sqrt, with_lane
+from ..backend import (
+    Array,
+    Float4,
+    Struct,
+    floor,
+    inline,
+    load_lanes,
+    local,
+    local_array,
+    maximum,
+    minimum,
+    outline,
+    sqrt,
+    store_lanes,
+    where,
+    with_lane,
+)
 from ..node_kinds import Feature, Metric
 from ..vector_math import FAR, clamp, lerp, smoothstep
-from .hashes import first_lanes, hash_cell, hash_color, hash_position, lane_sum, option
+from .hashes import LANES, Points, first_lanes, hash_color, jenkins_points, option, pcg
 from .noise import MAX_DETAIL
+
+MOST_NEIGHBOURS = 628  # 5**4, in whole fours.
 
 
 class Grid(Struct):
@@ -19,23 +37,6 @@ class Grid(Struct):
 
 
 @inline
-def first_neighbour(reach: float, dimensions: int) -> Float4:
-    return first_lanes(Float4(-reach), dimensions)
-
-
-@inline
-def next_neighbour(offset: Float4, reach: float) -> Float4:
-    """Counts through the cells up to `reach` away along each axis, x fastest."""
-    if offset.x < reach:
-        return offset + Float4(1.0, 0.0, 0.0, 0.0)
-    if offset.y < reach:
-        return Float4(-reach, offset.y + 1, offset.z, offset.w)
-    if offset.z < reach:
-        return Float4(-reach, -reach, offset.z + 1, offset.w)
-    return Float4(-reach, -reach, -reach, offset.w + 1)
-
-
-@inline
 def neighbour_count(reach: int, dimensions: int) -> int:
     count = 1
     for _ in range(dimensions):
@@ -43,70 +44,129 @@ def neighbour_count(reach: int, dimensions: int) -> int:
     return count
 
 
-@kernel
+@inline
+def neighbours(first: int, reach: int, dimensions: int) -> Points:
+    """The offsets of four of the cells that lie up to `reach` away, counted with x fastest."""
+    side, index = 2 * reach + 1, LANES + first
+    per_side, start = 1 / side, first_lanes(Float4(reach), dimensions)
+    row = floor((index + 0.5) * per_side)
+    layer = floor((index + 0.5) * (per_side * per_side))
+    block = floor((index + 0.5) * (per_side * per_side * per_side))
+    x, y, z = index - row * side, row - layer * side, layer - block * side
+    return Points(x - start.x, y - start.y, z - start.z, block - start.w)
+
+
+@inline
+def first_of(points: Points) -> Float4:
+    return Float4(points.x.x, points.y.x, points.z.x, points.w.x)
+
+
+@inline
+def _shifted(points: Points, by: Float4) -> Points:
+    return Points(points.x + by.x, points.y + by.y, points.z + by.z, points.w + by.w)
+
+
+@inline
+def _four_of(point: Float4) -> Points:
+    return Points(Float4(point.x), Float4(point.y), Float4(point.z), Float4(point.w))
+
+
+@inline
+def _dot(a: Points, b: Points) -> Float4:
+    return (a.x * b.x + a.y * b.y) + (a.z * b.z + a.w * b.w)
+
+
+@inline
+def _points(grid: Grid, cell: Float4, offsets: Points) -> Points:
+    """The points of neighbouring cells, from the corner of `cell`."""
+    cells, dimensions = _shifted(offsets, cell), grid.dimensions
+    jitter = pcg(cells, dimensions) if grid.uses_pcg else jenkins_points(cells, dimensions)
+    amount = first_lanes(Float4(grid.randomness), dimensions)
+    x, y = offsets.x + jitter.x * amount.x, offsets.y + jitter.y * amount.y
+    return Points(x, y, offsets.z + jitter.z * amount.z, offsets.w + jitter.w * amount.w)
+
+
+@outline
 def _point(grid: Grid, cell: Float4, offset: Float4) -> Float4:
-    """The point of a neighbouring cell, from the corner of `cell`."""
-    if grid.uses_pcg:
-        jitter = hash_cell(cell + offset, grid.dimensions)
-    else:
-        jitter = hash_position(cell + offset, grid.dimensions)
-    return offset + first_lanes(jitter, grid.dimensions) * grid.randomness
+    return first_of(_points(grid, cell, _four_of(offset)))
 
 
 @outline
 def _color(grid: Grid, cell: Float4) -> Float4:
     if grid.uses_pcg:
-        return hash_cell(cell, max(grid.dimensions, 3))
+        return first_of(pcg(_four_of(cell), max(grid.dimensions, 3)))
     return hash_color(cell, grid.dimensions)
 
 
 @outline
-def _minkowski(size: Float4, exponent: float) -> float:
-    return lane_sum(size**exponent) ** (1 / exponent)
+def _other_lengths(grid: Grid, vectors: Points) -> Float4:
+    x, y, z, w = abs(vectors.x), abs(vectors.y), abs(vectors.z), abs(vectors.w)
+    if grid.metric == Metric.MANHATTAN:
+        return x + y + z + w
+    if grid.metric == Metric.CHEBYCHEV:
+        return maximum(maximum(x, y), maximum(z, w))
+    total, sizes = Float4(0.0), (x, y, z, w)
+    for axis in range(grid.dimensions):
+        total += sizes[axis] ** grid.exponent
+    return total ** (1 / grid.exponent)
 
 
 @inline
-def _distance(grid: Grid, difference: Float4) -> float:
-    size = abs(difference)
-    if grid.metric == Metric.EUCLIDEAN:
-        return sqrt(lane_sum(size * size))
-    if grid.metric == Metric.MANHATTAN:
-        return lane_sum(size)
-    if grid.metric == Metric.CHEBYCHEV:
-        return max(size.x, size.y, size.z, size.w)
-    return _minkowski(size, grid.exponent)
+def _lengths(grid: Grid, vectors: Points) -> Float4:
+    is_euclidean = grid.metric == Metric.EUCLIDEAN
+    return sqrt(_dot(vectors, vectors)) if is_euclidean else _other_lengths(grid, vectors)
 
 
 @outline
-def _nearest(grid: Grid, cell: Float4, centre: Float4, target: Float4, second: bool) -> Float4:
-    """The offset of the cell, among those round `centre`, whose point is (second) nearest."""
-    offset = first_neighbour(1, grid.dimensions)
-    best, runner_up, best_distance, runner_up_distance = centre, centre, FAR, FAR
-    for _ in range(neighbour_count(1, grid.dimensions)):
-        distance = _distance(grid, _point(grid, cell, centre + offset) - target)
-        if distance < best_distance:
-            runner_up, runner_up_distance = best, best_distance
-            best, best_distance = centre + offset, distance
-        elif distance < runner_up_distance:
-            runner_up, runner_up_distance = centre + offset, distance
-        offset = next_neighbour(offset, 1)
-    return runner_up if second else best
+def _measure(grid: Grid, cell: Float4, target: Float4, reach: int, distances: Array[float]) -> int:
+    """From `target` to the point of each neighbour. Returns how many there are."""
+    count = neighbour_count(reach, grid.dimensions)
+    for first in range(0, count, 4):
+        points = _points(grid, cell, neighbours(first, reach, grid.dimensions))
+        found = _lengths(grid, _shifted(points, -target))
+        store_lanes(distances, first, where(LANES + first < count, found, FAR))
+    return count
+
+
+@inline
+def _least(distances: Array[float], count: int) -> int:
+    """The index of the first of the smallest."""
+    least, at = Float4(FAR), Float4(0.0)
+    for first in range(0, count, 4):
+        four = load_lanes(Float4, distances, first)
+        at = where(four < least, LANES + first, at)
+        least = minimum(four, least)
+    at = where(least <= min(least.x, least.y, least.z, least.w), at, count - 1)
+    return int(min(at.x, at.y, at.z, at.w))
+
+
+@outline
+def _nearest(grid: Grid, cell: Float4, target: Float4, second: bool) -> tuple[Float4, float]:
+    """The offset of the cell whose point is nearest, or second nearest, and that point's distance."""
+    distances = local_array(float, MOST_NEIGHBOURS)
+    count = _measure(grid, cell, target, 1, distances)
+    index = _least(distances, count)
+    if second:
+        distances[index] = FAR
+        index = _least(distances, count)
+    return first_of(neighbours(index, 1, grid.dimensions)), distances[index]
 
 
 @outline
 def _smooth_nearest(grid: Grid, cell: Float4, inside: Float4) -> Float4:
     """Quilez's polynomial smooth minimum over all neighbours."""
-    offset, value, least = first_neighbour(2, grid.dimensions), Float4(0.0), 0.0
-    for index in range(neighbour_count(2, grid.dimensions)):
-        point = _point(grid, cell, offset)
-        distance = _distance(grid, point - inside)
-        share = smoothstep(0.5 + 0.5 * (least - distance) / grid.smoothness) if index else 1.0
-        if share > 0:
-            dip = grid.smoothness * share * (1 - share)
-            least = lerp(least, distance, share) - dip
-            own = point if grid.wants_position else _color(grid, cell + offset)
-            value += (own - value) * share - dip / (1 + 3 * grid.smoothness)
-        offset = next_neighbour(offset, 2)
+    distances = local_array(float, MOST_NEIGHBOURS)
+    count = _measure(grid, cell, inside, 2, distances)
+    smoothness, value, least = grid.smoothness, Float4(0.0), FAR
+    for index in range(count):
+        distance = distances[index]
+        if distance < least + smoothness:
+            share = smoothstep(0.5 + 0.5 * (least - distance) / smoothness)
+            dip = smoothness * share * (1 - share)
+            least = least * (1 - share) + distance * share - dip
+            offset = first_of(neighbours(index, 2, grid.dimensions))
+            own = _point(grid, cell, offset) if grid.wants_position else _color(grid, cell + offset)
+            value += (own - value) * share - dip / (1 + 3 * smoothness)
     if grid.wants_position:
         return first_lanes(cell + value, grid.dimensions)
     return with_lane(value, 3, least)
@@ -114,35 +174,32 @@ def _smooth_nearest(grid: Grid, cell: Float4, inside: Float4) -> Float4:
 
 @outline
 def _distance_to_edge(grid: Grid, cell: Float4, inside: Float4, nearest: Float4) -> float:
-    offset, least = first_neighbour(1, grid.dimensions), FAR
-    for _ in range(neighbour_count(1, grid.dimensions)):
-        point = _point(grid, cell, offset)
-        across = point - nearest
-        squared = lane_sum(across * across)
-        if squared > 0.0001:
-            least = min(
-                least, lane_sum(((nearest + point) * 0.5 - inside) * across) / sqrt(squared)
-            )
-        offset = next_neighbour(offset, 1)
-    return least
+    count, least = neighbour_count(1, grid.dimensions), Float4(FAR)
+    for first in range(0, count, 4):
+        across = _shifted(_points(grid, cell, neighbours(first, 1, grid.dimensions)), -nearest)
+        squared = _dot(across, across)
+        to_bisector = (_dot(across, _four_of(nearest - inside)) + squared / 2) / sqrt(squared)
+        least = minimum(
+            least, where((squared > 0.0001) & (LANES + first < count), to_bisector, FAR)
+        )
+    return min(least.x, least.y, least.z, least.w)
 
 
-@outline
+@inline
 def _octave(grid: Grid, position: Float4) -> Float4:
     cell = floor(position)
     inside = position - cell
     if grid.feature == Feature.SMOOTH_F1 and grid.smoothness > 0:
         return _smooth_nearest(grid, cell, inside)
-    offset = _nearest(grid, cell, Float4(0.0), inside, grid.feature == Feature.F2)
+    offset, distance = _nearest(grid, cell, inside, grid.feature == Feature.F2)
+    if grid.feature < Feature.DISTANCE_TO_EDGE and not grid.wants_position:
+        return with_lane(_color(grid, cell + offset), 3, distance)
     point = _point(grid, cell, offset)
     if grid.feature == Feature.DISTANCE_TO_EDGE:
         return Float4(_distance_to_edge(grid, cell, inside, point))
     if grid.feature == Feature.N_SPHERE_RADIUS:
-        neighbour = _point(grid, cell, _nearest(grid, cell, offset, point, True))
-        return Float4(_distance(grid, neighbour - point) / 2)
-    if grid.wants_position:
-        return cell + point
-    return with_lane(_color(grid, cell + offset), 3, _distance(grid, point - inside))
+        return Float4(_nearest(grid, cell + offset, point - offset, True)[1] / 2)
+    return cell + point
 
 
 @outline
@@ -183,7 +240,7 @@ def voronoi(mode: int, position: Float4, octaves: Float4, shape: Float4) -> Floa
         return value
     if to_edge:
         return value / limit
-    farthest = _distance(grid, first_lanes(Float4(reach), grid.dimensions))
+    farthest = _lengths(grid, _four_of(first_lanes(Float4(reach), grid.dimensions))).x
     return value / with_lane(
         Float4(limit), 3, limit * farthest * (1 + (grid.feature == Feature.F2))
     )
