@@ -1,6 +1,6 @@
 """Mesh data that nodes read but Blender does not store, worked out only where it is asked for."""
 
-from collections.abc import Callable, Collection
+from collections.abc import Collection
 from typing import Any
 
 import numpy as np
@@ -11,7 +11,6 @@ from ..scene.description import Attribute, AttributeKey, AttributeKind
 # Users cannot give an attribute a name that starts with a dot.
 POINTINESS = AttributeKey(AttributeKind.NAMED, ".pointiness")
 ISLAND_NUMBER = AttributeKey(AttributeKind.NAMED, ".island")
-UNDEFORMED_POSITION = AttributeKey(AttributeKind.NAMED, ".undeformed")
 
 
 def _read(collection: Any, field: str, dtype: type = np.float32, channels: int = 3) -> np.ndarray:
@@ -64,17 +63,7 @@ def _island_numbers(mesh: Any) -> np.ndarray:
     return np.unique(roots, return_inverse=True)[1][:, None]
 
 
-def _undeformed_positions(mesh: Any) -> np.ndarray | None:
-    """Where vertices lay before any modifier moved them, so that textures stick to the surface."""
-    before, positions = _read(mesh.vertices, "undeformed_co"), _positions(mesh)
-    return None if np.allclose(before, positions, atol=1e-5 * abs(positions).max()) else before
-
-
-_MAKERS: dict[AttributeKey, Callable[[Any], np.ndarray | None]] = {
-    POINTINESS: _pointiness,
-    ISLAND_NUMBER: _island_numbers,
-    UNDEFORMED_POSITION: _undeformed_positions,
-}
+_MAKERS = {POINTINESS: _pointiness, ISLAND_NUMBER: _island_numbers}
 
 
 def derived_attributes(
@@ -82,7 +71,7 @@ def derived_attributes(
 ) -> dict[AttributeKey, Attribute]:
     with np.errstate(invalid="ignore"):  # Vertices may be NaN.
         return {
-            key: Attribute(AttributeDomain.VERTEX, values.astype(np.float32))
+            key: Attribute(AttributeDomain.VERTEX, make(mesh).astype(np.float32))
             for key, make in _MAKERS.items()
-            if key in wanted and mesh.polygons and (values := make(mesh)) is not None
+            if key in wanted and mesh.polygons
         }

@@ -4,6 +4,7 @@ from enum import IntEnum, auto
 
 MAX_SHADERS = 32  # In one material.
 MAX_REGISTERS = 256
+LARGEST_INPUT = 1e18  # A shader's input beyond this counts as broken. Its square is still finite.
 
 
 class Op(IntEnum):
@@ -58,7 +59,7 @@ class Op(IntEnum):
     IMAGE = auto()
     # What is being shaded.
     ATTRIBUTE = auto()  # a is added to the point's barycentric weights.
-    GENERATED = auto()  # Likewise for the undeformed position; failing that, b is the position.
+    GENERATED = auto()  # Of the position b. a is as above, for the attribute that undoes deforming.
     MESH_NORMAL = auto()  # In the mesh's space; zero if the mesh is flat shaded.
     POINT = auto()  # `mode` is a `PointValue`.
     OBJECT = auto()  # `mode` is an `ObjectValue`.

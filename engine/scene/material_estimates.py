@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from ..kernels.kinds import ShaderKind
-from ..kernels.node_kinds import Op, PointValue
+from ..kernels.node_kinds import LARGEST_INPUT, Op, PointValue
 from .material import Lookup, MaterialDescription
 from .material_expressions import ONE, ZERO, Expression, expression, in_order, substitute
 
@@ -31,10 +31,15 @@ def _image_levels(lookup: Lookup) -> np.ndarray:
     return levels if levels.shape[1] == 4 else np.column_stack([levels, levels, levels, np.ones(3)])
 
 
+def finite_rgb(constant: Expression) -> list[float]:
+    """As the interpreter would store it."""
+    return [lane if abs(lane) < LARGEST_INPUT else 0.0 for lane in constant.data[:3]]
+
+
 def probe(value: Expression) -> np.ndarray:
     """(3, 3): the RGB of a value when all that it reads is low, middling and high."""
     if value.is_constant:
-        return np.nan_to_num([value.data[:3]] * 3, posinf=0, neginf=0)
+        return np.array([finite_rgb(value)] * 3)
     image_levels = functools.cache(_image_levels)
 
     def stand_in(level: int, each: Any) -> Expression | None:
@@ -43,7 +48,7 @@ def probe(value: Expression) -> np.ndarray:
         return expression(level / 2) if each.op >= Op.NOISE else None
 
     results = [substitute(value, functools.partial(stand_in, level)) for level in range(3)]
-    return np.nan_to_num([result.data[:3] for result in results], posinf=0, neginf=0)
+    return np.array([finite_rgb(result) for result in results])
 
 
 def typical(value: Expression) -> np.ndarray:
@@ -78,6 +83,12 @@ def _emission(kind: ShaderKind, fields: Fields) -> tuple[np.ndarray, bool]:
     return np.prod([typical(factor) for factor in factors], axis=0), is_constant
 
 
+def emission_of(material: MaterialDescription) -> tuple[np.ndarray, bool]:
+    """Its radiance or a guess at it, and whether that is exact."""
+    emissions = [_emission(*shader) for shader in material.inputs]
+    return sum((rgb for rgb, _ in emissions), np.zeros(3)), all(exact for _, exact in emissions)
+
+
 def _refracts(kind: ShaderKind, fields: Fields) -> bool:
     if kind == ShaderKind.PRINCIPLED:
         return _has(fields, "transmission_weight") and _lacks_some(fields, "metallic")
@@ -106,7 +117,7 @@ def _transparency(kind: ShaderKind, fields: Fields) -> list[Expression]:
 def summarise(material: MaterialDescription) -> dict[str, Any]:
     """Fields of the kernels' `Material`."""
     shaders = material.inputs
-    emissions = [_emission(*shader) for shader in shaders]
+    emission, is_exact = emission_of(material)
     transparency = [value for shader in shaders for value in _transparency(*shader)]
     refracting = [fields for kind, fields in shaders if _refracts(kind, fields)]
     images = [tile for e in material.expressions if e.op == Op.IMAGE for tile in e.data.tiles]
@@ -114,8 +125,8 @@ def summarise(material: MaterialDescription) -> dict[str, Any]:
         "largest_image_width": max((image.pixels.shape[1] for image in images), default=0),
         "pass_index": material.pass_index,
         "absorption": material.absorption,
-        "emission_estimate": sum((rgb for rgb, _ in emissions), np.zeros(3)),
-        "has_constant_emission": all(is_constant for _, is_constant in emissions),
+        "emission_estimate": emission,
+        "has_constant_emission": is_exact,
         "may_be_transparent": bool(transparency),
         "may_refract": bool(refracting),
         "lowest_roughness": min((_lowest_roughness(*shader) for shader in shaders), default=1.0),

@@ -7,13 +7,13 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ..errors import SeidelError
-from ..kernels.node_kinds import MAX_SHADERS, Op
+from ..kernels.node_kinds import LARGEST_INPUT, MAX_SHADERS, Op
 from ..kernels.nodes.images import Texture
-from ..kernels.nodes.interpreter import LARGEST_INPUT, Instruction, Material, Shading
+from ..kernels.nodes.interpreter import Instruction, Material, Shading
 from ..kernels.shader import Shader
 from .description import AttributeKey
 from .material import Image, Lookup, MaterialDescription
-from .material_estimates import summarise
+from .material_estimates import finite_rgb, summarise
 from .material_expressions import ZERO, rows_of
 from .material_programs import Step, assemble, too_large
 
@@ -38,7 +38,7 @@ def _prepare(material: MaterialDescription) -> _Prepared:
         shader["kind"] = kind
         for name, value in fields.items():
             if value.is_constant:
-                lanes = [lane if abs(lane) < LARGEST_INPUT else 0 for lane in value.data[:3]]
+                lanes = finite_rgb(value)
                 shader[name] = lanes if shaders.dtype[name].shape else lanes[0]
     record = Material.zeros(1)
     summary = summarise(material) | {"shader_count": len(shaders), "instruction_count": len(steps)}

@@ -338,6 +338,10 @@ def images():
         "TexEnvironment", **picture, **filters, projection=["EQUIRECTANGULAR", "MIRROR_BALL"]
     )
     yield from each("TexImage", out=[0, 1])
+    yield (
+        "TexImage opaque and unfiltered",
+        lambda t: t("TexImage", image=t.image(alpha="NONE"), interpolation="Closest"),
+    )
     yield "TexImage missing", missing
     yield "TexImage sequence", sequence
     yield from map(udim, (False, True))
@@ -379,6 +383,26 @@ def repeated(t):
     return last.outputs["Vector"]
 
 
+def bundled(t):
+    both = [t.tree.nodes.new(f"Node{verb}Bundle") for verb in ("Combine", "Separate")]
+    for node in both:
+        node.bundle_items.new("VECTOR", "Place")
+    t.tree.links.new(t.vector(), both[0].inputs["Place"])
+    t.tree.links.new(both[0].outputs[0], both[1].inputs[0])
+    return both[1].outputs["Place"]
+
+
+def called(t):
+    first, last = (t.tree.nodes.new(f"NodeClosure{end}") for end in ("Input", "Output"))
+    first.pair_with_output(last)
+    call = t.tree.nodes.new("NodeEvaluateClosure")
+    for node in (last, call):
+        node.output_items.new("VECTOR", "Place")
+    t.tree.links.new(t.vector(), last.inputs["Place"])
+    t.tree.links.new(last.outputs[0], call.inputs[0])
+    return call.outputs["Place"]
+
+
 def plumbing():
     def twice(inner, value):
         return group(inner, group(inner, value, body=invert), body=invert)
@@ -405,6 +429,9 @@ def plumbing():
     yield "a muted link", muted_link
     if IS_BLENDER_5:
         yield "a repeat zone", repeated
+        yield "a bundle", bundled
+        yield "a closure", called
+        yield "a menu", lambda t: t("GeometryNodeMenuSwitch", "B", t.color(1), t.color(2))
 
 
 def hills(t):

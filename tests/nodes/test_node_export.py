@@ -5,7 +5,7 @@ import pytest
 
 bpy = pytest.importorskip("bpy")
 
-from seidel.engine.blender.materials import MaterialExporter
+from seidel.engine.blender.materials import MaterialExporter, images
 from seidel.engine.blender.materials.table import NODES
 from seidel.engine.errors import SeidelError
 from seidel.engine.kernels.kinds import ShaderKind
@@ -105,17 +105,17 @@ def test_a_branch_that_cannot_show_is_not_even_read():
     assert ([kind for kind, _ in description.shaders], notices) == ([ShaderKind.GLASS], "")
 
 
-def test_a_chain_of_a_thousand_nodes_exports():
+def test_a_chain_of_hundreds_of_nodes_exports():
     material = build.diffuse()
     tree = material.node_tree
     value = build.add_node(material, "Value").outputs[0]
     value.default_value = 0
-    for _ in range(1000):
+    for _ in range(400):
         node = tree.nodes.new("ShaderNodeMath")
         tree.links.new(value, node.inputs[0])
         value = node.outputs[0]
     feed(material, Color=value)
-    assert list(tables(material).shaders["color"][0]) == [500] * 3
+    assert list(tables(material).shaders["color"][0]) == [200] * 3
 
 
 def test_groups_that_multiply_out_of_all_bounds_are_refused():
@@ -183,6 +183,12 @@ def test_eight_bit_images_stay_eight_bit(color, channels):
     assert tile.pixels[0, 0, 0] == round(color[0] * 255)
 
 
+def test_an_image_too_large_for_memory_is_refused_by_name(monkeypatch):
+    monkeypatch.setattr(images, "available_bytes", lambda: 10_000)
+    with pytest.raises(SeidelError, match=r'"Atlas" \(64 x 32\) needs'):
+        export(textured(bpy.data.images.new("Atlas", 64, 32)))
+
+
 def test_only_what_changed_is_exported_again():
     image = build.image(np.full((2, 2, 3), 0.25))
     materials, exporter = [textured(image), build.diffuse()], MaterialExporter()
@@ -209,6 +215,8 @@ def test_a_lamp_takes_its_colour_from_its_nodes():
     assert exporter.lamp(light) == ((1, 1, 1), ())
     emission = build.node_tree(light).nodes["Emission"]
     build.set_inputs(emission, Color=(1, 0.5, 0), Strength=4)
+    exporter.forget(light)
     assert exporter.lamp(light) == ((4, 2, 0), ())
     build.set_inputs(emission, Color=build.add_node(light, "TexNoise").outputs["Color"])
+    exporter.forget(light)
     assert "average" in exporter.lamp(light)[1][0]

@@ -145,8 +145,6 @@ def test_the_sheets_hold_every_node_that_claims_to_match(value_sheet, shader_she
     present = {k for k in exact if hasattr(bpy.types, k if "Node" in k else f"ShaderNode{k}")}
     if not node_cases.IS_BLENDER_5:  # There they belong to Geometry Nodes alone.
         present -= {kind for kind in present if kind.startswith("FunctionNode")}
-    elif bpy.app.version >= (5, 0):
-        present -= {"SeparateRGB", "SeparateHSV", "CombineRGB", "CombineHSV"}
     assert present - value_sheet[1] - shader_sheet[1] == {"TexSky"}  # Which is among the worlds.
 
 
@@ -173,6 +171,52 @@ def test_each_island_has_one_random_number_of_its_own(scene):
     build.place(build.sphere(material, 2), (-4, 0, 0)).modifiers.new("Row", "ARRAY").count = 5
     build.camera((0, -18, 0))
     assert len(np.unique(render_pinpoint("SEIDEL")[..., 0].round(5))) == 5 + 1
+
+
+def lit_from_above(material):
+    build.place(build.plane(build.diffuse()), scale=20)
+    build.place(build.sphere(material), (0, 0, 1.2))
+    build.light("SUN", 3, (1, 0.5, 2), aim=(0, 0, 0))
+    build.camera((0, -5, 5), aim=(0, 0, 0.5))
+
+
+@pytest.mark.parametrize("engine", ["SEIDEL", "CYCLES"])
+def test_an_empty_slot_is_the_same_shader_in_both_engines(scene, engine):
+    lit_from_above(None)
+    empty = render.render(engine, 2)
+    shader = "BsdfPrincipled" if node_cases.IS_BLENDER_5 else "BsdfDiffuse"
+    bpy.data.meshes["Sphere"].materials[0] = build.material(shader)
+    assert render.block_difference(empty, render.render(engine, 2)) < 1e-4
+
+
+@pytest.mark.parametrize("shader", ["BsdfTransparent", "BsdfPrincipled"])
+def test_shadows_that_are_set_to_be_opaque(scene, shader):
+    material = build.material(shader, **({"Alpha": 0.3} if shader == "BsdfPrincipled" else {}))
+    material.use_transparent_shadow = False
+    lit_from_above(material)
+    assert render.difference_from_cycles(32) < 0.01
+
+
+@pytest.mark.skipif(bpy.app.version < (5, 0), reason="working spaces came with Blender 5")
+@pytest.mark.parametrize(
+    "name",
+    [
+        "RGBToBW",
+        "a colour as a number",
+        "Wavelength",
+        "Blackbody",
+        "TexImage opaque and unfiltered",
+        *(
+            f"TexImage {{'space': '{name}'}}"
+            for name in ("Display P3", "Linear Rec.709", "Non-Color")
+        ),
+    ],
+)
+def test_colours_follow_the_working_space(tmp_path, name):
+    lay_out({name: VALUES[name]}, tmp_path, shown, (0.5, 0.42, 0.46))
+    bpy.ops.wm.set_working_color_space(working_space="ACEScg", convert_colors=False)
+    ours, theirs = (render_pinpoint(engine)[..., :3] for engine in ("SEIDEL", "CYCLES"))
+    assert mismatch(ours, theirs, tolerance=0.01) < 0.05
 
 
 def world_of(scene, make, folder):

@@ -13,7 +13,6 @@ from ...scene.material_expressions import (
     select,
     transform,
 )
-from ..derived_attributes import UNDEFORMED_POSITION
 
 POSITION, NORMAL = point(PointValue.POSITION), point(PointValue.NORMAL)
 GEOMETRIC_NORMAL, OUTGOING = point(PointValue.GEOMETRIC_NORMAL), point(PointValue.OUTGOING)
@@ -38,7 +37,7 @@ def attribute(kind: AttributeKind, name: str = "") -> Expression:
     return apply(Op.ATTRIBUTE, 0, data=AttributeKey(kind, name))
 
 
-GENERATED = apply(Op.GENERATED, 0, POSITION, data=UNDEFORMED_POSITION)
+GENERATED = apply(Op.GENERATED, 0, POSITION, data=AttributeKey(AttributeKind.UNDEFORMING))
 
 
 def surface_axes() -> tuple[Expression, Expression]:

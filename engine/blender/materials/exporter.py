@@ -9,16 +9,24 @@ import numpy as np
 from ...kernels.kinds import ShaderKind
 from ...scene.description import AttributeKey, Color, Lamp
 from ...scene.material import MaterialDescription
-from ...scene.material_estimates import summarise, typical
+from ...scene.material_estimates import emission_of, typical
 from ...scene.material_expressions import ZERO
 from .color_spaces import WorkingSpace
 from .images import ImageLoader, Picture
 from .normals import bumped_by_displacement
+from .shaders import with_opaque_shadows
 from .sky import suns_of
 from .table import Mixture
 from .tree import Translation, closure
 
-DEFAULT_MATERIAL = MaterialDescription("Default", [(ShaderKind.PRINCIPLED, {"roughness": 0.5})])
+DEFAULT_MATERIAL = MaterialDescription(
+    "Default",
+    [
+        (ShaderKind.PRINCIPLED, {"roughness": 0.5})
+        if bpy.app.version >= (5, 0)
+        else (ShaderKind.DIFFUSE, {})
+    ],
+)
 NO_WORLD = MaterialDescription("No world", [])
 
 
@@ -38,7 +46,8 @@ class MaterialExporter:
         self._images = ImageLoader()
         self._exported: list[_Exported] = []
         self._indices: dict[Any, int] = {}
-        self._current: set[Any] = set()
+        self._lamps: dict[int, tuple[Color, tuple[str, ...]]] = {}
+        self._current: set[Any] = set()  # What need not be exported again.
 
     @property
     def descriptions(self) -> list[MaterialDescription]:
@@ -68,12 +77,16 @@ class MaterialExporter:
         """The factor by which a light's node tree scales its strength, and any notices."""
         if not _uses_nodes(light):
             return (1.0, 1.0, 1.0), ()
-        exported = self._export(light)
-        summary = summarise(exported.description)
-        notices = exported.notices
-        if not summary["has_constant_emission"]:
-            notices += ("the lamp's nodes vary its light, and only their average is used",)
-        return tuple(summary["emission_estimate"].tolist()), notices
+        key = light.original.session_uid
+        if key not in self._current:
+            exported = self._export(light)
+            rgb, is_constant = emission_of(exported.description)
+            varies = (
+                () if is_constant else ("the lamp's nodes vary its light: their average is used",)
+            )
+            self._lamps[key] = tuple(rgb.tolist()), exported.notices + varies
+            self._current.add(key)
+        return self._lamps[key]
 
     def forget(self, changed: Any = None) -> None:
         """Export again, when next asked for, whatever a changed ID may affect.
@@ -83,7 +96,7 @@ class MaterialExporter:
         kind = changed.id_type if changed else "NODETREE"
         if kind == "IMAGE":
             self._images.forget(changed)
-        if kind in ("MATERIAL", "WORLD"):
+        if kind in ("MATERIAL", "WORLD", "LIGHT"):
             self._current.discard(changed.original.session_uid)
         elif kind == "IMAGE" or (kind == "NODETREE" and not (changed and changed.is_embedded_data)):
             self._current.clear()
@@ -107,7 +120,6 @@ class MaterialExporter:
             (each.kind, {"weight": weight, **dict(each.fields)})
             for each, weight in surface.items()
             if each.kind is not None
-            and (each.kind == ShaderKind.EMISSION or owner.id_type == "MATERIAL")
         ]
         description = MaterialDescription(
             owner.name,
@@ -137,6 +149,8 @@ def _read_output(translation: Translation) -> tuple[Mixture, Mixture]:
     surface, volume = output.shader("Surface"), output.shader("Volume")
     if output.signal("Volume") and not output.signal("Surface"):
         surface = closure(ShaderKind.TRANSPARENT, color=1)
+    elif not getattr(owner, "use_transparent_shadow", True):
+        surface = with_opaque_shadows(surface)
     displacement = output.linked("Displacement", ZERO)
     if displacement is not ZERO:
         if owner.displacement_method != "BUMP":

@@ -9,10 +9,13 @@ from typing import Any
 import bpy
 import numpy as np
 
+from ...errors import SeidelError
 from ...scene.material import Image
+from ..memory import GIGABYTE, available_bytes
 
 # Eight-bit images in these spaces stay eight-bit, and are decoded as they are looked up.
 DECODED_IN_KERNELS = {"sRGB", "Linear Rec.709"}
+PEAK_BYTES_PER_PIXEL = 20  # Blender hands over floats, even for an image of bytes.
 BAND_PIXELS = 1 << 16  # Converting this many at a time stays within the processor's cache.
 
 
@@ -52,7 +55,7 @@ class ImageLoader:
 def _read(image: Any, frame_path: str) -> Picture:
     space = image.colorspace_settings
     has_alpha = image.alpha_mode in ("STRAIGHT", "PREMUL") and not space.is_data
-    tiles, encoding, problem = [], "", ""
+    tiles, encoding, problem, was_open = [], "", "", image.has_data
     # Blender gives out the pixels of one tile and frame only. The others are opened apart from
     # the user's file, which a render must not change.
     with bpy.data.temp_data() as scratch:
@@ -60,6 +63,7 @@ def _read(image: Any, frame_path: str) -> Picture:
             if source is None or not len(source.pixels):
                 problem = f"lacks tile {number}" if number else "is missing"
                 continue
+            _check_fits(image.name, *source.size)
             pixels = _pixels(source)
             if image.alpha_mode == "NONE":
                 pixels[..., 3] = 1
@@ -69,12 +73,23 @@ def _read(image: Any, frame_path: str) -> Picture:
             elif not source.is_float:
                 pixels = _to_working_space(pixels, space.name, scratch)
                 pixels[..., :3] *= pixels[..., 3:] if has_alpha else 1
-            elif not np.isfinite(pixels.sum()):
+            elif not np.isfinite(pixels).all():
                 np.nan_to_num(pixels, copy=False, posinf=0, neginf=0)
             tiles.append(Image(pixels, number))
+    if not was_open and not image.is_dirty:
+        image.buffers_free()  # Or its pixels would be in memory twice.
     if image.source == "MOVIE" and tiles:
         problem = "is a movie, of which one frame is used: make it an image sequence"
     return Picture(tuple(tiles), encoding, has_alpha, problem)
+
+
+def _check_fits(name: str, width: int, height: int) -> None:
+    needed, available = width * height * PEAK_BYTES_PER_PIXEL, available_bytes()
+    if needed > available:
+        raise SeidelError(
+            f'Reading the image "{name}" ({width} x {height}) needs {needed / GIGABYTE:.1f} GB, '
+            f"but {available / GIGABYTE:.1f} GB is available. Use smaller or fewer images."
+        )
 
 
 def _sources(image: Any, frame_path: str, scratch: Any) -> list[tuple[int, Any]]:

@@ -71,8 +71,10 @@ def _bump(height: Expression, normal: Expression, scale: Operand, width: Operand
     """The normal of a height field, from its gradient across the surface (Mikkelsen 2010)."""
     across, up = surface_axes()
     distance = maximum(point(PointValue.FOOTPRINT) * width, dot(abs(POSITION), SHORTEST_STEP))
-    rise_across, rise_up = (_moved(height, axis * distance) - height for axis in (across, up))
-    gradient = cross(up * rise_across - across * rise_up, normal)
+    height_across, height_up = (_moved(height, axis * distance) for axis in (across, up))
+    if height_across is height:
+        return normal
+    gradient = cross(up * (height_across - height) - across * (height_up - height), normal)
     facing = dot(GEOMETRIC_NORMAL, normal)
     return normalize(normal - gradient * (scale / (distance * facing)))
 

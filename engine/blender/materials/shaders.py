@@ -1,6 +1,7 @@
 """Nodes that give a shader."""
 
 from ...kernels.kinds import ShaderKind
+from ...kernels.node_kinds import PointValue
 from ...kernels.shader import Distribution, MetalFresnel
 from ...scene.material_expressions import (
     ONE,
@@ -14,6 +15,7 @@ from ...scene.material_expressions import (
     log,
     maximum,
     mix,
+    point,
     sqrt,
 )
 from .coordinates import NORMAL, radial_tangent
@@ -123,6 +125,19 @@ def mix_shader(node: Node) -> Mixture:
 @translates("AddShader")
 def add_shader(node: Node) -> Mixture:
     return node.shader("Shader") + node.shader("Shader_001")
+
+
+def with_opaque_shadows(surface: Mixture) -> Mixture:
+    """For a material whose Transparent Shadows are off."""
+    is_shadow_ray, result = point(PointValue.RAY_FLAGS).x, Mixture()
+    for each, weight in surface.items():
+        fields = dict(each.fields)
+        if each.kind == ShaderKind.TRANSPARENT:
+            weight *= 1 - is_shadow_ray
+        elif fields.get("alpha", ONE) is not ONE:
+            fields["alpha"] = maximum(fields["alpha"], is_shadow_ray)
+        result += closure(each.kind, **fields).scaled(weight)
+    return result
 
 
 @translates("SubsurfaceScattering", approximation="is rendered as diffuse")

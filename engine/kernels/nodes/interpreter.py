@@ -18,7 +18,7 @@ from ..backend import (
 )
 from ..cameras import Camera
 from ..geometry import Geometry, ShadingPoint
-from ..node_kinds import MAX_REGISTERS, MAX_SHADERS, Op
+from ..node_kinds import LARGEST_INPUT, MAX_REGISTERS, MAX_SHADERS, Op
 from ..shader import Shader
 from .arithmetic import compute
 from .images import Texture, look_up
@@ -26,8 +26,6 @@ from .noise import noise
 from .patterns import brick, gabor
 from .surface import attribute_value, camera_value, generated, object_value, point_value
 from .voronoi import voronoi
-
-LARGEST_INPUT = 1e18  # A shader's input beyond this counts as broken. Its square is still finite.
 
 
 class Instruction(Struct):

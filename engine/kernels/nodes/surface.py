@@ -76,15 +76,14 @@ def attribute_value(geometry: Geometry, point: ShadingPoint, key: int, shift: Fl
 def generated(
     geometry: Geometry, point: ShadingPoint, key: int, shift: Float4, position: Vec3
 ) -> Vec3:
-    """Texture space coordinates: of the attribute `key` if the mesh has it, else of `position`."""
+    """Where a position lay in its mesh's texture space, before the deformation in `key`."""
     if point.instance < 0:
         return position
     mesh = mesh_of(geometry, point.instance)
-    if mesh.attributes[key].domain == AttributeDomain.ABSENT:
-        placed = instance_at(geometry, point.instance, point.time, local(Instance))
-        position = transform_point(placed.to_object, position)
-    else:
-        position = Vec3(attribute_value(geometry, point, key, shift))
+    placed = instance_at(geometry, point.instance, point.time, local(Instance))
+    position = transform_point(placed.to_object, position)
+    if mesh.attributes[key].domain != AttributeDomain.ABSENT:
+        position += Vec3(attribute_value(geometry, point, key, shift))
     half_size = mesh.texture_half_size
     return (position - mesh.texture_centre) * where(half_size != 0, 0.5 / half_size, 0.0) + 0.5
 
@@ -110,7 +109,7 @@ def object_value(geometry: Geometry, point: ShadingPoint, op: int, mode: int, a:
         return Float4(_change_space(placed, op == Op.TO_WORLD, mode, Vec3(a)))
     mesh = mesh_of(geometry, point.instance)
     if op == Op.MESH_NORMAL:
-        if mesh.normal_domain == AttributeDomain.ABSENT:
+        if len(mesh.normals) == 0:
             return Float4(0.0)
         normal = interpolate_normal(mesh, point.triangle, point.weight1, point.weight2)
         return Float4(normal * NORMAL_SCALE)

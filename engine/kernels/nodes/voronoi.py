@@ -142,7 +142,7 @@ def _least(distances: Array[float], count: int) -> int:
 
 @outline
 def _nearest(grid: Grid, cell: Float4, target: Float4, second: bool) -> tuple[Float4, float]:
-    """The offset of the cell whose point is nearest, or second nearest, and that point's distance."""
+    """The offset of the cell whose point is nearest, or second nearest, and its distance."""
     distances = local_array(float, MOST_NEIGHBOURS)
     count = _measure(grid, cell, target, 1, distances)
     index = _least(distances, count)
