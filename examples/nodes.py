@@ -40,14 +40,16 @@ def embossed(kind: str, inputs: dict[str, Any]) -> Any:
 def main() -> None:
     scene = build.new_scene((720, 250))
     sky = build.add_node(scene.world, "TexSky")
-    sky.sun_elevation, sky.sun_rotation = 0.7, 4
+    sky.sun_elevation, sky.sun_rotation, sky.sun_size = 0.7, 4, 0.5
     build.set_inputs(scene.world.node_tree.nodes["Background"], Color=sky.outputs[0], Strength=0.03)
     build.place(build.plane(build.diffuse((0.3, 0.3, 0.3))), scale=50)
     for column, pattern in enumerate(PATTERNS):
         for row, finish in enumerate((embossed, painted)):
             build.place(build.sphere(finish(*pattern), 5), (2.3 * column - 5.75, 3.2 * row, 1))
     build.camera((0, -22, 21), aim=(0, 1.6, 0.9), lens=72)
-    pair = np.vstack([render.render(engine, 24, max_depth=4) for engine in ("CYCLES", "SEIDEL")])
+    ours, theirs = (render.render(engine, 24, max_depth=4) for engine in ("SEIDEL", "CYCLES"))
+    print(f"They differ by {render.block_difference(ours, theirs):.1%}")
+    pair = np.vstack([theirs, ours])
     scene.render.image_settings.file_format = "JPEG"
     scene.render.image_settings.color_depth = "8"
     build.image(pair).save_render(str(ROOT / "docs/images/nodes.jpg"), scene=bpy.context.scene)

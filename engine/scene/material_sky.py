@@ -5,6 +5,7 @@ The sun lies towards +X. Lengths are in kilometres, from the centre of the Earth
 """
 
 import math
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
@@ -27,7 +28,8 @@ class Atmosphere(NamedTuple):
 
 class Sky(NamedTuple):
     radiance: np.ndarray  # (ROWS, COLUMNS, 3).
-    sun_irradiance: np.ndarray  # (3,), on a surface that faces it.
+    # The sun's irradiance at an elevation, if the model has a sun.
+    sunlight: Callable[[float], np.ndarray] | None = None
     horizon_rad: float = 0.0  # The elevation below which the sun is hidden.
 
 
@@ -126,8 +128,12 @@ class _SingleScattering:
         to_xyz = observer_xyz(self.WAVELENGTHS_NM) * (self.SUNLIGHT * 20)[:, None]
         radiance = spectrum @ to_xyz
         ground = radiance[:1] * np.maximum(1 + 2.5 * below[..., 2:], 0) ** 3
-        depths = self.depths(np.array(eye), np.array(max(sun[2], 0))) * (1, 1, 0)
-        return Sky(np.vstack([ground, radiance]), np.exp(-depths @ self.EXTINCTION) @ to_xyz)
+
+        def sunlight(elevation: float) -> np.ndarray:
+            depths = self.depths(np.array(eye), np.sin(np.array(max(elevation, 0))))
+            return np.exp(-depths[:2] @ self.EXTINCTION[:2]) @ to_xyz  # Blender omits the ozone.
+
+        return Sky(np.vstack([ground, radiance]), sunlight)
 
 
 class _MultipleScattering:
@@ -165,7 +171,7 @@ class _MultipleScattering:
         radii = _radius_along(radius, cosine[..., None], step * (np.arange(self.STEPS) + 0.5))
         return np.exp(-(self.densities(radii).sum(axis=-2) * step) @ self.EXTINCTION)
 
-    def sunlight(self, radius: np.ndarray, sun_height: np.ndarray) -> np.ndarray:
+    def sun_share(self, radius: np.ndarray, sun_height: np.ndarray) -> np.ndarray:
         """The share that is left, interpolated from the table of layers."""
         layer = (radius - self.GROUND) / (self.TOP - self.GROUND) * (self.LAYERS - 1)
         row, up = np.divmod(np.clip(layer, 0, self.LAYERS - 1.001), 1)
@@ -180,8 +186,8 @@ class _MultipleScattering:
         """Light that reaches a point from the ground and from the rest of the sky."""
         ground, zenith = np.array([[self.GROUND]]), np.array([[1.0]])
         share = (1 - np.sqrt(np.maximum(1 - (self.GROUND / radius) ** 2, 0))) / 2
-        between = self.sunlight(ground, zenith) / np.maximum(self.sunlight(radius, zenith), 1e-30)
-        lit = self.sunlight(ground, sun_height) * (share * sun_height)[..., None]
+        between = self.sun_share(ground, zenith) / np.maximum(self.sun_share(radius, zenith), 1e-30)
+        lit = self.sun_share(ground, sun_height) * (share * sun_height)[..., None]
         skylight = self.SKYLIGHT / (1 + 5 * np.exp(-17.92 * sun_height))[..., None]
         return skylight + lit * (between * self.GROUND_ALBEDO / np.pi)
 
@@ -205,12 +211,15 @@ class _MultipleScattering:
             seen = left * (1 - through) / extinction  # Exact within an even step (Hillaire 2016).
             air = seen * densities[..., :1] * self.RAYLEIGH
             haze = seen * densities[..., 1:2] * self.HAZE_SCATTERING
-            spectrum += self.sunlight(radius, sun_height) * (air * air_phase + haze * haze_phase)
+            spectrum += self.sun_share(radius, sun_height) * (air * air_phase + haze * haze_phase)
             spectrum += self.scattered_before(radius, sun_height) * (air + haze)
             left *= through
         to_xyz = self.TO_XYZ * self.SUNLIGHT[:, None]
-        disc = self.transmittance(eye, np.array(sun[2])) @ to_xyz
-        return Sky(spectrum @ to_xyz, disc, -math.acos(self.GROUND / eye))
+        return Sky(
+            spectrum @ to_xyz,
+            lambda elevation: self.transmittance(eye, np.sin(np.array(elevation))) @ to_xyz,
+            -math.acos(self.GROUND / eye),
+        )
 
 
 def scattering_sky(atmosphere: Atmosphere, is_multiple: bool) -> Sky:
@@ -246,4 +255,4 @@ def preetham_sky(sun_elevation_rad: float, turbidity: float) -> Sky:
     chromaticity = ZENITH_CHROMATICITY @ angle ** np.arange(4)[::-1] @ (turbidity**2, turbidity, 1)
     values = np.array([luminance * PREETHAM_EXPOSURE, *chromaticity]) * perez(_views()) / perez(UP)
     luminances, x, y = np.moveaxis(values, -1, 0)
-    return Sky(np.stack([x, y, 1 - x - y], axis=-1) * (luminances / y)[..., None], np.zeros(3))
+    return Sky(np.stack([x, y, 1 - x - y], axis=-1) * (luminances / y)[..., None])

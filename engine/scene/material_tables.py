@@ -42,8 +42,8 @@ def _prepare(material: MaterialDescription) -> _Prepared:
                 shader[name] = lanes if shaders.dtype[name].shape else lanes[0]
     record = Material.zeros(1)
     summary = summarise(material) | {"shader_count": len(shaders), "instruction_count": len(steps)}
-    for name, value in summary.items():
-        record[name] = np.clip(value, -LARGEST_INPUT, LARGEST_INPUT) if np.ndim(value) else value
+    for name, fact in summary.items():
+        record[name] = np.clip(fact, -LARGEST_INPUT, LARGEST_INPUT) if np.ndim(fact) else fact
     return _Prepared(record, shaders, steps)
 
 

@@ -269,7 +269,7 @@ def patterns():
     yield from each(
         "TexVoronoi", **common, distance=items("TexVoronoi", "distance"), normalize=True
     )
-    layered = {**common, "Detail": 1.5, "normalize": [False, True]}
+    layered = {**common, "Scale": 1, "Detail": 1.5, "normalize": [False, True]}
     yield from each("TexVoronoi", **layered, feature="F2", out=[0, 1, 2])
     yield from each("TexVoronoi", **layered, feature="DISTANCE_TO_EDGE")
     waves = {"Vector": place, "Scale": 0.5, "Phase_Offset": 1}

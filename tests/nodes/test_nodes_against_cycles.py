@@ -236,13 +236,15 @@ def test_world(scene, tmp_path, name):
     assert abs(ours - theirs).mean() < 0.02 * abs(theirs - lift).mean() + 1e-6
 
 
-@pytest.mark.parametrize("elevation", [0.1, 1.0])
-def test_the_sun_of_a_sky_lights_a_scene(scene, tmp_path, elevation):
+@pytest.mark.parametrize(
+    ("elevation", "size"), [(0.1, 0.01), (1.0, 0.01), (0.7, 0.5), (-0.05, 0.01)]
+)
+def test_the_sun_of_a_sky_lights_a_scene(scene, tmp_path, elevation, size):
     def sky(tree):
         return tree(
             "Mix",
             1,
-            tree("TexSky", sun_elevation=elevation, sun_rotation=2),
+            tree("TexSky", sun_elevation=elevation, sun_rotation=2, sun_size=size),
             (1, 0.5, 0.2),
             data_type="RGBA",
             blend_type="MULTIPLY",
@@ -253,4 +255,17 @@ def test_the_sun_of_a_sky_lights_a_scene(scene, tmp_path, elevation):
     build.place(build.plane(build.diffuse()), scale=20)
     build.place(build.sphere(build.diffuse()), (0, 0, 1))
     build.camera((0, -5, 6))
+    assert render.difference_from_cycles(32, max_depth=2) < 0.02
+
+
+def test_a_sun_that_a_light_path_hides_from_the_camera_still_lights(scene, tmp_path):
+    def sky(tree):
+        is_seen = tree("LightPath", out="Is Camera Ray")
+        disc = tree("TexSky", sun_size=0.2, sun_elevation=0.4)
+        return tree("Mix", is_seen, disc, (1, 2, 3), data_type="RGBA")
+
+    world_of(scene, sky, tmp_path)
+    scene.world.cycles.sampling_method, scene.world.cycles.sample_map_resolution = "MANUAL", 64
+    build.place(build.plane(build.diffuse()), scale=20)
+    build.camera((0, -5, 2), aim=(0, 5, 3), lens=20)
     assert render.difference_from_cycles(32, max_depth=2) < 0.02

@@ -10,7 +10,9 @@ REC709_LUMINANCE = np.array([0.2126, 0.7152, 0.0722])
 
 def rec709_to_working() -> np.ndarray:
     """The 3x3 matrix, for column vectors."""
-    matrix = np.array([Color(axis).from_rec709_linear_to_scene_linear() for axis in np.eye(3)]).T
+    matrix = np.array(
+        [Color(axis).from_rec709_linear_to_scene_linear() for axis in np.eye(3).tolist()]
+    ).T
     return np.eye(3) if np.allclose(matrix, np.eye(3), atol=1e-3) else matrix
 
 

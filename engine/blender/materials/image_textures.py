@@ -49,7 +49,9 @@ def _look_up(node: Node, uv: Expression) -> Expression:
     if picture.encoding == "sRGB":
         color = apply(Op.DECODE_SRGB, color)
     converted = (
-        transform(color, node.translation.space.from_rec709.T) if picture.encoding else color
+        transform(color, node.translation.space.from_rec709.T.tolist())
+        if picture.encoding
+        else color
     )
     return color if converted is color else with_lane(converted, 3, color.w)
 

@@ -58,6 +58,7 @@ def _read(image: Any, frame_path: str) -> Picture:
     tiles, encoding, problem, was_open = [], "", "", image.has_data
     # Blender gives out the pixels of one tile and frame only. The others are opened apart from
     # the user's file, which a render must not change.
+    scratch: Any
     with bpy.data.temp_data() as scratch:
         for number, source in _sources(image, frame_path, scratch):
             if source is None or not len(source.pixels):

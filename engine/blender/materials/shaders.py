@@ -75,13 +75,13 @@ def _fields(node: Node) -> dict[str, Expression]:
 
 def _dispersion(node: Node) -> dict[str, Operand]:
     settings = getattr(node.translation.owner, "seidel", None)
-    abbe_number: Operand = getattr(settings, "abbe_number", 0)
-    scale = node["Transmission Dispersion Scale"]
+    if node.translation.owner.id_type != "MATERIAL" or settings is None:
+        return {}
+    abbe_number, scale = settings.abbe_number, node["Transmission Dispersion Scale"]
     if not abbe_number and scale is not ZERO:
         abbe_number = node["Transmission Dispersion Abbe Number"] / clamp(scale)
-    medium = getattr(settings, "medium", "")
-    number = medium and settings.bl_rna.properties["medium"].enum_items[medium].value
-    return {"abbe_number": abbe_number, "medium": number or 0}
+    medium = settings.bl_rna.properties["medium"].enum_items[settings.medium].value
+    return {"abbe_number": abbe_number, "medium": medium}
 
 
 @translates(*PLAIN_SHADERS)

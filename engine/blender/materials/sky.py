@@ -12,7 +12,7 @@ from mathutils import Vector
 
 from ...kernels.kinds import RayKind
 from ...kernels.node_kinds import Extension, Op, PointValue
-from ...scene.description import Lamp, LampKind
+from ...scene.description import Color, Lamp, LampKind
 from ...scene.material import Image, Lookup, MaterialDescription
 from ...scene.material_estimates import probe
 from ...scene.material_expressions import (
@@ -68,6 +68,15 @@ def _model(settings: Any, elevation: float) -> tuple[Any, ...]:
     return scattering_sky, atmosphere, settings.sky_type == "MULTIPLE_SCATTERING"
 
 
+def _disc_irradiance(sky: Sky, elevation: float, size: float) -> np.ndarray:
+    """Blender shades the disc evenly from its lowest point to its highest."""
+    assert sky.sunlight is not None
+    risen = min(max((elevation - sky.horizon_rad) / size + 0.5, 0), 1)
+    low, high = (sky.sunlight(elevation + end * size) for end in (-0.5, 0.5))
+    mean_cosine = (1 + math.cos(size / 2)) / 2
+    return (high + (low - high) * risen / 2) * risen * LIMB_DARKENING * mean_cosine
+
+
 @translates("TexSky")
 def sky_texture(node: Node) -> Expression:
     settings, from_xyz = node.settings, node.translation.space.from_xyz
@@ -75,7 +84,7 @@ def sky_texture(node: Node) -> Expression:
     elevation, azimuth = math.atan2(sun.z, sun.xy.length), math.atan2(sun.y, sun.x)
     image, sky = _baked(from_xyz.tobytes(), *_model(settings, elevation))
 
-    has_disc = settings.sun_disc and sky.sun_irradiance.any()
+    has_disc = settings.sun_disc and sky.sunlight is not None
     own = POSITION if node.translation.is_world else GENERATED
     direction = own_mapping(node, own) if has_disc else texture_vector(node, own)
     c, s = math.cos(azimuth), math.sin(azimuth)
@@ -92,8 +101,7 @@ def sky_texture(node: Node) -> Expression:
         node.note("has no sun disc outside a world")
     elif has_disc:
         size = max(settings.sun_size, SMALLEST_SUN_RAD)
-        risen = np.clip((elevation - sky.horizon_rad) / size + 0.5, 0, 1)
-        strength = np.maximum(from_xyz @ sky.sun_irradiance, 0) * settings.sun_intensity
+        strength = np.maximum(from_xyz @ _disc_irradiance(sky, elevation, size), 0)
         # Undoes any turn that the node's own mapping gives the sky.
         axes = [substitute(direction, {POSITION: axis}.get).data[:3] for axis in AXES.values()]
         towards = Vector(np.array(axes) @ np.array(sun))
@@ -101,7 +109,7 @@ def sky_texture(node: Node) -> Expression:
             f"{node.translation.owner.name}: {settings.name}",
             LampKind.SUN,
             np.array(towards.to_track_quat("Z", "Y").to_matrix().to_4x4()),
-            tuple((strength * LIMB_DARKENING * risen).tolist()),
+            tuple((strength * settings.sun_intensity).tolist()),
             angle_rad=size,
         )
     return color
@@ -129,7 +137,7 @@ def suns_of(world: MaterialDescription, translation: Translation) -> tuple[Lamp,
     terms = [f["weight"] * f["emission_color"] * f["emission_strength"] for _, f in world.inputs]
     lamps = []
     for sky, sun in translation.suns.items():
-        seen_by: dict[tuple[float, ...], RayKind] = {}
+        seen_by: dict[Color, RayKind] = {}
         for kind in RAY_KINDS:
             light = _added_light(sum(terms, ZERO), sky, sun, kind)
             if not light.is_constant:

@@ -121,7 +121,7 @@ class Translation:
         if settings.bl_idname == "NodeReroute":
             return self.read(scope, settings.inputs[0])
         if settings.bl_idname == "NodeGroupInput":
-            return scope.group and scope.group.passed_on(source.identifier)
+            return scope.group.passed_on(source.identifier) if scope.group else None
         if getattr(settings, "node_tree", None):
             inner = scope.groups.setdefault(settings, Scope(settings.node_tree, node))
             nodes = inner.tree.nodes
