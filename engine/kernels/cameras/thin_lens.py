@@ -1,6 +1,5 @@
 """Blender's own cameras: a pinhole, or an ideal lens around it."""
 
-
 from ..backend import Vec3, inline
 from ..kinds import Projection
 from ..vector_math import ONE, ZERO, cross, normalize
