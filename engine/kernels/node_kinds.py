@@ -2,7 +2,7 @@
 
 from enum import IntEnum, auto
 
-MAX_SHADERS = 32  # In one material.
+MAX_SHADERS = 64  # In one material, as in Cycles.
 MAX_REGISTERS = 256
 LARGEST_INPUT = 1e18  # A shader's input beyond this counts as broken. Its square is still finite.
 

@@ -15,7 +15,6 @@ from .spectrum import observer_xyz
 # Columns run from the sun's azimuth to the opposite one. Rows go by the square root of elevation.
 COLUMNS, ROWS = 96, 128
 SECOND_RADIATION_CONSTANT_NM_K = 1.4387769e7
-UP = np.array([0.0, 0.0, 1.0])
 
 
 class Atmosphere(NamedTuple):
@@ -38,16 +37,16 @@ def planck(wavelength_nm: np.ndarray | float, kelvin: np.ndarray | float) -> np.
     return wavelength_nm**-5 / np.expm1(SECOND_RADIATION_CONSTANT_NM_K / (wavelength_nm * kelvin))
 
 
-def _direction(elevation: np.ndarray | float, azimuth: np.ndarray | float = 0.0) -> np.ndarray:
+def direction_at(elevation: np.ndarray | float, azimuth: np.ndarray | float = 0.0) -> np.ndarray:
     level = np.cos(elevation)
     parts = level * np.cos(azimuth), level * np.sin(azimuth), np.sin(elevation)
     return np.stack(np.broadcast_arrays(*parts), axis=-1)
 
 
-def _views() -> np.ndarray:
+def table_directions() -> np.ndarray:
     roots = (np.arange(ROWS) + 0.5) * 2 / ROWS - 1
     azimuths = (np.arange(COLUMNS) + 0.5) * np.pi / COLUMNS
-    return _direction((roots * abs(roots) * np.pi / 2)[:, None], azimuths)
+    return direction_at((roots * abs(roots) * np.pi / 2)[:, None], azimuths)
 
 
 def _exit_distance(radius: np.ndarray | float, cosine: np.ndarray, top: float) -> np.ndarray:
@@ -107,7 +106,7 @@ class _SingleScattering:
 
     def bake(self) -> Sky:
         eye = self.GROUND + np.clip(self.atmosphere.altitude_km, 0.001, 59.999)
-        sun, views = _direction(self.atmosphere.sun_elevation_rad), _views()
+        sun, views = direction_at(self.atmosphere.sun_elevation_rad), table_directions()
         above, below = views[ROWS // 2 :], views[: ROWS // 2]
         rise, towards_sun = above[:, :1, 2], above @ sun
         g = self.MIE_ANISOTROPY
@@ -193,7 +192,7 @@ class _MultipleScattering:
 
     def bake(self) -> Sky:
         eye = self.GROUND + float(np.clip(self.atmosphere.altitude_km, 0.001, 99.999))
-        sun, views = _direction(self.atmosphere.sun_elevation_rad), _views()
+        sun, views = direction_at(self.atmosphere.sun_elevation_rad), table_directions()
         rise, towards_sun = views[:, :1, 2], views @ sun
         air_phase = _rayleigh_phase(towards_sun)[..., None]
         haze_phase = _henyey_greenstein(towards_sun, self.HAZE_ANISOTROPY)[..., None]
@@ -224,35 +223,3 @@ class _MultipleScattering:
 
 def scattering_sky(atmosphere: Atmosphere, is_multiple: bool) -> Sky:
     return (_MultipleScattering if is_multiple else _SingleScattering)(atmosphere).bake()
-
-
-# Preetham, Shirley and Smits 1999, appendix 2: polynomials in turbidity and the sun's zenith angle.
-PEREZ = np.array([
-    [[0.1787, -0.3554, -0.0227, 0.1206, -0.067], [-1.463, 0.4275, 5.3251, -2.5771, 0.3703]],
-    [[-0.0193, -0.0665, -0.0004, -0.0641, -0.0033], [-0.2592, 0.0008, 0.2125, -0.8989, 0.0452]],
-    [[-0.0167, -0.095, -0.0079, -0.0441, -0.0109], [-0.2608, 0.0092, 0.2102, -1.6537, 0.0529]],
-])  # fmt: skip
-ZENITH_CHROMATICITY = np.array([
-    [[0.00166, -0.00375, 0.00209, 0], [-0.02903, 0.06377, -0.03202, 0.00394],
-     [0.11693, -0.21196, 0.06052, 0.25886]],
-    [[0.00275, -0.0061, 0.00317, 0], [-0.04214, 0.0897, -0.04153, 0.00516],
-     [0.15346, -0.26756, 0.0667, 0.26688]],
-])  # fmt: skip
-PREETHAM_EXPOSURE = 0.06  # Blender's, per kilocandela a square metre.
-
-
-def preetham_sky(sun_elevation_rad: float, turbidity: float) -> Sky:
-    a, b, c, d, e = (PEREZ[:, 0] * turbidity + PEREZ[:, 1]).T
-
-    def perez(views: np.ndarray) -> np.ndarray:
-        cosine = np.clip(views @ _direction(sun_elevation_rad), -1, 1)[..., None]
-        glow = 1 + c * np.exp(d * np.arccos(cosine)) + e * cosine**2
-        return (1 + a * np.exp(np.minimum(b / np.maximum(views[..., 2:], 0.001), 50))) * glow
-
-    angle = math.pi / 2 - sun_elevation_rad
-    chi = (4 / 9 - turbidity / 120) * 2 * sun_elevation_rad
-    luminance = (4.0453 * turbidity - 4.971) * math.tan(chi) - 0.2155 * turbidity + 2.4192
-    chromaticity = ZENITH_CHROMATICITY @ angle ** np.arange(4)[::-1] @ (turbidity**2, turbidity, 1)
-    values = np.array([luminance * PREETHAM_EXPOSURE, *chromaticity]) * perez(_views()) / perez(UP)
-    luminances, x, y = np.moveaxis(values, -1, 0)
-    return Sky(np.stack([x, y, 1 - x - y], axis=-1) * (luminances / y)[..., None])

@@ -231,6 +231,7 @@ def inputs():
             yield f"{label} {name}", make
     if IS_BLENDER_5:
         yield from each("NormalMap", Color=Tree.color, convention="DIRECTX")
+        yield from each("GeometryNodeInputSceneTime", out=[0, 1])
         yield from each("FunctionNodeInputBool", boolean=True)
         yield from each("FunctionNodeInputInt", integer=2)
         yield from each("FunctionNodeInputVector", vector=(0.1, 0.5, 0.9))
@@ -509,3 +510,5 @@ def worlds():
         "TexSky", sky_type=models, sun_disc=False, altitude=3000, air_density=2, ozone_density=3
     )
     yield from each("TexSky", sky_type="PREETHAM", sun_direction=(0.48, -0.64, 0.6), turbidity=3)
+    hazy = {"sun_direction": [(0.48, -0.64, 0.6), (0, 0.96, 0.28)], "ground_albedo": 0.7}
+    yield from each("TexSky", sky_type="HOSEK_WILKIE", turbidity=[2.2, 10], **hazy)

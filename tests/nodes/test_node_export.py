@@ -5,7 +5,8 @@ import pytest
 
 bpy = pytest.importorskip("bpy")
 
-from seidel.engine.blender.materials import MaterialExporter, images
+from seidel.engine.blender import memory
+from seidel.engine.blender.materials import MaterialExporter
 from seidel.engine.blender.materials.table import NODES
 from seidel.engine.errors import SeidelError
 from seidel.engine.kernels.kinds import ShaderKind
@@ -184,8 +185,8 @@ def test_eight_bit_images_stay_eight_bit(color, channels):
 
 
 def test_an_image_too_large_for_memory_is_refused_by_name(monkeypatch):
-    monkeypatch.setattr(images, "available_bytes", lambda: 10_000)
-    with pytest.raises(SeidelError, match=r'"Atlas" \(64 x 32\) needs'):
+    monkeypatch.setattr(memory, "available_bytes", lambda: 10_000)
+    with pytest.raises(SeidelError, match='GB for the image "Atlas"'):
         export(textured(bpy.data.images.new("Atlas", 64, 32)))
 
 
@@ -207,6 +208,19 @@ def test_only_what_changed_is_exported_again():
     image.pixels[0] = 1
     painted = after(image)
     assert tiles_of(painted[0])[0].pixels[0, 0, 0] == 1 and painted[1] is first[1]
+
+
+@pytest.mark.skipif(bpy.app.version < (5, 2), reason="Scene Time came to shaders in Blender 5.2")
+def test_a_material_that_reads_the_time_follows_it(scene):
+    material, exporter = build.diffuse(), MaterialExporter()
+    feed(
+        material, Color=material.node_tree.nodes.new("GeometryNodeInputSceneTime").outputs["Frame"]
+    )
+    for frame in (3, 7):
+        scene.frame_set(frame)
+        exporter.set_time(scene)
+        index = exporter.index_of(material)
+        assert build_shading(exporter.descriptions)[0].shaders["color"][index, 0] == frame
 
 
 def test_a_lamp_takes_its_colour_from_its_nodes():

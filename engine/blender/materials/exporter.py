@@ -44,6 +44,8 @@ class MaterialExporter:
     def __init__(self) -> None:
         self._space = WorkingSpace()
         self._images = ImageLoader()
+        self._time = {"Frame": 0.0, "Seconds": 0.0}
+        self._timed: set[int] = set()  # What has read the time.
         self._exported: list[_Exported] = []
         self._indices: dict[Any, int] = {}
         self._lamps: dict[int, tuple[Color, tuple[str, ...]]] = {}
@@ -58,6 +60,14 @@ class MaterialExporter:
     def notices(self) -> list[tuple[str, ...]]:
         """By index: what was approximated or left out, as clauses without the material's name."""
         return [each.notices for each in self._exported]
+
+    def set_time(self, scene: Any) -> None:
+        """For the Scene Time node."""
+        frame = scene.frame_current_final
+        time = {"Frame": frame, "Seconds": frame * scene.render.fps_base / scene.render.fps}
+        if time != self._time:
+            self._time = time
+            self._current -= self._timed
 
     def index_of(self, material: Any) -> int:
         """Of an evaluated material, or None for an empty slot."""
@@ -114,8 +124,10 @@ class MaterialExporter:
         return self._indices[key]
 
     def _export(self, owner: Any) -> _Exported:
-        translation = Translation(owner, self._space, self._images)
+        translation = Translation(owner, self._space, self._images, self._time)
         surface, volume = _read_output(translation)
+        if translation.reads_time:
+            self._timed.add(owner.original.session_uid)
         shaders = [
             (each.kind, {"weight": weight, **dict(each.fields)})
             for each, weight in surface.items()

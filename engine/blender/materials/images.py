@@ -9,9 +9,8 @@ from typing import Any
 import bpy
 import numpy as np
 
-from ...errors import SeidelError
 from ...scene.material import Image
-from ..memory import GIGABYTE, available_bytes
+from .. import memory
 
 # Eight-bit images in these spaces stay eight-bit, and are decoded as they are looked up.
 DECODED_IN_KERNELS = {"sRGB", "Linear Rec.709"}
@@ -64,7 +63,8 @@ def _read(image: Any, frame_path: str) -> Picture:
             if source is None or not len(source.pixels):
                 problem = f"lacks tile {number}" if number else "is missing"
                 continue
-            _check_fits(image.name, *source.size)
+            needed = source.size[0] * source.size[1] * PEAK_BYTES_PER_PIXEL
+            memory.require(needed, f'the image "{image.name}"', "Use smaller or fewer images.")
             pixels = _pixels(source)
             if image.alpha_mode == "NONE":
                 pixels[..., 3] = 1
@@ -82,15 +82,6 @@ def _read(image: Any, frame_path: str) -> Picture:
     if image.source == "MOVIE" and tiles:
         problem = "is a movie, of which one frame is used: make it an image sequence"
     return Picture(tuple(tiles), encoding, has_alpha, problem)
-
-
-def _check_fits(name: str, width: int, height: int) -> None:
-    needed, available = width * height * PEAK_BYTES_PER_PIXEL, available_bytes()
-    if needed > available:
-        raise SeidelError(
-            f'Reading the image "{name}" ({width} x {height}) needs {needed / GIGABYTE:.1f} GB, '
-            f"but {available / GIGABYTE:.1f} GB is available. Use smaller or fewer images."
-        )
 
 
 def _sources(image: Any, frame_path: str, scratch: Any) -> list[tuple[int, Any]]:

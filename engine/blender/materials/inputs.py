@@ -60,6 +60,12 @@ def typed_constant(node: Node) -> Expression:
     return expression((*value, 0)[:3] if node.output == "Vector" else value)
 
 
+@translates("GeometryNodeInputSceneTime")
+def scene_time(node: Node) -> Expression:
+    node.translation.reads_time = True
+    return expression(node.translation.time[node.output])
+
+
 @translates("TexCoord")
 def texture_coordinate(node: Node) -> Expression:
     is_world = node.translation.is_world

@@ -27,7 +27,8 @@ from ...scene.material_expressions import (
     transform,
     with_lane,
 )
-from ...scene.material_sky import Atmosphere, Sky, preetham_sky, scattering_sky
+from ...scene.material_sky import Atmosphere, Sky, scattering_sky
+from ...scene.material_sky_fits import hosek_wilkie_sky, preetham_sky
 from .coordinates import GENERATED, POSITION
 from .table import translates
 from .tree import Node, Translation
@@ -35,7 +36,6 @@ from .vectors import AXES, own_mapping, texture_vector
 
 LIMB_DARKENING = 0.8  # The mean of Blender's sun disc over its centre.
 SMALLEST_SUN_RAD = 0.0005
-HOSEK_OVER_PREETHAM = 0.16  # Their mean brightness in Cycles.
 RAY_KINDS = (RayKind.CAMERA, RayKind.DIFFUSE, RayKind.GLOSSY, RayKind.TRANSMISSION)  # By lane.
 
 
@@ -61,7 +61,7 @@ def _model(settings: Any, elevation: float) -> tuple[Any, ...]:
     if settings.sky_type == "PREETHAM":
         return preetham_sky, elevation, settings.turbidity
     if settings.sky_type == "HOSEK_WILKIE":
-        return preetham_sky, max(elevation, 0), max(settings.turbidity, 2)
+        return hosek_wilkie_sky, elevation, settings.turbidity, settings.ground_albedo
     aerosol = getattr(settings, "aerosol_density", getattr(settings, "dust_density", 0))
     densities = settings.air_density, aerosol, settings.ozone_density
     atmosphere = Atmosphere(elevation, settings.altitude / 1000, *densities)
@@ -94,9 +94,6 @@ def sky_texture(node: Node) -> Expression:
     lookup = Lookup((image,), extension=Extension.EXTEND)
     color = apply(Op.IMAGE, with_lane(abs(angles), 1, row), data=lookup)
 
-    if settings.sky_type == "HOSEK_WILKIE":
-        node.note("is drawn with Preetham's model, not Hosek and Wilkie's")
-        return color * HOSEK_OVER_PREETHAM
     if has_disc and not node.translation.is_world:
         node.note("has no sun disc outside a world")
     elif has_disc:

@@ -62,9 +62,12 @@ class _TooDeep(Exception):
 class Translation:
     """The state of one material's, world's or lamp's export."""
 
-    def __init__(self, owner: Any, space: WorkingSpace, images: ImageLoader) -> None:
-        self.owner, self.space, self.images = owner, space, images
+    def __init__(
+        self, owner: Any, space: WorkingSpace, images: ImageLoader, time: Mapping[str, float]
+    ) -> None:
+        self.owner, self.space, self.images, self.time = owner, space, images, time
         self.is_world: bool = owner.id_type == "WORLD"
+        self.reads_time = False
         self.notices: dict[str, None] = {}
         self.suns: dict[Expression, Lamp] = {}  # The disc that each sky's colour lacks.
         self._depth = self._sockets = 0
