@@ -48,7 +48,6 @@ def main() -> None:
             build.place(build.sphere(finish(*pattern), 5), (2.3 * column - 5.75, 3.2 * row, 1))
     build.camera((0, -22, 21), aim=(0, 1.6, 0.9), lens=72)
     ours, theirs = (render.render(engine, 24, max_depth=4) for engine in ("SEIDEL", "CYCLES"))
-    print(f"They differ by {render.block_difference(ours, theirs):.1%}")
     pair = np.vstack([theirs, ours])
     scene.render.image_settings.file_format = "JPEG"
     scene.render.image_settings.color_depth = "8"

@@ -26,7 +26,7 @@ GLOSSY_KINDS = {
 def _image_levels(lookup: Lookup) -> np.ndarray:
     pixels = lookup.tiles[0].pixels
     rows, columns = (max(size // SAMPLED_TEXELS_ACROSS, 1) for size in pixels.shape[:2])
-    texels = pixels[::rows, ::columns] / (255 if pixels.dtype == np.uint8 else 1)
+    texels = pixels[::rows, ::columns].astype(float) / (255 if pixels.dtype == np.uint8 else 1)
     levels = np.stack([level(texels, axis=(0, 1)) for level in (np.min, np.mean, np.max)])
     return levels if levels.shape[1] == 4 else np.column_stack([levels, levels, levels, np.ones(3)])
 

@@ -269,3 +269,15 @@ def test_a_sun_that_a_light_path_hides_from_the_camera_still_lights(scene, tmp_p
     build.place(build.plane(build.diffuse()), scale=20)
     build.camera((0, -5, 2), aim=(0, 5, 3), lens=20)
     assert render.difference_from_cycles(32, max_depth=2) < 0.02
+
+
+@pytest.mark.parametrize("is_transparent", [False, True])
+def test_the_camera_sees_the_sun_disc_unless_the_film_is_transparent(
+    scene, tmp_path, is_transparent
+):
+    world_of(scene, lambda tree: tree("TexSky", sun_size=0.3, sun_elevation=0.6), tmp_path)
+    scene.world.cycles.sampling_method = "NONE"
+    scene.render.film_transparent = is_transparent
+    build.camera((0, 0, 0), aim=(0, 1, 0.7))
+    ours, theirs = (render.render(engine, 4).mean(axis=(0, 1)) for engine in ("SEIDEL", "CYCLES"))
+    assert ours == pytest.approx(theirs, rel=0.03)

@@ -19,14 +19,13 @@ from .sky import suns_of
 from .table import Mixture
 from .tree import Translation, closure
 
-DEFAULT_MATERIAL = MaterialDescription(
-    "Default",
-    [
-        (ShaderKind.PRINCIPLED, {"roughness": 0.5})
-        if bpy.app.version >= (5, 0)
-        else (ShaderKind.DIFFUSE, {})
-    ],
+DEFAULT_SHADER = (
+    (ShaderKind.PRINCIPLED, {"roughness": 0.5})
+    if bpy.app.version >= (5, 0)
+    else (ShaderKind.DIFFUSE, {"roughness": 0.0})
 )
+DEFAULT_MATERIAL = MaterialDescription("Default", [DEFAULT_SHADER])
+VARYING_LAMP = "the lamp's nodes vary its light: their average is used"
 NO_WORLD = MaterialDescription("No world", [])
 
 
@@ -91,9 +90,7 @@ class MaterialExporter:
         if key not in self._current:
             exported = self._export(light)
             rgb, is_constant = emission_of(exported.description)
-            varies = (
-                () if is_constant else ("the lamp's nodes vary its light: their average is used",)
-            )
+            varies = () if is_constant else (VARYING_LAMP,)
             self._lamps[key] = tuple(rgb.tolist()), exported.notices + varies
             self._current.add(key)
         return self._lamps[key]

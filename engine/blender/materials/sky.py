@@ -134,6 +134,8 @@ def suns_of(world: MaterialDescription, translation: Translation) -> tuple[Lamp,
     terms = [f["weight"] * f["emission_color"] * f["emission_strength"] for _, f in world.inputs]
     lamps = []
     for sky, sun in translation.suns.items():
+        if not any(sun.strength):  # It has set.
+            continue
         seen_by: dict[Color, RayKind] = {}
         for kind in RAY_KINDS:
             light = _added_light(sum(terms, ZERO), sky, sun, kind)
