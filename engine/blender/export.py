@@ -76,6 +76,7 @@ class SceneExporter:
         reshaped: Collection[int] | None = None,
     ) -> SceneDescription:
         materials, notes = self._materials, Notes()
+        materials.set_time(depsgraph.scene_eval)
         found = survey(depsgraph)
         contents = ObjectExport(depsgraph, found, space, materials, notes)
         has_uv_pass = settings is not None and Pass.UV in settings.passes
@@ -91,8 +92,10 @@ class SceneExporter:
         for notice in materials.notices[world_index]:
             notes.add(f'World "{world.name if world else ""}": {notice}')
         world_visibility = _world_visibility(world)
+        is_transparent = depsgraph.scene_eval.render.film_transparent
+        sun_visibility = world_visibility & ~RayKind.CAMERA if is_transparent else world_visibility
         suns = [
-            replace(sun, visibility=sun.visibility & world_visibility)
+            replace(sun, visibility=sun.visibility & sun_visibility)
             for sun in materials.suns(world_index)
         ]
         description = SceneDescription(

@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import contextmanager
 from dataclasses import replace
 from datetime import timedelta
@@ -13,14 +14,15 @@ import numpy as np
 from ..kernels.kinds import Integrator
 from ..render.job import RenderJob
 from ..render.settings import Pass, RenderSettings
-from ..scene.build import SceneBuilder
+from ..scene.build import BuiltScene, SceneBuilder
+from ..scene.description import SceneDescription
 from . import denoise, passes, precompile, unsupported
 from .export import SceneExporter
 from .export_settings import film_gain, final_settings
 
 PREVIEW_SAMPLES = 32
 PREVIEW_DEPTH = 12
-DISPLAY_SHARE = 0.02  # Of the render's time, at most, goes to showing its progress.
+DISPLAY_SHARE = 0.02  # Of a long render's time goes to showing its progress.
 LOG_INTERVAL_S = 5.0
 LIGHT_PASSES = {Pass.COMBINED, Pass.CAUSTICS}
 
@@ -31,6 +33,20 @@ class Session:
     def __init__(self) -> None:
         self.exporter = SceneExporter()
         self.builder = SceneBuilder()
+
+    def build(
+        self, description: SceneDescription, threads: int, is_cancelled: Callable[[], bool]
+    ) -> BuiltScene | None:
+        """A large build cannot be interrupted, so Esc leaves it to run out on its own thread."""
+        pool = ThreadPoolExecutor(1, "Seidel build")
+        building = pool.submit(self.builder.build, description, threads)
+        while not wait([building], timeout=0.05).done:
+            if is_cancelled():
+                pool.shutdown(wait=False)
+                self.builder = SceneBuilder()
+                return None
+        pool.shutdown()
+        return building.result()
 
 
 def render(engine: Any, depsgraph: Any, session: Session) -> None:
@@ -66,7 +82,9 @@ def _render_view(engine: Any, depsgraph: Any, session: Session) -> None:
     if engine.test_break() or not precompile.wait(show_status, engine.test_break):
         return
     show_status("Building")
-    built = session.builder.build(description, settings.threads)
+    built = session.build(description, settings.threads, engine.test_break)
+    if built is None:
+        return
 
     def read(kind: Pass) -> np.ndarray:
         pixels = job.read(kind)
@@ -109,7 +127,7 @@ def _result(engine: Any, settings: RenderSettings, layer: str) -> Iterator[Any]:
 
 
 def _refine(engine: Any, job: RenderJob, result: Any, picture: Callable[[], np.ndarray]) -> None:
-    next_display = 0.0
+    next_display = began = time.perf_counter()
     while not job.is_finished and not engine.test_break():
         job.step()
         started = time.perf_counter()
@@ -125,7 +143,8 @@ def _refine(engine: Any, job: RenderJob, result: Any, picture: Callable[[], np.n
         else:
             _write(result, passes.COMBINED.name, picture())
             engine.update_result(result)
-            next_display = started + (time.perf_counter() - started) / DISPLAY_SHARE
+            affordable_s = (time.perf_counter() - started) / DISPLAY_SHARE
+            next_display = started + min(affordable_s, started - began)  # Sooner while it is new.
 
 
 def _write(result: Any, name: str, pixels: np.ndarray) -> None:
