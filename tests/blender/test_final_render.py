@@ -1,6 +1,7 @@
 """F12 and animations: framing, passes, reuse between frames, and scenes that are broken."""
 
 import sys
+import threading
 
 import numpy as np
 import pytest
@@ -9,6 +10,7 @@ bpy = pytest.importorskip("bpy")
 import studio
 from seidel.engine.blender import denoise, memory, unsupported
 from seidel.engine.blender.export_mesh import MeshSource
+from seidel.engine.blender.final_render import Session
 from studio import build, render
 
 
@@ -212,6 +214,15 @@ def test_the_denoiser_removes_noise_and_keeps_alpha_and_guided_edges():
     assert abs(result[..., :3] - albedo).mean() < abs(noisy[..., :3] - albedo).mean() / 5
     np.testing.assert_allclose(result[..., 3], noisy[..., 3], rtol=1e-6)
     assert denoise.denoised(noisy, albedo, normal, 1, lambda: True) is noisy
+
+
+def test_escape_does_not_wait_for_a_build_or_share_its_builder():
+    session, may_finish = Session(), threading.Event()
+    slow = session.builder
+    slow.build = lambda *_: may_finish.wait()
+    assert session.build(None, 1, is_cancelled=lambda: True) is None
+    assert session.builder is not slow
+    may_finish.set()
 
 
 def test_no_camera_is_a_clear_error(stage):
