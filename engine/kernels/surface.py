@@ -92,6 +92,12 @@ def describe_world(point: ShadingPoint, material: int, direction: Vec3) -> None:
 
 
 @inline
+def short_of_emitter(origin: Vec3, distance: float) -> float:
+    """The length of a ray towards an emitter that rounding cannot carry onto it."""
+    return max(distance - _ROUNDING * (128 * distance + 8 * max_component(abs(origin))), 0.0)
+
+
+@inline
 def ray_start(point: ShadingPoint, direction: Vec3) -> Vec3:
     """Just clear of the surface, on the side that `direction` leaves by."""
     is_outward = dot(point.geometric_normal, direction) > 0

@@ -4,16 +4,16 @@ Each trial renders a sparse grid of pixels, and notes on every photon how much t
 it. Patches whose photons mattered get more of the next trial's, and are cut finer.
 """
 
-from collections.abc import Generator
+from collections.abc import Generator, Iterator
 from dataclasses import replace
 
 import numpy as np
 
-from ..kernels.bsdf.specular import SOFT_ROUGHNESS
+from ..kernels.bsdf.specular import SHARP_ROUGHNESS, SOFT_ROUGHNESS
 from ..kernels.film import Layer
 from ..kernels.kinds import Integrator, RayKind
 from ..kernels.scene import Scene
-from ..kernels.transport.photon_map import INTEREST_UNIT, PhotonMap, measure_footprint
+from ..kernels.transport.photon_map import PhotonMap, measure_footprint
 from ..kernels.transport.photon_paths import CHUNK_PHOTONS, Aim
 from ..kernels.transport.tracer import Tracer
 from ..scene.build import BuiltScene
@@ -24,6 +24,8 @@ from .crew import Crew
 from .photons import PhotonPasses, PhotonPlan, stored_photons
 from .pilot import Pilot, typical_brightness
 from .settings import RenderSettings
+
+Planning = Generator[None, None, PhotonPlan | None]
 
 _TRIALS = 6
 _TRIAL_PIXELS = 4096
@@ -37,16 +39,18 @@ _GUESS_SHARE, _STORED_SHARE = (
     0.08,
 )  # Sent regardless of interest, in case a trial missed some.
 _PHOTONS_PER_CAUSTIC_PIXEL = 4.0
-_FIRST_RADIUS_PX = {Integrator.AUTO: 1.5, Integrator.PHOTON: 3.0}
-_NEGLIGIBLE_CAUSTICS = 0.002  # A share of the picture under which one more trial is no use.
+_MOST_PER_PIXEL = 2.0
+_CAUSTIC_RADIUS_PX, _CLASSIC_RADIUS_PX = 1.5, 3.0  # Of the first pass.
+_KEPT_SHARE = 0.3  # Of what earlier trials taught.
+_DARK = 0.03  # Times a bright light's radiance: caustics fainter than this hardly show.
+_FAINT_CAUSTICS = 0.002  # A share of the picture under which one more trial is no use.
+_FAINT_ROUGH_CAUSTICS = 0.015  # One under which light sampling will do, where nothing is smooth.
 
 
-def _casters(scene: Scene, integrator: Integrator) -> np.ndarray:
-    """The instances that a photon can first scatter from."""
+def _casters(scene: Scene, roughness: float) -> np.ndarray:
+    """The instances that cast caustics, and may be smoother than this."""
     geometry, materials = scene.geometry, scene.shading.materials
-    if integrator == Integrator.PHOTON:
-        return np.arange(len(geometry.instances))
-    is_sharp = (materials["lowest_roughness"] < SOFT_ROUGHNESS) & ~materials["hides_from_shadows"]
+    is_sharp = (materials["lowest_roughness"] < roughness) & ~materials["hides_from_shadows"]
     casts_shadow = geometry.objects["visibility"][geometry.instances["object"]] & RayKind.SHADOW
     return np.flatnonzero(instances_with(geometry, is_sharp) & (casts_shadow != 0))
 
@@ -66,82 +70,106 @@ def _worth(photon_map: PhotonMap, probabilities: np.ndarray) -> tuple[np.ndarray
     power = np.abs(photons["power"]).mean(axis=1, dtype=float)
     distances = np.linalg.norm(photons["position"] - photon_map.eye, axis=1).astype(float)
     areas = (photon_map.base_radius + photon_map.radius_slope * distances) ** 2
-    squares = (power / areas) ** 2 * photons["interest"][:, 0] * INTEREST_UNIT
-    return np.sqrt(np.bincount(patches, squares, count) * probabilities), np.bincount(
-        patches, power, count
-    )
+    squares = np.bincount(patches, (power / areas) ** 2 * photons["interest"][:, 0], count)
+    return np.sqrt(squares * probabilities), np.bincount(patches, power, count)
+
+
+class _Trials:
+    def __init__(self, built: BuiltScene, pilot: Pilot, casters: np.ndarray, bright: float) -> None:
+        """`bright` is the radiance above which photons serve a light."""
+        self._pilot, self._bright, scene = pilot, max(bright, 1e-20), pilot.scene
+        sky = np.where(built.world.radiance > bright, built.world.radiance, 0)
+        self._sources = scene.replace(lights=with_world_sampled(built.lights, built.world, sky))
+        self._eye = eye = np.asarray(built.camera.to_world, float)[:3, 3]
+        reach = float(np.abs(scene.upper - eye).max()) + 1e-6
+        self._footprint = measure_footprint(scene.camera, eye, reach)
+        boxes, self._instance_targets = group_targets(built.instance_bounds, casters)
+        self._patches = Patches.around(boxes, eye)
+        self._probabilities = self._guess = self._patches.first_guess(eye)
+        self._traced_share = 0.5
+        self.caustic_share = 0.0  # The mean, over pixels, of the part that is caustics.
+        self.has_stored = False
+
+    def plan(self, traced: float, radius_px: float, alpha: float) -> PhotonPlan:
+        cdf = np.concatenate([[0], np.cumsum(self._probabilities)])
+        aim = Aim(
+            patches=self._patches.packed(),
+            cdf=(cdf / cdf[-1]).astype(np.float32),
+            instance_targets=self._instance_targets,
+            photons_per_pass=_whole_chunks(traced / self._traced_share),
+            traced=np.zeros(1, np.int64),
+        )
+        at_eye, slope = (radius_px * width for width in self._footprint)
+        radii = max(at_eye, 1e-12), slope, alpha
+        return PhotonPlan(self._sources, aim, self._bright, self._eye, *radii, self._traced_share)
+
+    def run(self) -> Iterator[None]:
+        pilot = self._pilot
+        for trial in range(_TRIALS if self._sources.lights.can_be_sampled else 0):
+            plan = self.plan(_TRIAL_PHOTONS, pilot.spacing, alpha=1)
+            yield from PhotonPasses(plan, pilot.crew).make(pilot.tracer, trial, 1)
+            whole, caustic = pilot.render(trial), pilot.brightness(Layer.CAUSTICS)
+            interest, power = _worth(pilot.tracer.photon_maps[0], self._probabilities)
+            self.has_stored |= bool(power.any())
+            traced_share = int(plan.aim.traced[0]) / plan.aim.photons_per_pass
+            self._traced_share = max(traced_share, 1 / _MAX_EMITTED_PER_TRACED)
+            dark = _DARK * self._bright
+            self.caustic_share = float(np.mean(caustic / (np.maximum(whole, caustic) + dark)))
+            # Where few photons find a light, a narrow beam may still be waiting to be found.
+            has_looked = self.has_stored or traced_share > 0.1
+            if trial > 0 and has_looked and self.caustic_share < _FAINT_CAUSTICS:
+                return
+            if trial < _TRIALS - 1:
+                self._learn(interest, power, is_settling=trial >= _TRIALS - 2)
+
+    def _learn(self, interest: np.ndarray, power: np.ndarray, is_settling: bool) -> None:
+        stored = _normalised(power, self._guess)
+        learned = (1 - _GUESS_SHARE - _STORED_SHARE) * _normalised(interest, stored)
+        learned += _GUESS_SHARE * self._guess + _STORED_SHARE * stored
+        self._probabilities = (1 - _KEPT_SHARE) * learned + _KEPT_SHARE * self._probabilities
+        for _ in range(0 if is_settling else 2):
+            self._patches, parents, shares = self._patches.split(
+                self._probabilities > _FINE_PROBABILITY
+            )
+            self._probabilities = self._probabilities[parents] * shares
+            self._guess = self._guess[parents] * shares
+
+
+def _plan_classic(built: BuiltScene, pilot: Pilot, settings: RenderSettings) -> Planning:
+    trials = _Trials(built, pilot, np.arange(len(pilot.scene.geometry.instances)), bright=0)
+    yield from trials.run()
+    automatic = max(settings.region.width * settings.region.height, 4 * _TRIAL_PHOTONS)
+    traced = min(settings.photons_per_pass or automatic, _MAX_PHOTONS)
+    plan = trials.plan(traced, _CLASSIC_RADIUS_PX, settings.radius_alpha)
+    if settings.first_radius > 0:
+        return replace(plan, first_radius=settings.first_radius, first_slope=0.0)
+    return plan
+
+
+def _plan_caustics(
+    built: BuiltScene, pilot: Pilot, settings: RenderSettings, casters: np.ndarray
+) -> Planning:
+    trials = _Trials(built, pilot, casters, _BRIGHT_LIGHT * typical_brightness(pilot.render(0)))
+    yield from trials.run()
+    is_all_rough = not len(_casters(pilot.scene, SHARP_ROUGHNESS))
+    if not trials.has_stored or (is_all_rough and trials.caustic_share < _FAINT_ROUGH_CAUSTICS):
+        return None
+    per_pixel = min(_PHOTONS_PER_CAUSTIC_PIXEL * trials.caustic_share, _MOST_PER_PIXEL)
+    traced = min(per_pixel * settings.region.width * settings.region.height, _MAX_PHOTONS)
+    return trials.plan(traced, _CAUSTIC_RADIUS_PX, alpha=2 / 3)
 
 
 def plan_photons(
     built: BuiltScene, scene: Scene, settings: RenderSettings, tracer: Tracer, crew: Crew
-) -> Generator[None, None, PhotonPlan | None]:
+) -> Planning:
     """None where photons would add nothing. It yields after each trial."""
-    casters = _casters(scene, settings.integrator)
-    if settings.integrator == Integrator.PATH or settings.max_depth < 2 or not len(casters):
+    if settings.integrator == Integrator.PATH or settings.max_depth < 2:
+        return None
+    is_classic = settings.integrator == Integrator.PHOTON
+    casters = _casters(scene, SOFT_ROUGHNESS)
+    if not len(scene.geometry.instances if is_classic else casters):
         return None
     pilot = Pilot(scene, tracer.replace(notes_interest=True), crew, _TRIAL_PIXELS)
-    bright = 0.0
-    if settings.integrator == Integrator.AUTO:
-        bright = _BRIGHT_LIGHT * typical_brightness(pilot.render(0))
-    sky = np.where(built.world.radiance > bright, built.world.radiance, 0)
-    sources = scene.replace(lights=with_world_sampled(built.lights, built.world, sky))
-    if not sources.lights.can_be_sampled:
-        return None
-
-    eye = np.asarray(built.camera.to_world, float)[:3, 3]
-    boxes, instance_targets = group_targets(built.instance_bounds, casters)
-    patches = Patches.around(boxes, eye)
-    probabilities = guess = patches.first_guess(eye)
-    radius_px = _FIRST_RADIUS_PX[settings.integrator]
-    at_eye, slope = measure_footprint(
-        scene.camera, eye, float(np.abs(scene.upper - eye).max()) + 1e-6
-    )
-
-    def plan(traced: float, traced_share: float, radius_px: float) -> PhotonPlan:
-        cdf = np.concatenate([[0], np.cumsum(probabilities)])
-        aim = Aim(
-            patches=patches.packed(),
-            cdf=(cdf / cdf[-1]).astype(np.float32),
-            instance_targets=instance_targets,
-            photons_per_pass=_whole_chunks(traced / traced_share),
-            traced=np.zeros(1, np.int64),
-        )
-        radius = max(at_eye * radius_px, 1e-12), slope * radius_px
-        return PhotonPlan(sources, aim, max(bright, 1e-20), eye, *radius, 2 / 3, traced_share)
-
-    traced_share, caustic_share, stored_count = 0.5, 0.0, 0
-    for trial in range(_TRIALS):
-        passes = PhotonPasses(
-            replace(plan(_TRIAL_PHOTONS, traced_share, pilot.spacing), alpha=1), crew
-        )
-        yield from passes.make(pilot.tracer, trial, 1)
-        whole, caustic = pilot.render(trial), pilot.brightness(Layer.CAUSTICS)
-        interest, power = _worth(pilot.tracer.photon_maps[0], probabilities)
-        aim, stored_count = passes.plan.aim, stored_count + np.count_nonzero(power)
-        traced_share = max(aim.traced[0] / aim.photons_per_pass, 1 / _MAX_EMITTED_PER_TRACED)
-        caustic_share = float(
-            np.mean(caustic / (np.maximum(whole, caustic) + 0.03 * bright + 1e-30))
-        )
-        if trial == _TRIALS - 1 or (
-            trial > 0 and caustic_share < _NEGLIGIBLE_CAUSTICS and stored_count
-        ):
-            break
-        stored = _normalised(power, guess)
-        learned = (1 - _GUESS_SHARE - _STORED_SHARE) * _normalised(interest, stored)
-        learned += _GUESS_SHARE * guess + _STORED_SHARE * stored
-        probabilities = learned if trial < 2 else (learned + probabilities) / 2
-        for _ in range(2 if trial < _TRIALS - 2 else 0):
-            patches, parents, shares = patches.split(probabilities > _FINE_PROBABILITY)
-            probabilities, guess = probabilities[parents] * shares, guess[parents] * shares
-    if not stored_count and settings.integrator == Integrator.AUTO:
-        return None
-
-    pixels = settings.region.width * settings.region.height
-    if settings.integrator == Integrator.AUTO:
-        traced = pixels * min(_PHOTONS_PER_CAUSTIC_PIXEL * caustic_share, 2)
-        return plan(min(traced, _MAX_PHOTONS), traced_share, radius_px)
-    traced = settings.photons_per_pass or min(max(pixels, 4 * _TRIAL_PHOTONS), _MAX_PHOTONS)
-    classic = replace(plan(traced, traced_share, radius_px), alpha=settings.radius_alpha)
-    if settings.first_radius > 0:
-        return replace(classic, first_radius=settings.first_radius, first_slope=0.0)
-    return classic
+    if is_classic:
+        return (yield from _plan_classic(built, pilot, settings))
+    return (yield from _plan_caustics(built, pilot, settings, casters))

@@ -1,7 +1,7 @@
 """Learns into how many paths to split each sample of a pixel.
 
-For the least error in a given time, a pixel's paths go as its relative standard deviation. Every
-pixel still takes every sample, and a sample has the same weight however often it is split.
+For the least error in a given time, a pixel's paths go as the root of its relative variance over
+their cost. Every pixel still takes every sample, and a sample has the same weight however often it is split.
 """
 
 from collections.abc import Generator
@@ -11,11 +11,13 @@ import numpy as np
 from .pilot import Pilot, typical_brightness
 from .settings import Region
 
-_BATCHES, BATCH_SAMPLES = 4, 4  # Comparing batches leaves out the noise that stratifying removes.
-PILOT_SAMPLES = _BATCHES * BATCH_SAMPLES
+_BATCHES, _BATCH_SAMPLES = 4, 4  # Comparing batches leaves out the noise that stratifying removes.
+PILOT_SAMPLES = _BATCHES * _BATCH_SAMPLES
+_BLURS = 3
+_RAY_COST = 0.3  # Of a path that meets nothing, beside that of each surface met.
 _MAX_DOUBLINGS = 4
 _MAX_MEAN_PATHS = 3.0
-_LEAST_GAIN = 1.2
+_LEAST_GAIN = 1.4  # As predicted, which flatters: the pilot's noise looks like a gain.
 _DARK = 0.5  # Times the typical brightness: in darker places, noise counts no more than here.
 
 
@@ -25,13 +27,13 @@ def _blurred(values: np.ndarray) -> np.ndarray:
     return (padded[:, :-2] + padded[:, 1:-1] + padded[:, 2:]) / 9
 
 
-def _best_doublings(variances: np.ndarray) -> np.ndarray | None:
+def _best_doublings(variances: np.ndarray, costs: np.ndarray) -> np.ndarray | None:
     best, best_gain = None, _LEAST_GAIN
-    levels = np.log2(variances / variances.mean() + 1e-9) / 2
+    levels = np.log2(variances / variances.mean() * costs.mean() / costs + 1e-9) / 2
     for offset in np.arange(-1, 2.1, 0.5):
         doublings = np.clip(np.rint(levels + offset), 0, _MAX_DOUBLINGS)
         paths = 2**doublings
-        gain = variances.mean() / ((variances / paths).mean() * paths.mean())
+        gain = variances.mean() / (variances / paths).mean() * costs.mean() / (costs * paths).mean()
         if gain > 1.03 * best_gain and paths.mean() <= _MAX_MEAN_PATHS:
             best, best_gain = doublings, gain
     return best
@@ -40,15 +42,19 @@ def _best_doublings(variances: np.ndarray) -> np.ndarray | None:
 def plan_splitting(pilot: Pilot, region: Region) -> Generator[None, None, np.ndarray | None]:
     """For each pixel, log2 of its paths; None where splitting would gain little."""
     batches = []
+    pilot.tracer.surface_counts = surfaces = np.zeros(len(pilot.film.sums), np.int32)
     for batch in range(_BATCHES):
-        batches.append(pilot.render(batch * BATCH_SAMPLES, BATCH_SAMPLES).astype(float))
+        batches.append(pilot.render(batch * _BATCH_SAMPLES, _BATCH_SAMPLES).astype(float))
         yield
     sparse = pilot.film.region
     images = np.reshape(batches, (_BATCHES, sparse.height, sparse.width))
     mean = images.mean(axis=0)
     levels = _blurred(mean) ** 2 + (_DARK * typical_brightness(mean)) ** 2 + 1e-30
-    variances = _blurred(_blurred(images.var(axis=0) / levels))
-    doublings = _best_doublings(variances) if variances.mean() > 1e-8 else None
+    variances = images.var(axis=0) / levels
+    for _ in range(_BLURS):
+        variances = _blurred(variances)
+    costs = _blurred(surfaces.reshape(mean.shape) / PILOT_SAMPLES) + _RAY_COST
+    doublings = _best_doublings(variances, costs) if variances.mean() > 1e-8 else None
     if doublings is None:
         return None
     rows = np.minimum(np.arange(region.height) // pilot.spacing, sparse.height - 1)

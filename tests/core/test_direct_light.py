@@ -101,7 +101,7 @@ def scattered_lamps(count):
 
 def test_many_lamps_together_give_the_sum_of_each_alone():
     stage = scattered_lamps(60)
-    lamps, total = stage.lamps, irradiance(stage, light_samples=16)
+    lamps, total = stage.lamps, irradiance(stage, light_samples=256)
     parts = []
     for lamp in lamps:
         stage.lamps = [lamp]

@@ -15,8 +15,9 @@ from ..lights.tables import Light, LightKind, LightSample
 from ..sampler import mix_seed, sobol
 from ..scene import Scene
 from ..spectrum import sample_wavelength
+from ..surface import short_of_emitter
 from ..vector_math import ZERO, cross, dot, length, max_component
-from .shadows import SHADOW_MARGIN, queue_shadow, trace_shadows
+from .shadows import queue_shadow, trace_shadows
 from .tracer import Tracer, claim
 from .wavefront import Wavefront, reset
 
@@ -77,7 +78,7 @@ def _splat(scene: Scene, tracer: Tracer, wave: Wavefront, index: int) -> None:
     shadow, ray = queue_shadow(scene, film, wave)
     shadow.value, shadow.caustic = sample.radiance * joined.weight * (projected_area * share), ZERO
     shadow.pixel, shadow.layer, shadow.absorption = y * film.width + x, Layer.SPLATS, ZERO
-    shadow.distance = ray.distance = distance * (1 - SHADOW_MARGIN)
+    shadow.distance = ray.distance = short_of_emitter(joined.origin, distance)
     ray.origin, ray.direction, ray.time = joined.origin, direction, time
     ray.skipped_instance, ray.visibility = -1, RayKind.CAMERA
 

@@ -1,6 +1,6 @@
 """Path tracing from the camera: the loop, and the decisions at each surface."""
 
-from ..backend import Array, Int32, Vec3, entry, inline, kernel, local, sqrt
+from ..backend import Array, Int32, Vec3, entry, inline, kernel, local
 from ..bsdf import BsdfSample, sample_bsdf, smooth_glass_branches
 from ..bvh.traverse import Ray
 from ..film import Layer, Total, add_light, add_to_layer, channels_of
@@ -33,7 +33,8 @@ from .wavefront import (
     trace_batch,
 )
 
-_SPLIT_THROUGHPUT = 0.02  # Branches weaker than this face roulette.
+# Paths weaker than this face roulette. One that has only met mirrors and glass may yet see a lamp.
+_ROULETTE, _SPECULAR_ROULETTE = 0.3, 0.02
 
 
 @inline
@@ -125,8 +126,8 @@ def _survival(path: Path) -> float:
     """The chance that roulette lets a path go on. It may be over 1."""
     strength = max_component(abs(path.throughput))
     if path.is_specular or path.depth == 0:
-        return strength / _SPLIT_THROUGHPUT
-    return sqrt(strength)
+        return strength / _SPECULAR_ROULETTE
+    return strength / _ROULETTE
 
 
 @kernel
@@ -184,6 +185,8 @@ def _advance(scene: Scene, tracer: Tracer, wave: Wavefront, path: Path, ray: Ray
     point, bsdf, owner = wave.surface.point, wave.bsdf, object_at(scene, ray.instance)
     if owner.is_shadow_catcher and path.depth == 0 and path.layer == Layer.COMBINED:
         _catch_shadow(scene, tracer, wave, path)
+    if len(tracer.surface_counts) > 0:
+        tracer.surface_counts[path.target] += 1
     arrive(scene, wave, path, ray)
     if is_submerged(path.media, point):
         leave(path.media, point.instance)

@@ -15,11 +15,11 @@ from ..lights.sampling import (
 )
 from ..lights.tables import Light, LightKind, LightSample, is_linked
 from ..scene import Scene
-from ..surface import ray_start
+from ..surface import ray_start, short_of_emitter
 from ..vector_math import FAR, ZERO, dot, hypot, max_component
 from .media import absorption_of
 from .path import Path, Purpose, randoms_for
-from .shadows import SHADOW_MARGIN, queue_shadow
+from .shadows import queue_shadow
 from .tracer import Tracer, photon_share
 from .vertex import casts_caustics, object_at
 from .wavefront import Wavefront
@@ -81,8 +81,7 @@ def _connect(
         # Aimed again from where it starts, or at a shallow angle it could strike the emitter.
         reach = point.position - ray.origin + sample.direction * sample.distance
         ray.direction = reach * (1 / sample.distance)
-    shadow.distance = sample.distance * (1 - SHADOW_MARGIN) - 2 * point.offset
-    ray.distance = max(shadow.distance, 0.0)
+    shadow.distance = ray.distance = short_of_emitter(ray.origin, sample.distance)
     ray.skipped_instance, ray.skipped_triangle = point.instance, point.triangle
     ray.visibility = visibility_in(path.layer, RayKind.SHADOW) if light.casts_shadow else 0
 

@@ -31,7 +31,9 @@ from ..vector_math import PI, ZERO, average, dot, length
 
 _CELL_RADII = 6  # A cell is between half this and this many radii wide.
 MAX_CELLS_PER_PHOTON = 16
-INTEREST_UNIT = 2.0**-20  # `Photon.interest` is an integer so that threads can sum it in any order.
+_INTEREST_UNIT = (
+    2.0**-20
+)  # `Photon.interest` is an integer so that threads can sum it in any order.
 
 
 class Photon(Struct):
@@ -152,5 +154,5 @@ def gather(
         total += photon.power * reflectance
         if interest > 0:
             squared = min((interest * average(reflectance)) ** 2, 4.0)
-            atomic_add(photon.interest, 0, int(squared / INTEREST_UNIT))
+            atomic_add(photon.interest, 0, int(squared / _INTEREST_UNIT))
     return total * (1 / (PI * radius * radius))

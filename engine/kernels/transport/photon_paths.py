@@ -27,6 +27,7 @@ from ..lights.sampling import clear_ray_history, sample_light
 from ..sampler import mix_seed, sobol
 from ..scene import Scene
 from ..spectrum import sample_wavelength
+from ..surface import short_of_emitter
 from ..vector_math import FAR, ONE, cross, dot, max_component, min_component, normalize
 from .media import is_submerged, leave
 from .path import INDIRECT_RAYS, Path, Purpose, begin_path, pass_through, randoms_for
@@ -37,7 +38,6 @@ from .wavefront import WIDTH, Wavefront, file_path, new_path, reset, trace_batch
 
 CHUNK_PHOTONS = 2048  # One thread emits these in a fixed order, which fixes the order of sums.
 _PHOTON_STREAM = -1  # No pixel has this number.
-_START_MARGIN = 1e-4  # Of the way from the emitter to the box.
 
 
 class Patch(Struct):
@@ -84,7 +84,7 @@ def _emit(scene: Scene, tracer: Tracer, wave: Wavefront, aim: Aim, index: int) -
     if not 0 < max_component(abs(power)) < FAR:
         return False
 
-    distance = sample.distance * (1 - _START_MARGIN)
+    distance = short_of_emitter(exit_point, sample.distance)
     distance = min(distance, _distance_out_of(scene, exit_point, sample.direction))
     path = new_path(wave)
     begin_path(path, exit_point + sample.direction * distance, -sample.direction, RayKind.DIFFUSE)

@@ -15,7 +15,6 @@ from .path import MAX_TRANSPARENT_DEPTH
 from .wavefront import WIDTH, Shadow, Wavefront
 
 SHADOW_CAPACITY = 2 * WIDTH
-SHADOW_MARGIN = 1e-4  # Of its length: a shadow ray stops this short of the light.
 
 
 @inline

@@ -36,6 +36,7 @@ class Tracer(Struct):
     # Pilots only.
     notes_interest: bool
     escapes: Array[Escape]
+    surface_counts: Array[Int32]  # For each pixel, the surfaces that its paths met.
 
 
 @inline
