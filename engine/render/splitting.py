@@ -1,7 +1,7 @@
 """Learns into how many paths to split each sample of a pixel.
 
 For the least error in a given time, a pixel's paths go as the root of its relative variance over
-their cost. Every pixel still takes every sample, and a sample has the same weight however often it is split.
+their cost. Every pixel still takes every sample, and each sample has the same weight.
 """
 
 from collections.abc import Generator
