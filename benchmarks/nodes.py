@@ -15,7 +15,8 @@ from seidel.engine.blender.materials import MaterialExporter
 from seidel.engine.scene.material_tables import build_shading
 from studio import build, render
 
-SIDE, FEW_SAMPLES, MANY_SAMPLES = 128, 4, 100
+# In a larger frame Seidel splits the samples of noisy pixels, and so shades more points.
+SIDE, FEW_SAMPLES, MANY_SAMPLES = 88, 4, 132
 
 
 def node(material: Any, kind: str, output: int = 0, **named: Any) -> Any:

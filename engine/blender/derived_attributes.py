@@ -39,7 +39,8 @@ def _pointiness(mesh: Any) -> np.ndarray:
     )
     positions, count = positions[first], len(first)
     a, b = welded[_edges(mesh)].T
-    start, end = np.divmod(np.unique(np.concatenate([a * count + b, b * count + a])), count)
+    pairs = np.sort(np.concatenate([a * count + b, b * count + a]))  # np.unique is far slower.
+    start, end = np.divmod(pairs[np.diff(pairs, prepend=-1) != 0], count)
 
     def sums(owners: np.ndarray, vectors: np.ndarray) -> np.ndarray:
         return np.column_stack([np.bincount(owners, column, count) for column in vectors.T])
