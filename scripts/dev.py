@@ -9,7 +9,7 @@ import subprocess
 import sys
 from pathlib import Path
 
-from devtools import blender, lint
+from devtools import blender, lint, package
 from devtools.system import ROOT
 
 
@@ -54,6 +54,7 @@ COMMANDS = {
     "bench": bench,
     "gallery": gallery,
     "lint": lint.check,
+    "package": package.package,
     "run": run,
 }
 
