@@ -36,6 +36,10 @@ MODULES: tuple[str, ...] = (
     "ui_panels.light",
     "ui_panels.material",
     "ui_panels.visibility",
+    # Long renders
+    "engine.blender.long_render",
+    "operators.merge",
+    "ui_panels.long_renders",
 )
 
 

@@ -12,7 +12,7 @@ from bpy.props import (
     StringProperty,
 )
 
-from .preferences import preferences
+from .preferences import ADDON, preferences
 
 MAX_SAMPLES = 1 << 24
 # Samples and noise threshold. Depth stays as it is: a gem needs its bounces in a draft too.
@@ -42,6 +42,9 @@ def _scheduler(_settings: Any) -> str:
 
 
 def _set_scheduler(_settings: Any, address: str) -> None:
+    if preferences() is None:  # As after `blender --addons`, the usual way on a farm.
+        context: Any = bpy.context
+        context.preferences.addons.new().module = ADDON
     preferences().scheduler = address
 
 
@@ -182,6 +185,22 @@ class SeidelSceneSettings(bpy.types.PropertyGroup):
         subtype="PIXEL",
     )
 
+    checkpoint_folder: StringProperty(
+        name="Checkpoint Folder",
+        description="Folder in which a render saves its state, so that it can resume after "
+        "being stopped. Leave empty to save none",
+        subtype="DIR_PATH",
+        options={"PATH_SUPPORTS_BLEND_RELATIVE"} if bpy.app.version >= (4, 5) else set(),
+    )
+    checkpoint_interval: FloatProperty(
+        name="Checkpoint Interval",
+        description="Time between two checkpoints, and so the most work that a crash can lose",
+        default=120.0,
+        min=0.0,
+        soft_min=10.0,
+        step=1000,
+        unit="TIME_ABSOLUTE",
+    )
     # A view of the preference: a file from someone else must not choose where scenes are sent.
     scheduler: StringProperty(
         name="Dask Scheduler",

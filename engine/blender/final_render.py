@@ -16,7 +16,7 @@ from ..render.job import RenderJob
 from ..render.settings import Pass, RenderSettings
 from ..scene.build import BuiltScene, SceneBuilder
 from ..scene.description import SceneDescription
-from . import denoise, passes, precompile, unsupported
+from . import denoise, long_render, passes, precompile, unsupported
 from .export import SceneExporter
 from .export_settings import film_gain, final_settings
 
@@ -71,6 +71,8 @@ def _render_view(engine: Any, depsgraph: Any, session: Session) -> None:
         settings = replace(
             settings, samples=PREVIEW_SAMPLES, max_depth=PREVIEW_DEPTH, integrator=Integrator.PATH
         )
+    else:
+        settings = long_render.prepare(scene, settings)
 
     def show_status(text: str) -> None:
         engine.update_stats("", text)
@@ -90,8 +92,11 @@ def _render_view(engine: Any, depsgraph: Any, session: Session) -> None:
         pixels = job.read(kind)
         return pixels * gain[: pixels.shape[2]] if kind in LIGHT_PASSES else pixels
 
-    with RenderJob(built, settings) as job, _result(engine, settings, layer) as result:
-        _refine(engine, job, result, lambda: read(Pass.COMBINED))
+    with (
+        long_render.open_job(engine, depsgraph, description, built, settings) as (job, after_step),
+        _result(engine, settings, layer) as result,
+    ):
+        _refine(engine, job, after_step, result, lambda: read(Pass.COMBINED))
         picture = read(Pass.COMBINED)
         if is_denoised and not engine.test_break():
             show_status("Denoising")
@@ -126,10 +131,17 @@ def _result(engine: Any, settings: RenderSettings, layer: str) -> Iterator[Any]:
         engine.end_result(result)
 
 
-def _refine(engine: Any, job: RenderJob, result: Any, picture: Callable[[], np.ndarray]) -> None:
+def _refine(
+    engine: Any,
+    job: RenderJob,
+    after_step: Callable[[], None],
+    result: Any,
+    picture: Callable[[], np.ndarray],
+) -> None:
     next_display = began = time.perf_counter()
     while not job.is_finished and not engine.test_break():
         job.step()
+        after_step()
         started = time.perf_counter()
         if started < next_display:
             continue

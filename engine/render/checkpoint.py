@@ -1,0 +1,140 @@
+"""Saving a render between two samples, so that another process can finish it.
+
+Format 1 is a NumPy .npz archive of plain arrays: `format`, and the fields of `State`.
+"""
+
+import contextlib
+import tempfile
+import time
+from collections.abc import Callable
+from dataclasses import replace
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from ..errors import SeidelError
+from .digest import digest
+from .files import replacing
+from .job import RenderJob
+
+FORMAT = 1
+
+
+class State(NamedTuple):
+    digest: str  # Of the scene and the settings.
+    samples_done: int
+    seconds: float  # Spent on them.
+    pixels: np.ndarray  # int32: those that adaptive sampling has not finished.
+    sums: np.ndarray  # float64: the film, as (pixels, layers, 4).
+
+
+def save(path: Path, state: State) -> None:
+    with replacing(path) as partial, partial.open("wb") as file:
+        np.savez(file, format=FORMAT, **state._asdict())
+
+
+def load(path: Path) -> State:
+    """The archive's own checksums find any byte that has changed."""
+    try:
+        with path.open("rb") as file, np.load(file, allow_pickle=False) as stored:
+            if int(stored["format"]) == FORMAT:
+                return State(
+                    str(stored["digest"]),
+                    int(stored["samples_done"]),
+                    float(stored["seconds"]),
+                    stored["pixels"].astype(np.int32, casting="equiv", copy=False),
+                    stored["sums"].astype(np.float64, casting="equiv", copy=False),
+                )
+    except Exception as error:  # The zip and array readers have no error type in common.
+        raise SeidelError(f"is damaged ({error})") from error
+    raise SeidelError("was written by a later version of Seidel")
+
+
+def check_folder(folder: Path) -> None:
+    """Better to learn now than after a crash that nothing was being saved."""
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        tempfile.TemporaryFile(dir=folder).close()
+    except OSError as error:
+        raise SeidelError(
+            f'Cannot write to the checkpoint folder "{folder}" ({error.strerror}). '
+            "Choose another, or clear the setting."
+        ) from error
+
+
+def remove(path: Path) -> None:
+    """With whatever a kill in mid-save has left of it."""
+    for leftover in (path, *path.parent.glob(f"{path.name}.*.partial")):
+        with contextlib.suppress(OSError):
+            leftover.unlink()
+
+
+class Checkpoints:
+    """Keeps one job's file up to date. Trouble with the file is told to `warn`, and no more."""
+
+    def __init__(
+        self,
+        job: RenderJob,
+        scene_digest: str,
+        folder: Path,
+        interval_s: float,
+        warn: Callable[[str], None],
+    ) -> None:
+        self._job, self._interval_s, self._warn = job, interval_s, warn
+        self._digest = digest((scene_digest, replace(job.settings, threads=1, time_limit_s=0.0)))
+        self.path = folder / f"seidel-{self._digest}.npz"
+        self._saved_at = time.monotonic()
+        self._samples_saved = 0
+
+    def resume(self) -> None:
+        """Carries on from this job's file, if there is one."""
+        if not self.path.exists():
+            return
+        try:
+            state = load(self.path)
+            self._check(state)
+        except SeidelError as error:
+            aside = self.path.with_suffix(".unusable")
+            with contextlib.suppress(OSError):
+                self.path.replace(aside)
+            self._warn(f'The checkpoint "{aside}" {error}, so the render starts from the beginning')
+            return
+        self._job.film.sums[:] = state.sums
+        self._job.resume(state.samples_done, state.pixels)
+        self._job.seconds, self._samples_saved = state.seconds, state.samples_done
+
+    def after_step(self) -> None:
+        if time.monotonic() - self._saved_at >= self._interval_s:
+            self.save()
+
+    def save(self) -> None:
+        """Does nothing in mid-sample, with nothing new to save, or with nothing left to do."""
+        job = self._job
+        if (
+            not job.is_between_samples
+            or job.samples_done == self._samples_saved
+            or job.progress >= 1
+        ):
+            return
+        state = State(self._digest, job.samples_done, job.seconds, job.pixels, job.film.sums)
+        try:
+            save(self.path, state)
+        except OSError as error:
+            self._warn(f'Could not save the checkpoint "{self.path}" ({error.strerror})')
+        self._saved_at, self._samples_saved = time.monotonic(), job.samples_done
+
+    def _check(self, state: State) -> None:
+        """Kernels index the film with `pixels`, and check nothing."""
+        job, pixels = self._job, state.pixels
+        if state.digest != self._digest:
+            raise SeidelError("is of another scene or other settings")
+        if not (
+            state.sums.shape == job.film.sums.shape
+            and np.isfinite(state.sums).all()
+            and 0 < state.samples_done <= job.settings.samples
+            and 0 <= state.seconds < np.inf
+            and pixels.ndim == 1
+            and ((pixels >= 0) & (pixels < len(state.sums))).all()
+        ):
+            raise SeidelError("does not fit this render")

@@ -1,0 +1,172 @@
+"""One frame on a Dask cluster: workers render ranges of samples, and their films add up here.
+
+Ranges are added in order. So the film always holds samples 0 to n exactly once, whichever workers
+have died and however often Dask has had a range rendered again.
+"""
+
+import contextlib
+import math
+import operator
+import pickle
+import pkgutil
+import time
+import warnings
+from collections import Counter, deque
+from dataclasses import replace
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from ..errors import SeidelError
+from ..scene.build import BuiltScene
+from ..scene.description import SceneDescription
+from .cluster_connection import REPLY_TIMEOUT_S, check_versions, send_engine
+from .cluster_worker import ENGINE, SUMS_TYPE
+from .job import RenderJob
+from .settings import RenderSettings
+
+_WAIT_S = 0.1
+_CENSUS_INTERVAL_S = 1.0
+_PIECE_BYTES = 1 << 26
+_RANGES_AHEAD = 2  # For each worker: the one it is rendering, and the next.
+_MAX_BACKLOG = 8  # Films for each worker that may wait for a slow one's to be added first.
+_RANGE_S = 3.0  # How long a range takes, unless films could not be fetched that fast.
+_FETCHING_SHARE = 0.25  # Of the time here.
+
+
+class _Range(NamedTuple):
+    samples: int
+    worker: str  # Where it was meant to run. Dask may move it.
+    future: Any
+
+
+class ClusterJob(RenderJob):
+    """Every pixel gets every sample. Passes from one ray a pixel are still traced here."""
+
+    def __init__(
+        self,
+        built: BuiltScene,
+        settings: RenderSettings,
+        description: SceneDescription,
+        client: Any,
+    ) -> None:
+        super().__init__(built, replace(settings, adaptive_threshold=0.0))
+        self.workers: dict[str, int] = {}  # Threads, by address.
+        self.ranges_added = 0
+        self._client, self._description = client, description
+        self._frame: Any = None
+        self._ranges: deque[_Range] = deque()
+        self._census_at = -math.inf
+        self._thread_s_per_sample = math.inf
+        self._fetch_s = 0.0
+
+    def __exit__(self, *exception: object) -> None:
+        self._abandon()
+        super().__exit__(*exception)
+
+    def cancel(self) -> None:
+        self.is_finished = True
+
+    def step(self) -> None:
+        started, has_begun = time.perf_counter(), self.ranges_added > 0
+        try:
+            if self._frame is None:
+                self._send_frame()
+            self._take_census()
+            self._submit()
+            self._collect()
+        except SeidelError:
+            raise
+        except Exception as error:
+            if self._client.status != "running" or isinstance(error, OSError):
+                raise SeidelError("The connection to the Dask scheduler was lost.") from error
+            raise SeidelError(f"The cluster could not render: {error!r}") from error
+        if has_begun:  # Waiting for workers, and their compiling, count as preparation.
+            self.seconds += time.perf_counter() - started
+        if self.samples_done and self.progress >= 1:
+            self.is_finished = True
+            self._abandon()
+
+    def _send_frame(self) -> None:
+        """As tasks, not scattered: the scheduler then keeps a copy, and all workers may die.
+
+        The scheduler unpickles each task and has no engine, so they name only the standard library.
+        """
+        client, package = self._client, send_engine(self._client)
+        pickled = pickle.dumps((self._description, replace(self.settings, time_limit_s=0.0)), 5)
+        with warnings.catch_warnings():
+            warnings.filterwarnings("ignore", "Sending large graph")
+            pieces = [
+                client.submit(bytes, pickled[start : start + _PIECE_BYTES], pure=False)
+                for start in range(0, len(pickled), _PIECE_BYTES)
+            ]
+        name = f"{package}.render.cluster_worker:Frame"
+        frame_class = client.submit(pkgutil.resolve_name, name, pure=False)
+        self._frame = client.submit(operator.call, frame_class, ENGINE, *pieces, pure=False)
+
+    def _take_census(self) -> None:
+        if time.monotonic() - self._census_at >= _CENSUS_INTERVAL_S:
+            known = self.workers
+            self.workers = self._client.nthreads(callback_timeout=REPLY_TIMEOUT_S)
+            if self.workers.keys() - known.keys():
+                check_versions(self._client)
+            self._census_at = time.monotonic()
+
+    def _submit(self) -> None:
+        ranges, settings = self._ranges, self.settings
+        ordered = self.samples_done + sum(each.samples for each in ranges)
+        busy = Counter(each.worker for each in ranges if not each.future.done())
+        for ahead in range(_RANGES_AHEAD):
+            for worker, threads in self.workers.items():
+                if ordered == settings.samples or len(ranges) >= _MAX_BACKLOG * len(self.workers):
+                    return
+                if busy[worker] <= ahead:
+                    count = self._range_size(threads, settings.samples - ordered)
+                    task = operator.methodcaller("render", settings.sample_offset + ordered, count)
+                    future = self._client.submit(
+                        task,
+                        self._frame,
+                        workers=[worker],
+                        allow_other_workers=True,
+                        pure=False,
+                    )
+                    ranges.append(_Range(count, worker, future))
+                    ordered += count
+
+    def _range_size(self, threads: int, samples_left: int) -> int:
+        """Short at first, to show something soon, and at the end, so that all finish together."""
+        fetching_s = self._fetch_s * len(self.workers)  # A shorter range would only wait its turn.
+        seconds = max(_RANGE_S, fetching_s / _FETCHING_SHARE)
+        if self.settings.time_limit_s:
+            seconds = min(seconds, (self.settings.time_limit_s - self.seconds) / 4)
+        pace = threads / self._thread_s_per_sample
+        fair_share = samples_left * threads / sum(self.workers.values())
+        tapered = max(fair_share / (2 * _RANGES_AHEAD), min(fetching_s * pace, fair_share))
+        return max(int(min(seconds * pace, tapered)), 1)
+
+    def _collect(self) -> None:
+        if not self._ranges:
+            time.sleep(_WAIT_S)
+            return
+        count, _, future = self._ranges[0]
+        if not future.done():
+            from distributed import wait
+
+            with self._client.as_current(), contextlib.suppress(TimeoutError):
+                wait([future], timeout=_WAIT_S)
+            if not future.done():
+                return
+        started = time.perf_counter()
+        thread_seconds, sums = future.result()
+        self.film.sums += np.frombuffer(sums, SUMS_TYPE).reshape(self.film.sums.shape)
+        self._ranges.popleft()
+        self.samples_done += count
+        self.ranges_added += 1
+        self._thread_s_per_sample = thread_seconds / count
+        self._fetch_s += (time.perf_counter() - started - self._fetch_s) / self.ranges_added
+
+    def _abandon(self) -> None:
+        """Dask cancels a task, and frees its data, when its last future is released."""
+        while self._ranges:
+            self._ranges.pop().future.release()
+        self._frame = None
