@@ -58,7 +58,7 @@ class ClusterJob(RenderJob):
         self._ranges: deque[_Range] = deque()
         self._census_at = -math.inf
         self._thread_s_per_sample = math.inf
-        self._fetch_s = 0.0
+        self.fetch_s = 0.0  # The mean time to fetch and add one film.
 
     def __exit__(self, *exception: object) -> None:
         self._abandon()
@@ -135,7 +135,7 @@ class ClusterJob(RenderJob):
 
     def _range_size(self, threads: int, samples_left: int) -> int:
         """Short at first, to show something soon, and at the end, so that all finish together."""
-        fetching_s = self._fetch_s * len(self.workers)  # A shorter range would only wait its turn.
+        fetching_s = self.fetch_s * len(self.workers)  # A shorter range would only wait its turn.
         seconds = max(_RANGE_S, fetching_s / _FETCHING_SHARE)
         if self.settings.time_limit_s:
             seconds = min(seconds, (self.settings.time_limit_s - self.seconds) / 4)
@@ -163,7 +163,7 @@ class ClusterJob(RenderJob):
         self.samples_done += count
         self.ranges_added += 1
         self._thread_s_per_sample = thread_seconds / count
-        self._fetch_s += (time.perf_counter() - started - self._fetch_s) / self.ranges_added
+        self.fetch_s += (time.perf_counter() - started - self.fetch_s) / self.ranges_added
 
     def _abandon(self) -> None:
         """Dask cancels a task, and frees its data, when its last future is released."""
