@@ -43,8 +43,8 @@ def _prepare(scene: Any, size: tuple[int, int]) -> None:
 
 
 def node_tree(owner: Any) -> Any:
-    """The node tree of a material, world or light, which Blender 4 makes only on request."""
-    if bpy.app.version < (5, 0):
+    """The node tree of a material, world or light, which older Blenders make only on request."""
+    if bpy.app.version < (5, 0) or owner.node_tree is None:
         owner.use_nodes = True
     return owner.node_tree
 

@@ -14,6 +14,8 @@ SAMPLES = {"glass_showcase": 512, "gltf_dispersion": 512, "cornell_box": 128}
 
 @pytest.mark.parametrize("path", FILES, ids=lambda path: path and path.stem)
 def test_file_matches_cycles(path):
+    if path.stem == "gltf_dispersion" and bpy.app.version < (4, 5):
+        pytest.skip("this Blender cannot read files saved by Blender 5")
     scene = build.open_scene(path, (64, 40))
     scene.render.use_compositing = scene.render.use_sequencer = False
     # Cycles cannot find the caustics of a lamp of radius 0, and nor can paths alone.
