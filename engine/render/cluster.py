@@ -10,6 +10,7 @@ import operator
 import pickle
 import pkgutil
 import time
+import uuid
 import warnings
 from collections import Counter, deque
 from dataclasses import replace
@@ -100,9 +101,10 @@ class ClusterJob(RenderJob):
                 client.submit(bytes, pickled[start : start + _PIECE_BYTES], pure=False)
                 for start in range(0, len(pickled), _PIECE_BYTES)
             ]
-        name = f"{package}.render.cluster_worker:Frame"
-        frame_class = client.submit(pkgutil.resolve_name, name, pure=False)
-        self._frame = client.submit(operator.call, frame_class, ENGINE, *pieces, pure=False)
+        name = f"{package}.render.cluster_worker:renderer"
+        renderer = client.submit(pkgutil.resolve_name, name, pure=False)
+        key = f"scene-{uuid.uuid4().hex}"
+        self._frame = client.submit(operator.call, renderer, ENGINE, *pieces, key=key)
 
     def _take_census(self) -> None:
         if time.monotonic() - self._census_at >= _CENSUS_INTERVAL_S:
@@ -122,13 +124,12 @@ class ClusterJob(RenderJob):
                     return
                 if busy[worker] <= ahead:
                     count = self._range_size(threads, settings.samples - ordered)
-                    task = operator.methodcaller("render", settings.sample_offset + ordered, count)
                     future = self._client.submit(
-                        task,
-                        self._frame,
+                        operator.call,
+                        *(self._frame, settings.sample_offset + ordered, count),
+                        key=f"samples-{uuid.uuid4().hex}",
                         workers=[worker],
                         allow_other_workers=True,
-                        pure=False,
                     )
                     ranges.append(_Range(count, worker, future))
                     ordered += count

@@ -1,10 +1,12 @@
 """What a Dask worker runs. It needs no Blender, and not even Blender's version of Python."""
 
+import functools
 import io
 import pickle
 import threading
 import time
 import weakref
+from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
 
@@ -65,3 +67,8 @@ class Frame:
         job = RenderJob(built, replace(settings, threads=threads))
         weakref.finalize(self, job.__exit__)
         return job
+
+
+def renderer(their_engine: str, *pieces: bytes) -> Callable[[int, int], tuple[float, bytes]]:
+    """Dask tells the client the type of each result, so that has to be one which it can import."""
+    return functools.partial(Frame.render, Frame(their_engine, *pieces))

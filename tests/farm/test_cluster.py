@@ -73,7 +73,9 @@ def assert_fails_soon(address, message):
     assert time.monotonic() - started < ERROR_WITHIN_S
 
 
-def test_two_workers_give_the_local_image_progressively(farm, client, two_workers, monkeypatch):
+def test_two_workers_give_the_local_image_progressively(
+    farm, client, two_workers, monkeypatch, capfd, caplog
+):
     scene = caustic_scene(samples=96)
     scene.seidel.sample_offset = 5
     scene.camera.data.seidel.model = "LENS"
@@ -89,8 +91,9 @@ def test_two_workers_give_the_local_image_progressively(farm, client, two_worker
         np.testing.assert_allclose(pixels, local_passes[name], rtol=1e-5, atol=1e-6)
     assert len(shown) > 4
     tasks = client.get_task_stream(start=began)
-    assert len({task["worker"] for task in tasks if "methodcaller" in task["key"]}) == 2
-    assert sum(task["key"].startswith("call-") for task in tasks) == 1
+    assert len({task["worker"] for task in tasks if "samples-" in task["key"]}) == 2
+    assert sum(task["key"].startswith("scene-") for task in tasks) == 1
+    assert "Traceback" not in capfd.readouterr().err + caplog.text
 
 
 @pytest.mark.parametrize("deaths", [1, 2])
