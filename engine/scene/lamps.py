@@ -64,8 +64,9 @@ def _describe_point(lamp: Lamp, light: np.ndarray, cluster: np.ndarray) -> None:
         0,
         min(math.cos(widest_rad), 0.9999),
     )
-    cluster["directed"] = light["forward"] * _brightness(light) * _versine(widest_rad)
-    cluster["mean_intensity"] *= _versine(widest_rad) / 2
+    # Among other lamps it counts at its full intensity: a spot is usually aimed at the subject.
+    cluster["directed"] = light["forward"] * _brightness(light)
+    cluster["mean_intensity"] /= 4
     light["side_x"], light["side_y"], light["forward"] = np.linalg.inv(axes) * [[1], [1], [-1]]
     light["is_spot"], light["has_linear_edge"] = True, lamp.linear_edge
     light["versine"] = _versine(half_angle_rad)

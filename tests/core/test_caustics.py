@@ -1,0 +1,200 @@
+"""Photons against closed forms and against long path-traced renders."""
+
+import math
+
+import numpy as np
+import pytest
+from plain_scenes import (
+    Stage,
+    ball,
+    block_difference,
+    cube,
+    diffuse,
+    emission,
+    glass,
+    glossy,
+    square,
+)
+
+from seidel.engine.kernels.kinds import RayKind
+from seidel.engine.render.photons import PhotonPlan
+from seidel.engine.render.settings import Pass
+from seidel.engine.scene.description import LampKind
+
+BALL = ball()
+
+
+def ball_on_a_floor(floor=None, scale=1.0, floor_size=4.0, **ball_settings):
+    stage = Stage(np.multiply((0, -4, 3), scale), np.multiply((0.5, 0, 0.3), scale))
+    stage.add(square(), floor or diffuse(), scale=floor_size * scale)
+    return stage.add(BALL, glass(), (0, 0, 0.8 * scale), 0.5 * scale, **ball_settings)
+
+
+def lamp(stage, kind=LampKind.POINT, scale=1.0, **settings):
+    strength = 2 if kind == LampKind.SUN else 200 * scale**2
+    return stage.light(
+        kind, strength, np.multiply((-2.5, 0, 3), scale), (0, 0, 0.8 * scale), **settings
+    )
+
+
+def caustics(stage, samples=32, **settings):
+    return stage.passes(Pass.CAUSTICS, samples=samples, **settings)[Pass.CAUSTICS]
+
+
+@pytest.mark.parametrize("integrator", ["AUTO", "PHOTON"])
+def test_a_card_lit_and_seen_through_a_slab_matches_the_closed_form(integrator):
+    height, thickness, index, albedo = 3.0, 0.6, 1.5, 0.05
+    stage = Stage((0, -1.5, 5), focal_length_mm=1500).add(square(), diffuse(albedo), scale=5)
+    stage.add(cube(), glass(index), (0, 0, 1), (5, 5, thickness / 2))
+    stage.light(LampKind.POINT, 4 * math.pi, (0, 0, height))
+    reflectance = ((index - 1) / (index + 1)) ** 2
+    irradiance = sum(
+        (1 - reflectance) ** 2 * reflectance ** (2 * k)
+        / (height - thickness + (2 * k + 1) * thickness / index) ** 2
+        for k in range(3)
+    )  # fmt: skip
+    expected = albedo / math.pi * irradiance * (1 - reflectance) / (1 + reflectance)
+    assert stage.render(32, integrator=integrator).mean() == pytest.approx(expected, rel=0.02)
+
+
+@pytest.fixture(scope="module")
+def under_a_softbox():
+    stage = lamp(ball_on_a_floor(), LampKind.RECTANGLE, size=(1.2, 1.2))
+    stage.add(square(), glossy(), (1.8, 1, 1), aim=(0, -1, 1)).add(
+        square(), diffuse(), (0, 2, 1), 2, (0, 0, 1)
+    )
+    return stage, stage.render(4096, integrator="PATH")
+
+
+@pytest.mark.parametrize("integrator", ["AUTO", "PHOTON"])
+def test_all_integrators_agree_with_a_mirror_in_view(under_a_softbox, integrator):
+    stage, reference = under_a_softbox
+    picture = stage.render(256, integrator=integrator)
+    assert picture.mean() == pytest.approx(reference.mean(), rel=0.01)
+    assert block_difference(picture, reference) < 0.02
+
+
+def with_source(name):
+    """The ball under a source of some kind, wide enough for paths to find."""
+    stage = ball_on_a_floor()
+    if name == "mesh":
+        return stage.add(ball(6), emission(20.0), (-2.5, 0, 3), 0.5)
+    kind, settings = {
+        "sphere": (LampKind.POINT, {"radius": 0.5, "soft_falloff": False}),
+        "soft point": (LampKind.POINT, {"radius": 0.4}),
+        "spot": (LampKind.SPOT, {"radius": 0.4, "spot_size_rad": 0.4, "spot_blend": 0.8}),
+        "linear spot": (
+            LampKind.SPOT,
+            {"radius": 0.4, "spot_size_rad": 0.4, "spot_blend": 0.8, "linear_edge": True},
+        ),
+        "disc": (LampKind.ELLIPSE, {"spread_rad": 1.0}),
+        "sun": (LampKind.SUN, {"angle_rad": 0.25}),
+    }[name]
+    return lamp(stage, kind, **settings)
+
+
+@pytest.mark.parametrize(
+    "source", ["sphere", "soft point", "spot", "linear spot", "disc", "sun", "mesh"]
+)
+def test_every_source_casts_the_caustic_that_paths_find_with_far_less_noise(source):
+    stage = with_source(source)
+    reference = caustics(stage, 4096, integrator="PATH")
+    picture = caustics(stage, 64)
+    assert caustics(stage, 16, size=128).mean() == pytest.approx(reference.mean(), rel=0.04)
+    by_paths = [caustics(stage, 64, integrator="PATH", seed=seed) for seed in (1, 2)]
+    assert np.std(picture - caustics(stage, 64, seed=1)) < np.std(np.subtract(*by_paths)) / 2
+
+
+@pytest.mark.parametrize(
+    ("kind", "small"),
+    [
+        (LampKind.POINT, {"radius": 0.05}),
+        (LampKind.SPOT, {"radius": 0.05}),
+        (LampKind.SUN, {"angle_rad": 0.02}),
+    ],
+)
+def test_a_lamp_with_no_size_casts_the_caustic_of_a_small_one(kind, small):
+    expected = caustics(lamp(ball_on_a_floor(), kind, **small)).mean()
+    assert expected > 0.005
+    assert caustics(lamp(ball_on_a_floor(), kind)).mean() == pytest.approx(expected, rel=0.03)
+
+
+def test_a_narrow_beam_on_a_wide_mirror_keeps_its_power():
+    stage = Stage((2, 0, 0.05), (2, 0, 2), focal_length_mm=36).add(square(), glossy(), scale=20)
+    stage.add(square(), diffuse(1.0), (2, 0, 2))
+    stage.light(LampKind.ELLIPSE, 1, (-1, 0, 1), (0, 0, 0), size=(0.1, 0.1), spread_rad=0.01)
+    assert caustics(stage, max_depth=2).mean() * math.pi * 1.95**2 == pytest.approx(1, rel=0.03)
+
+
+@pytest.mark.parametrize(("scale", "floor_size"), [(0.006, 4), (6.0, 4), (0.006, 50 / 0.006)])
+def test_scale_changes_neither_the_picture_nor_its_noise(scale, floor_size):
+    def pictures(scale, floor_size):
+        stage = lamp(ball_on_a_floor(None, scale, floor_size), scale=scale, radius=0.1 * scale)
+        return [caustics(stage, seed=seed) for seed in range(4)]
+
+    reference, scaled = pictures(0.6, 4), pictures(scale, floor_size)
+    assert block_difference(np.mean(scaled, axis=0), np.mean(reference, axis=0)) < 0.05
+    assert np.std(scaled, axis=0).mean() < 1.5 * np.std(reference, axis=0).mean()
+
+
+@pytest.mark.parametrize("roughness", [0.05, 0.15, 0.22, 0.5])
+def test_a_caustic_survives_on_a_floor_of_any_roughness(roughness):
+    def view(radius):
+        stage = Stage((3.2, 0, 2.2), (0.8, 0, 0), focal_length_mm=120)
+        stage.add(square(), glossy(roughness), scale=4).add(BALL, glass(), (0, 0, 0.8), 0.5)
+        return lamp(stage, radius=radius, soft_falloff=False)
+
+    reference = view(0.1).render(4096, size=16, integrator="PATH").mean()
+    assert view(0.1).render(128).mean() == pytest.approx(reference, rel=0.04)
+    assert view(0.0).render(256, size=64).mean() == pytest.approx(reference, rel=0.1)
+
+
+@pytest.mark.parametrize("kind", [LampKind.POINT, LampKind.SUN])
+def test_a_lamp_with_no_size_sparkles_at_its_own_energy(kind):
+    stage = Stage((0, -1, 1), focal_length_mm=600).add(square(), glossy())
+    stage.light(kind, 1, (0, 2, 2), (0, 0, 0))
+    irradiance = 1 if kind == LampKind.SUN else 1 / (4 * math.pi * 18)
+    assert stage.render(64).mean() * (36 / 600) ** 2 == pytest.approx(irradiance, rel=0.01)
+
+
+def test_photons_obey_the_depth_limit():
+    stage = lamp(ball_on_a_floor(), radius=0.5, soft_falloff=False)
+    whole = float(caustics(stage).mean())
+    for depth in 2, 3:
+        expected = caustics(stage, 2048, integrator="PATH", max_depth=depth).mean()
+        assert caustics(stage, max_depth=depth).mean() == pytest.approx(expected, abs=0.04 * whole)
+
+
+@pytest.mark.parametrize(
+    "settings",
+    [
+        {"visibility": RayKind.ALL & ~RayKind.DIFFUSE},
+        {"visibility": RayKind.ALL & ~RayKind.SHADOW},
+        {"lit_by": 1},
+    ],
+)
+def test_no_caustic_comes_from_glass_that_is_hidden_shadowless_or_unlinked(settings):
+    assert not caustics(lamp(ball_on_a_floor(**settings), link_set=1)).any()
+
+
+def test_a_lamp_hidden_from_transmission_sends_nothing_through_glass():
+    stage = lamp(ball_on_a_floor(), visibility=RayKind.DIFFUSE | RayKind.GLOSSY, radius=0.5)
+    expected = caustics(stage, 4096, integrator="PATH").mean()
+    assert caustics(stage).mean() == pytest.approx(expected, rel=0.1)
+    assert expected < 0.15 * caustics(lamp(ball_on_a_floor())).mean()
+
+
+def test_the_radius_follows_the_progressive_recurrence():
+    plan, squared = PhotonPlan(None, None, 0, None, 1, 0, alpha=0.6), 1.0
+    for i in range(1, 200):
+        assert plan.radius_scale(i - 1) ** 2 == pytest.approx(squared)
+        squared *= (i + 0.6) / (i + 1)
+
+
+def test_a_dispersive_caustic_has_no_colour_cast_on_the_first_pass():
+    stage = Stage((0, -4, 3), (0.5, 0, 0.3)).add(square(), diffuse(), scale=4)
+    stage.add(
+        BALL, glass(abbe_number=20.0), (0, 0, 0.8), 0.5, visibility=RayKind.ALL & ~RayKind.CAMERA
+    )
+    colour = caustics(lamp(stage), 1, size=128, max_depth=3).mean(axis=(0, 1))
+    assert colour == pytest.approx([colour.mean()] * 3, rel=0.05)
