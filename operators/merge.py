@@ -42,6 +42,8 @@ class SEIDEL_OT_merge_renders(bpy.types.Operator):
         return {"RUNNING_MODAL"}
 
     def execute(self, context: Any) -> Any:
+        if hasattr(bpy.utils, "expose_bundled_modules"):
+            bpy.utils.expose_bundled_modules()  # Blender as a module hides OpenImageIO until asked.
         folder = Path(bpy.path.abspath(self.directory))
         paths = [folder / bpy.path.abspath(file.name) for file in self.files if file.name]
         output = folder / bpy.path.abspath(self.output) if self.output else _unused_name(folder)

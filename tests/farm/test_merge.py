@@ -7,7 +7,9 @@ import numpy as np
 import pytest
 
 bpy = pytest.importorskip("bpy")
-oiio = pytest.importorskip("OpenImageIO")
+if hasattr(bpy.utils, "expose_bundled_modules"):
+    bpy.utils.expose_bundled_modules()
+import OpenImageIO as oiio
 from farm_rig import assert_same_picture, caustic_scene
 
 from seidel.engine.errors import SeidelError
