@@ -54,7 +54,8 @@ def compare(name: str, size: tuple[int, int], seconds: float) -> float:
     ]
     brightness = np.mean(seidel.pictures) / np.mean(cycles.pictures)
     print(
-        f"{name:9} Cycles {columns[0]} | Seidel {columns[1]} | brightness {brightness:.3f} | {ratio:.1f}x",
+        f"{name:9} Cycles {columns[0]} | Seidel {columns[1]}",
+        f"| brightness {brightness:.3f} | {ratio:.1f}x",
         flush=True,
     )
     return ratio

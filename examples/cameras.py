@@ -1,14 +1,13 @@
 """One table top: a focus stack, an aperture series, and the four classic lenses."""
 
-import tempfile
-from pathlib import Path
 from typing import Any
 
 import bpy
 import numpy as np
 from bpy_extras.object_utils import world_to_camera_view
 
-from studio import build, render, window
+from studio import build, sheets
+from studio.sheets import save_sheet
 
 TILE = (330, 220)
 SAMPLES = 256
@@ -72,16 +71,7 @@ def put_zone_on(ball: Any) -> None:
 
 
 def photograph(samples: int = SAMPLES) -> np.ndarray:
-    """A render as it is displayed."""
-    render.render(samples=samples, max_depth=4, pixel_filter_type="BLACKMAN_HARRIS")
-    with tempfile.TemporaryDirectory() as folder:
-        return render.read_image(render.save_picture(Path(folder, "tile.png")))[..., :3]
-
-
-def save_sheet(name: str, tiles: list[np.ndarray], columns: int) -> None:
-    framed = [np.pad(tile, ((1, 1), (1, 1), (0, 0)), constant_values=1) for tile in tiles]
-    rows = [np.hstack(framed[start : start + columns]) for start in range(0, len(tiles), columns)]
-    window.save(f"docs/images/{name}.jpg", np.vstack(rows[::-1]))
+    return sheets.photograph(samples, max_depth=4)
 
 
 def focus_stack() -> None:

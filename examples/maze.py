@@ -2,9 +2,10 @@
 
 import random
 
-from cameras import chequered, photograph, save_sheet
+from cameras import chequered, photograph
 
 from studio import build
+from studio.sheets import save_sheet
 
 CELLS = 9
 FACTORS = (1.5, 4.0, 12.0)

@@ -29,7 +29,7 @@ def plan_bokeh(built: BuiltScene, scene: Scene, region: Region) -> Bokeh:
     is_round = (lights["kind"] <= LightKind.FACING_DISC) & (lights["radius"] > 0)
     lamps = np.flatnonzero(is_seen & is_round & (lights["radius"] < largest))
     runs = np.flatnonzero(is_seen & (lights["kind"] == LightKind.TRIANGLES))
-    owners = geometry.objects[geometry.instances["object"][lights["instance"][runs]]]
+    owners = np.asarray(geometry.objects)[geometry.instances["object"][lights["instance"][runs]]]
     runs = runs[~(owners["is_holdout"] | owners["is_shadow_catcher"])]
     instances, emitters, counts = np.unique(
         lights["instance"][runs], return_inverse=True, return_counts=True

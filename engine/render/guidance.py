@@ -46,7 +46,8 @@ class Guidance:
             plan = yield from plan_photons(
                 self._built, self._scene, self._settings, self._tracer, self._crew
             )
-            self._photons, self._has_planned_photons = plan and PhotonPasses(plan, self._crew), True
+            self._photons = PhotonPasses(plan, self._crew) if plan else None
+            self._has_planned_photons = True
         is_guided = first_sample >= UNGUIDED_SAMPLES
         if is_guided and self._guides is None:
             yield from self._learn_guides()

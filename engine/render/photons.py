@@ -81,7 +81,7 @@ class PhotonPasses:
             items = start, min(start + piece, count * self._chunks)
             self._crew.share(trace_photons, plan.scene, tracer, plan.aim, items)
             yield
-        fullest = max(int(photon_map.chunk_counts.max()) for photon_map in maps)
+        fullest = max(int(np.max(photon_map.chunk_counts)) for photon_map in maps)
         if fullest > self._chunk_capacity:
             self._chunk_capacity, self._maps = fullest + fullest // 4, []
             yield from self.make(tracer, first, count)
@@ -90,5 +90,5 @@ class PhotonPasses:
 
 
 def stored_photons(photon_map: PhotonMap) -> np.ndarray:
-    chunks = photon_map.photons.reshape(len(photon_map.chunk_counts), -1)
-    return chunks[np.arange(chunks.shape[1]) < photon_map.chunk_counts[:, None]]
+    chunks = np.reshape(photon_map.photons, (len(photon_map.chunk_counts), -1))
+    return chunks[np.arange(chunks.shape[1]) < np.asarray(photon_map.chunk_counts)[:, None]]

@@ -17,7 +17,8 @@ _MOST_VARIANCE_LEFT = 0.5
 def plan_portals(pilot: Pilot) -> Portals:
     pixel_count, found, brightness = len(pilot.film.sums), [], 0.0
     for sample in range(_SAMPLES):
-        pilot.tracer.escapes = escapes = Escape.zeros(pixel_count)
+        escapes = Escape.zeros(pixel_count)
+        pilot.tracer.escapes = escapes
         pixels = pilot.render(sample)
         brightness += float(np.minimum(pixels, np.quantile(pixels, 0.99)).sum())
         found.append(escapes[escapes["brightness"] > 0])

@@ -72,6 +72,7 @@ class SceneBuilder:
         materials = list(description.materials)
         shading, keys = self._reusing("shading", (materials,), lambda: build_shading(materials))
         keys = keys if _RENDER_UV in keys else [*keys, _RENDER_UV]
+        records = np.asarray(shading.materials)
         placement = list(description.objects), list(vars(description.instances).values())
 
         def pack() -> tuple[GeometryTables, Any, Bounds]:
@@ -83,8 +84,8 @@ class SceneBuilder:
         def light() -> tuple[Any, Any]:
             # Earlier renders may still be reading the instances, so these notes go in a copy.
             own = tables.with_own_instances()
-            mark_touching_media(own, bounds, shading.materials)
-            return own.geometry, pack_lights(description, own, shading.materials, workers)
+            mark_touching_media(own, bounds, records)
+            return own.geometry, pack_lights(description, own, records, workers)
 
         lamps = [list(vars(lamp).values()) for lamp in description.lamps]
         lighting = tables, shading, lamps, description.world, description.world_visibility
@@ -103,7 +104,7 @@ class SceneBuilder:
         world = self._reusing(
             "world",
             (materials[description.world],),
-            lambda: survey(scene, shading.materials[description.world], workers),
+            lambda: survey(scene, records[description.world], workers),
         )
         scene.lights = self._reusing(
             "sampled",

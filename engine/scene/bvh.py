@@ -9,7 +9,7 @@ from ..errors import SeidelError
 from ..kernels.bvh import layout
 from ..kernels.bvh.build import Box
 from ..kernels.bvh.triangles import Part, bound_instances, bound_triangles, write_leaves
-from ..kernels.vector_math import FAR
+from ..kernels.vector_math import FAR, Transform
 from .description import Mesh
 from .geometry import GeometryTables, set_transforms
 from .trees import PARALLEL_BOXES, Tree, build_tree, numbered_boxes
@@ -59,7 +59,7 @@ def _baked_group(tables: GeometryTables) -> _Group:
     parts["to_tree"], parts["mesh"] = tables.instances["to_world"][baked], meshes
     parts["instance"], parts["first_number"] = baked, np.cumsum(counts) - counts
     parts["visibility"] = tables.instance_visibility[baked]
-    placements = b"".join(parts["to_tree"][name].tobytes() for name in parts["to_tree"].dtype.names)
+    placements = b"".join(parts["to_tree"][name].tobytes() for name in Transform.layout().fields)
     key = placements, tuple(tables.meshes[mesh] for mesh in meshes)
     return _Group(key, parts, int(counts.sum()))
 

@@ -71,6 +71,21 @@ def _world_light(visibility: RayKind) -> tuple[np.ndarray, np.ndarray]:
     return light, cluster
 
 
+def _root_groups(lights: np.ndarray, clusters: np.ndarray, shines: np.ndarray) -> list[np.ndarray]:
+    """The world, the suns, the strongest beams each alone, and all the rest.
+
+    A cluster forgets its members' cones, so a beam in one would be chosen far outside its own.
+    """
+    is_sun = lights["kind"] == LightKind.SUN
+    groups = [np.array([_WORLD_LIGHT]), np.flatnonzero(shines & is_sun)]
+    beams = np.flatnonzero(shines & (clusters["cutoff"] > 0))
+    beams = beams[np.argsort(-clusters["peak_intensity"][beams], kind="stable")]
+    beams = beams[: 1 if len(groups[1]) else 2]
+    rest = shines & ~is_sun
+    rest[beams] = False
+    return [*groups, *beams[:, None], np.flatnonzero(rest)]
+
+
 def _arrange(clusters: np.ndarray, groups: list[np.ndarray], workers: Workers) -> np.ndarray:
     """The children of every node. The root has a lane for each of up to four groups of lights."""
     if sum(map(len, groups)) <= 4:
@@ -126,12 +141,7 @@ def pack_lights(
     lights["parent"] = -1
     is_finite = np.isfinite(clusters["radius"] + clusters["peak_intensity"])
     shines = is_finite & (clusters["peak_intensity"] > 0) & (lights["visibility"] != 0)
-    is_sun = lights["kind"] == LightKind.SUN
-    groups = [
-        np.array([_WORLD_LIGHT]),
-        np.flatnonzero(shines & is_sun),
-        np.flatnonzero(shines & ~is_sun),
-    ]
+    groups = _root_groups(lights, clusters, shines)
     return Lights(
         lights=lights,
         tree=_light_tree(lights, clusters, groups, workers),

@@ -68,7 +68,7 @@ def pool(size: Size) -> None:
     build.new_scene(size, world=(0.1, 0.15, 0.25))
     build.place(build.plane(build.diffuse((0.35, 0.6, 0.7))), scale=4)
     water = build.plane(build.glass(1.33), 300)
-    _moved(water, lambda at: at + 0.0016 * _ripples(at, 40, 1) * (0, 0, 1)).shade_smooth()
+    _moved(water, lambda at: at + 0.0011 * _ripples(at, 45, 4) * (0, 0, 1)).shade_smooth()
     build.place(water, (0, 0, 1), 4)
     build.place(build.sphere(principled((0.8, 0.2, 0.1), 0.5)), (0.3, 0.2, 0.25), 0.25)
     build.light("SUN", 4, (1, -0.6, 3), (0, 0, 0), angle=0.03)

@@ -64,8 +64,12 @@ _SCALAR_DTYPES = {float: np.float32, int: np.int64, bool: np.bool_}
 _ADDRESS_AND_LENGTH = np.dtype([("address", np.uint64), ("length", np.int64)])
 
 
-@functools.cache
 def layout_of(annotation: Any) -> Layout:
+    return _layout_of(annotation)
+
+
+@functools.cache
+def _layout_of(annotation: Any) -> Layout:
     origin, arguments = typing.get_origin(annotation), typing.get_args(annotation)
     if origin is Annotated and isinstance(arguments[1], int):
         return array_layout(layout_of(typing.get_args(arguments[0])[0]), int(arguments[1]))

@@ -1,6 +1,7 @@
 """Structs and arrays that Python owns and kernels refer to."""
 
-from typing import TYPE_CHECKING, Annotated, Any, Generic, Self, TypeVar, cast
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, Annotated, Any, Generic, Self, TypeVar, cast, overload
 
 import numpy as np
 
@@ -28,7 +29,15 @@ class Array(ArrayBase, Generic[Item]):
     if TYPE_CHECKING:
 
         def __len__(self) -> int: ...
+        @overload
         def __getitem__(self, index: int) -> Item: ...
+        @overload
+        def __getitem__(self, index: str) -> np.ndarray: ...  # In Python: a column of structs.
+        def __getitem__(self, index: Any) -> Any: ...
+        def __iter__(self) -> Iterator[Item]: ...  # In Python only.
+        def __array__(self) -> np.ndarray: ...
+        def __get__(self, struct: object, owner: object) -> Self: ...
+        def __set__(self, struct: object, items: Self | np.ndarray | list[Item]) -> None: ...
         def __setitem__(self, index: int, item: Item) -> None: ...
 
 

@@ -7,6 +7,8 @@ The builtins `abs`, `min`, `max`, `len`, `int`, `float`, `range` and the `math` 
 
 from typing import Any, TypeVar, overload
 
+import numpy as np
+
 from .memory import Array, Struct
 from .vectors import Float4, Float8, Int4, Mask, Vec3, Vector
 
@@ -105,7 +107,7 @@ def reinterpret(item: type[T], memory: Array[Any] | Struct) -> Array[T]:
     """The same bytes as an array of another item."""
 
 
-def load_lanes(cls: type[Lanes], array: Array[Any], start: int) -> Lanes:
+def load_lanes(cls: type[Lanes], array: Array[Any] | np.ndarray, start: int) -> Lanes:
     """Consecutive items as one vector, converted to its lane type."""
 
 

@@ -30,7 +30,7 @@ class Vector(Generic[Lane]):
     lane_dtype: ClassVar[type]
 
     def __init__(self, *lanes: "float | Vector[Any]") -> None:
-        self.values = np.broadcast_to(np.array(lanes, self.lane_dtype), self.count)
+        self.values: np.ndarray = np.broadcast_to(np.array(lanes, self.lane_dtype), self.count)
 
     def __array__(self, dtype: Any = None, copy: bool | None = None) -> np.ndarray:
         return np.array(self.values, dtype)

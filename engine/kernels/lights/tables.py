@@ -58,6 +58,7 @@ class LightNode(Struct):
     axis_y: Float4
     axis_z: Float4
     axis_length: Float4
+    edge_sine: Float4  # Of the angle from the axis at which the light ends.
     slack: Float4
     back_share: Float4  # How much the same holds for -w.
     children: Annotated[Array[Int32], 4]  # A node, or the complement of a light's number.

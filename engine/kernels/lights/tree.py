@@ -41,7 +41,7 @@ def _importances(node: LightNode, position: Vec3, normal: Vec3) -> Float4:
 
     facing = -(x * node.axis_x + y * node.axis_y + z * node.axis_z) * reciprocal
     chord = where(sine < 1, sine * (1 + 0.42 * sine * sine), 2.0)
-    slack = node.slack + chord * node.axis_length
+    slack = node.slack + chord * minimum(node.edge_sine + chord, 1.0) * node.axis_length
     sent = maximum(minimum(slack + facing, 1.0), node.back_share * minimum(slack - facing, 1.0))
     spread = maximum(squared_distance, 0.5 * node.radius * node.radius)
     return node.intensity / spread * received * maximum(sent, 0.0)

@@ -15,7 +15,7 @@ from ..backend import (
 )
 from ..geometry import Geometry, slot_of
 from ..surface import world_vertices
-from ..vector_math import FAR, ZERO, cross, length, normalize
+from ..vector_math import FAR, ZERO, cross, length, normalize, safe_sqrt
 from .tables import Light, LightNode
 
 # A closed mesh hides its own far side, unless the point being lit is inside it.
@@ -117,6 +117,7 @@ def _write_lane(node: LightNode, lane: int, cluster: Cluster) -> None:
     node.axis_y = with_lane(node.axis_y, lane, cluster.axis.y * stretch)
     node.axis_z = with_lane(node.axis_z, lane, cluster.axis.z * stretch)
     node.axis_length = with_lane(node.axis_length, lane, stretch)
+    node.edge_sine = with_lane(node.edge_sine, lane, safe_sqrt(1 - cluster.cutoff**2))
     node.slack = with_lane(node.slack, lane, (cluster.slack - cluster.cutoff + 1e-6) * stretch)
     node.back_share = with_lane(node.back_share, lane, cluster.back_share)
     node.lamp_lanes |= cluster.has_lamp << lane

@@ -61,7 +61,7 @@ def transmittance(absorption: Vec3, distance: float) -> Vec3:
 
 @inline
 def absorption_before(scene: Scene, media: Media, point: ShadingPoint) -> Vec3:
-    """Along the ray that ends at a point. A path may start inside an object that it never entered."""
+    """Along the ray that ends at a point. A path may have started inside the object."""
     if media.instances.x < 0 and point.is_backfacing:
         return scene.shading.materials[point.material].absorption
     return absorption_of(scene, media)

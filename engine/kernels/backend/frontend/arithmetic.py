@@ -154,7 +154,7 @@ def _real_function(callee: Any, *operands: types.Type) -> Meaning | None:
 @rule_for(operator.pow, operator.ipow)
 def _power(callee: Any, base: types.Type, exponent: types.Type) -> Meaning | None:
     common = _real_type(base)
-    if common is None or not is_real(base) and not is_real(exponent):
+    if common is None or not (is_real(base) or is_real(exponent)):
         return None
     is_whole = isinstance(exponent, types.Integer)
 

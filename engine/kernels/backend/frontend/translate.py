@@ -19,8 +19,8 @@ from .kernel_types import ADDRESS, call_symbol, load, load_as, offset_address, r
 
 
 def _narrowed(value: Any) -> Any:
-    if isinstance(value, enum.Enum | np.integer):
-        return int(value)  # type: ignore[call-overload]
+    if isinstance(value, enum.IntEnum | enum.IntFlag | np.integer):
+        return int(value)
     if type(value) is tuple:
         return tuple(map(_narrowed, value))
     return np.float32(value) if isinstance(value, float) else value
