@@ -16,6 +16,7 @@ from bpy.props import (
     StringProperty,
 )
 
+from ..engine.blender.keyframes import curves_of, rekey, value_at
 from ..engine.blender.lens_view import match_frame, millimetres_per_unit
 from ..engine.optics.errors import LensError
 from ..engine.optics.glass import AIR
@@ -281,18 +282,26 @@ class SeidelCamera(bpy.types.PropertyGroup):
 
     def refocus(self) -> None:
         """Solves `film_distance` for `dof.focus_distance`, or for as near to it as the lens can."""
-        dof = self.camera.dof
+        camera = self.camera
         scene: Any = bpy.context.scene
+
+        def solve(zoom: float, distance: float, f_number: float) -> float:
+            lens = _at_zoom(self.whole_prescription(), zoom)
+            figures = first_order(lens)
+            distance_mm = max(distance * millimetres_per_unit(scene), figures.closest_focus_mm)
+            return sharpest_film_distance_mm(lens, distance_mm, figures.stop_radius_mm(f_number))
+
+        def solve_at(frame: float) -> float:
+            paths = "seidel.zoom", "dof.focus_distance", "dof.aperture_fstop"
+            return solve(*(value_at(camera, path, frame) for path in paths))
+
         # A lens passes through impossible states as it is edited. The panel reports those.
         with suppress(LensError):
-            lens = self.prescription()
-            figures = first_order(lens)
-            distance_mm = dof.focus_distance * millimetres_per_unit(scene)
-            self.film_distance = sharpest_film_distance_mm(
-                lens,
-                max(distance_mm, figures.closest_focus_mm),
-                figures.stop_radius_mm(dof.aperture_fstop),
-            )
+            dof = camera.dof
+            self.film_distance = solve(self.zoom, dof.focus_distance, dof.aperture_fstop)
+            # A baked pull keys both. Film keys alone do not say what their subjects were.
+            if curves_of(camera, ["dof.focus_distance"]):
+                rekey(camera, "seidel.film_distance", solve_at)
         match_frame(self.camera, scene)
 
 

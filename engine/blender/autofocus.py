@@ -3,7 +3,6 @@
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
-import bpy
 import numpy as np
 
 from ..render.autofocus import FocusMethod, FocusMode, Mount, find_focus, mount_of
@@ -12,6 +11,7 @@ from . import precompile
 from .export_camera import export_camera
 from .export_settings import sampling_settings
 from .final_render import Session
+from .keyframes import curves_of
 from .probe import with_render_depsgraph
 
 
@@ -64,7 +64,7 @@ class Autofocus:
     def replace_keys(self, first: int, last: int, keys: Mapping[int, Focus]) -> None:
         """Keys outside the range of frames are kept."""
         camera = self._object.data
-        for curve in _curves(camera, self.apply(next(iter(keys.values())))):
+        for curve in curves_of(camera, self.apply(next(iter(keys.values())))):
             points = curve.keyframe_points
             for index in reversed(range(len(points))):
                 if first <= points[index].co.x <= last:
@@ -76,19 +76,7 @@ class Autofocus:
 
 def is_animated(camera: Any, paths: list[str]) -> bool:
     drivers = camera.animation_data.drivers if camera.animation_data else ()
-    return bool(_curves(camera, paths)) or any(driver.data_path in paths for driver in drivers)
-
-
-def _curves(camera: Any, paths: list[str]) -> list[Any]:
-    animation = camera.animation_data
-    if animation is None or animation.action is None:
-        return []
-    holders = [animation.action]
-    if bpy.app.version >= (4, 4):
-        slot = animation.action_slot
-        strips = (strip for layer in animation.action.layers for strip in layer.strips)
-        holders = [strip.channelbag(slot) for strip in strips if slot]
-    return [curve for bag in holders if bag for curve in bag.fcurves if curve.data_path in paths]
+    return bool(curves_of(camera, paths)) or any(driver.data_path in paths for driver in drivers)
 
 
 def smoothed(frames: Sequence[int], found: Sequence[Focus], spread_frames: float) -> list[Focus]:

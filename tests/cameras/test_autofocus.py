@@ -269,6 +269,40 @@ def test_baking_follows_a_moving_subject(scene, preset):
         assert camera.seidel.film_distance == pytest.approx(38.905, abs=0.02)
 
 
+def film_over(scene, camera, frames):
+    distances_mm = []
+    for frame in frames:
+        scene.frame_set(frame)
+        distances_mm.append(camera.seidel.film_distance)
+    return distances_mm
+
+
+@pytest.mark.parametrize(
+    ("preset", "setting", "value"),
+    [("DOUBLE_GAUSS_50", "lens_preset", "PORTRAIT_85"), ("ZOOM_70_210", "zoom", 0.5)],
+)
+def test_a_baked_pull_keeps_its_subjects_when_the_lens_changes(scene, preset, setting, value):
+    camera = camera_with(preset)
+    card = build.place(build.plane(build.diffuse()))
+    for frame in 1, 2:
+        card.location.z = -3 * frame
+        card.keyframe_insert("location", frame=frame)
+    bpy.ops.seidel.bake_autofocus(frame_start=1, frame_end=2, smoothing=0)
+    setattr(camera.seidel, setting, value)
+    kept = film_over(scene, camera, [1, 2])
+    bpy.ops.seidel.bake_autofocus(frame_start=1, frame_end=2, smoothing=0)
+    assert kept == pytest.approx(film_over(scene, camera, [1, 2]), abs=0.01)
+
+
+def test_film_keys_without_distance_keys_outlast_a_change_of_lens(scene):
+    camera = camera_with()
+    for frame in 1, 2:
+        camera.seidel.film_distance = 40 + frame
+        camera.keyframe_insert("seidel.film_distance", frame=frame)
+    camera.seidel.lens_preset = "TESSAR_50"
+    assert film_over(scene, camera, [1, 2]) == [41, 42]
+
+
 def test_smoothing_turns_a_cut_into_a_pull(scene):
     camera = camera_with(None)
     chart((0, 0, -4))
