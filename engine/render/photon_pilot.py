@@ -34,10 +34,8 @@ _MAX_EMITTED_PER_TRACED = 64
 _MAX_PHOTONS = 1 << 20  # Traced in a pass.
 _BRIGHT_LIGHT = 3.0  # Times the picture's brightness: paths find dimmer lights quietly enough.
 _FINE_PROBABILITY = 1 / 128  # A patch likelier than this is cut up.
-_GUESS_SHARE, _STORED_SHARE = (
-    0.04,
-    0.08,
-)  # Sent regardless of interest, in case a trial missed some.
+# Sent by the first guess and by stored power, in case the trials missed something of interest.
+_GUESS_SHARE, _STORED_SHARE = 0.12, 0.12
 _PHOTONS_PER_CAUSTIC_PIXEL = 4.0
 _MOST_PER_PIXEL = 2.0
 _CAUSTIC_RADIUS_PX, _CLASSIC_RADIUS_PX = 1.5, 3.0  # Of the first pass.
