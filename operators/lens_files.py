@@ -8,13 +8,16 @@ from bpy.props import BoolProperty, StringProperty
 
 from ..engine.optics.errors import LensError
 from ..engine.optics.formats.files import EXTENSIONS, NATIVE_EXTENSION, read_lens, write_lens
+from ..properties.paths import BLEND_RELATIVE
 from .camera_operator import CameraOperator, camera_in
 
 
 class _LensFileOperator(CameraOperator):
     """A file browser has no camera in its context, so the one it was opened for is remembered."""
 
-    filepath: StringProperty(name="File Path", subtype="FILE_PATH", options={"SKIP_SAVE"})
+    filepath: StringProperty(
+        name="File Path", subtype="FILE_PATH", options={"SKIP_SAVE", *BLEND_RELATIVE}
+    )
 
     _browsing_for: str | None = None
 

@@ -9,6 +9,7 @@ from bpy.props import BoolProperty, CollectionProperty, StringProperty
 
 from ..engine.errors import SeidelError
 from ..engine.render import merge
+from ..properties.paths import BLEND_RELATIVE
 
 _commands: list[Any] = []
 
@@ -19,7 +20,7 @@ class SEIDEL_OT_merge_renders(bpy.types.Operator):
     bl_idname = "seidel.merge_renders"
     bl_label = "Merge Renders"
 
-    directory: StringProperty(subtype="DIR_PATH", options={"HIDDEN", "SKIP_SAVE"})
+    directory: StringProperty(subtype="DIR_PATH", options={"HIDDEN", "SKIP_SAVE", *BLEND_RELATIVE})
     files: CollectionProperty(
         type=bpy.types.OperatorFileListElement, options={"HIDDEN", "SKIP_SAVE"}
     )

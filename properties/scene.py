@@ -12,6 +12,7 @@ from bpy.props import (
     StringProperty,
 )
 
+from .paths import BLEND_RELATIVE
 from .preferences import ADDON, preferences
 
 MAX_SAMPLES = 1 << 24
@@ -190,7 +191,7 @@ class SeidelSceneSettings(bpy.types.PropertyGroup):
         description="Folder in which a render saves its state, so that it can resume after "
         "being stopped. Leave empty to save none",
         subtype="DIR_PATH",
-        options={"PATH_SUPPORTS_BLEND_RELATIVE"} if bpy.app.version >= (4, 5) else set(),
+        options=BLEND_RELATIVE,
     )
     checkpoint_interval: FloatProperty(
         name="Checkpoint Interval",

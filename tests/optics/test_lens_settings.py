@@ -63,6 +63,14 @@ def test_every_real_file_imports_and_exports(camera, shared, tmp_path):
         assert settings.whole_prescription() == imported, name
 
 
+def test_a_path_beside_the_blend_file_works_without_a_warning(settings, tmp_path, recwarn):
+    bpy.ops.wm.save_as_mainfile(filepath=str(tmp_path / "shot.blend"))
+    bpy.ops.seidel.export_lens(filepath="//mine.lens")
+    assert (tmp_path / "mine.lens").exists()
+    assert bpy.ops.seidel.import_lens(filepath="//mine.lens") == {"FINISHED"}
+    assert not recwarn
+
+
 def test_a_failed_import_leaves_the_lens_as_it_was(settings, tmp_path):
     path = tmp_path / "bad.dat"
     path.write_text("50 5 1.5 20\n-50 oops 1 20\n")
