@@ -148,7 +148,7 @@ class SeidelSceneSettings(bpy.types.PropertyGroup):
         name="Photons per Pass",
         description="Photons traced for each sample of the image, automatic if 0",
         min=0,
-        max=1 << 24,
+        max=1 << 20,
     )
     photon_radius: FloatProperty(
         name="First Radius",
