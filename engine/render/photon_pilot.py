@@ -36,19 +36,19 @@ _BRIGHT_LIGHT = 3.0  # Times the picture's brightness: paths find dimmer lights 
 _FINE_PROBABILITY = 1 / 128  # A patch likelier than this is cut up.
 # Sent by the first guess and by stored power, in case the trials missed something of interest.
 _GUESS_SHARE, _STORED_SHARE = 0.12, 0.12
-_PHOTONS_PER_CAUSTIC_PIXEL = 4.0
-_MOST_PER_PIXEL = 2.0
+# Photons for each pixel, by the share of the picture that is caustics, as measured to be best.
+_CAUSTIC_SHARES, _PHOTONS_PER_PIXEL = (0, 0.015, 0.1, 0.5), (0, 0.15, 0.4, 2)
 _CAUSTIC_RADIUS_PX, _CLASSIC_RADIUS_PX = 1.5, 3.0  # Of the first pass.
 _KEPT_SHARE = 0.3  # Of what earlier trials taught.
 _DARK = 0.03  # Times a bright light's radiance: caustics fainter than this hardly show.
 _FAINT_CAUSTICS = 0.002  # A share of the picture under which one more trial is no use.
-_FAINT_ROUGH_CAUSTICS = 0.015  # One under which light sampling will do, where nothing is smooth.
+_FAINT_ROUGH_CAUSTICS = 0.025  # One under which light sampling will do, where nothing is smooth.
 
 
-def _casters(scene: Scene, roughness: float) -> np.ndarray:
-    """The instances that cast caustics, and may be smoother than this."""
-    geometry, materials = scene.geometry, scene.shading.materials
-    is_sharp = (materials["lowest_roughness"] < roughness) & ~materials["hides_from_shadows"]
+def _casters(scene: Scene, is_shiny: np.ndarray) -> np.ndarray:
+    """The instances that cast caustics, given which materials are shiny enough."""
+    geometry = scene.geometry
+    is_sharp = is_shiny & ~scene.shading.materials["hides_from_shadows"]
     casts_shadow = geometry.objects["visibility"][geometry.instances["object"]] & RayKind.SHADOW
     return np.flatnonzero(instances_with(geometry, is_sharp) & (casts_shadow != 0))
 
@@ -149,10 +149,11 @@ def _plan_caustics(
 ) -> Planning:
     trials = _Trials(built, pilot, casters, _BRIGHT_LIGHT * typical_brightness(pilot.render(0)))
     yield from trials.run()
-    is_all_rough = not len(_casters(pilot.scene, SHARP_ROUGHNESS))
+    is_smooth = pilot.scene.shading.materials["lowest_roughness"] < SHARP_ROUGHNESS
+    is_all_rough = not len(_casters(pilot.scene, is_smooth))
     if not trials.has_stored or (is_all_rough and trials.caustic_share < _FAINT_ROUGH_CAUSTICS):
         return None
-    per_pixel = min(_PHOTONS_PER_CAUSTIC_PIXEL * trials.caustic_share, _MOST_PER_PIXEL)
+    per_pixel = float(np.interp(trials.caustic_share, _CAUSTIC_SHARES, _PHOTONS_PER_PIXEL))
     traced = min(per_pixel * settings.region.width * settings.region.height, _MAX_PHOTONS)
     return trials.plan(traced, _CAUSTIC_RADIUS_PX, alpha=2 / 3)
 
@@ -164,7 +165,9 @@ def plan_photons(
     if settings.integrator == Integrator.PATH or settings.max_depth < 2:
         return None
     is_classic = settings.integrator == Integrator.PHOTON
-    casters = _casters(scene, SOFT_ROUGHNESS)
+    materials = scene.shading.materials
+    is_shiny = (materials["lowest_roughness"] < SOFT_ROUGHNESS) | materials["is_shiny_metal"]
+    casters = _casters(scene, is_shiny)
     if not len(scene.geometry.instances if is_classic else casters):
         return None
     pilot = Pilot(scene, tracer.replace(notes_interest=True), crew, _TRIAL_PIXELS)

@@ -14,6 +14,7 @@ from .material_expressions import ONE, ZERO, Expression, expression, in_order, s
 Fields = Mapping[str, Expression]
 SAMPLED_TEXELS_ACROSS = 128
 DIMMEST_GUESS = 0.01
+SHINY_ROUGHNESS = 0.45
 GLOSSY_KINDS = {
     ShaderKind.GLOSSY,
     ShaderKind.GLASS,
@@ -104,6 +105,13 @@ def _lowest_roughness(kind: ShaderKind, fields: Fields) -> float:
     return max(min([1.0, *(probe(fields.get(name, ZERO)).min() for name in names)]), 0.0)
 
 
+def _is_shiny_metal(kind: ShaderKind, fields: Fields) -> bool:
+    is_metal = kind in (ShaderKind.GLOSSY, ShaderKind.METALLIC)
+    if kind == ShaderKind.PRINCIPLED:
+        is_metal = _has(fields, "metallic") and not _lacks_some(fields, "metallic")
+    return is_metal and _lowest_roughness(kind, fields) < SHINY_ROUGHNESS
+
+
 def _transparency(kind: ShaderKind, fields: Fields) -> list[Expression]:
     """The inputs that decide how much passes straight through."""
     if kind == ShaderKind.TRANSPARENT:
@@ -128,6 +136,7 @@ def summarise(material: MaterialDescription) -> dict[str, Any]:
         "emission_estimate": emission,
         "has_constant_emission": is_exact,
         "may_be_transparent": bool(transparency),
+        "is_shiny_metal": bool(shaders) and all(_is_shiny_metal(*shader) for shader in shaders),
         "may_refract": bool(refracting),
         "lowest_roughness": min((_lowest_roughness(*shader) for shader in shaders), default=1.0),
         "is_dispersive": any(_has(f, "abbe_number") or _has(f, "medium") for f in refracting),

@@ -119,6 +119,20 @@ def test_a_lamp_with_no_size_casts_the_caustic_of_a_small_one(kind, small):
     assert caustics(lamp(ball_on_a_floor(), kind)).mean() == pytest.approx(expected, rel=0.03)
 
 
+@pytest.mark.parametrize("roughness", [0.17, 0.35])
+def test_brushed_metal_throws_the_light_that_paths_find_with_less_noise(roughness):
+    stage = (
+        Stage((0, -4, 3)).add(square(), diffuse(), scale=4).add(BALL, glass(), (-1, -1, 0.4), 0.4)
+    )
+    lamp(stage.add(BALL, glossy(roughness), (0, 0, 0.8), 0.7), LampKind.SUN, angle_rad=0.2)
+    by_paths, by_both = (
+        [caustics(stage, 128, size=64, integrator=name, seed=seed) for seed in (1, 2)]
+        for name in ("PATH", "AUTO")
+    )
+    assert np.mean(by_both) == pytest.approx(np.mean(by_paths), rel=0.03)
+    assert np.std(np.subtract(*by_both)) < np.std(np.subtract(*by_paths)) / 2
+
+
 def test_a_narrow_beam_on_a_wide_mirror_keeps_its_power():
     stage = Stage((2, 0, 0.05), (2, 0, 2), focal_length_mm=36).add(square(), glossy(), scale=20)
     stage.add(square(), diffuse(1.0), (2, 0, 2))
@@ -178,9 +192,9 @@ def test_no_caustic_comes_from_glass_that_is_hidden_shadowless_or_unlinked(setti
 
 
 def test_a_lamp_hidden_from_transmission_sends_nothing_through_glass():
-    stage = lamp(ball_on_a_floor(), visibility=RayKind.DIFFUSE | RayKind.GLOSSY, radius=0.5)
+    stage = lamp(ball_on_a_floor(), visibility=RayKind.DIFFUSE | RayKind.GLOSSY, radius=1.2)
     expected = caustics(stage, 4096, integrator="PATH").mean()
-    assert caustics(stage).mean() == pytest.approx(expected, rel=0.1)
+    assert caustics(stage, size=128).mean() == pytest.approx(expected, rel=0.1)
     assert expected < 0.15 * caustics(lamp(ball_on_a_floor())).mean()
 
 

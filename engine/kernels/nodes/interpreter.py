@@ -50,6 +50,7 @@ class Material(Struct):
     has_constant_emission: bool
     may_be_transparent: bool
     may_refract: bool
+    is_shiny_metal: bool  # All of it reflects, in a lobe narrow enough to throw a caustic.
     is_dispersive: bool
     hides_from_shadows: bool  # Its transparency depends on a Light Path node.
 

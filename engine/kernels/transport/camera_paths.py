@@ -21,7 +21,15 @@ from .path import Path, Purpose, pass_through, randoms_for, scale_throughput
 from .photon_map import gather
 from .shadows import trace_shadows
 from .tracer import Tracer
-from .vertex import arrive, casts_caustics, depart, disperse, object_at, shade
+from .vertex import (
+    arrive,
+    casts_caustics,
+    depart,
+    disperse,
+    first_bounce_of_photons,
+    object_at,
+    shade,
+)
 from .wavefront import (
     REFILL,
     WIDTH,
@@ -109,7 +117,11 @@ def _weigh_scattering(
     if tracer.integrator == Integrator.PHOTON:
         throughput -= path.after_soft  # Photons bring all that lies beyond a soft bounce.
     else:
-        path.after_caustic = (path.after_soft + path.after_caustic) * sharp
+        can_gather = path.after_soft + path.after_caustic
+        path.by_photons = can_gather * first_bounce_of_photons(
+            scene, point, sample.weight, sample.sharp
+        )
+        path.after_caustic = can_gather * sharp
     has_photons = path.layer != Layer.CATCHER_ALONE
     path.after_soft = throughput * (sample.weight - sample.sharp) if has_photons else ZERO
     path.throughput, path.all_sharp = throughput * sample.weight, path.all_sharp * sharp

@@ -21,7 +21,7 @@ from .media import absorption_of
 from .path import Path, Purpose, randoms_for
 from .shadows import queue_shadow
 from .tracer import Tracer, photon_share
-from .vertex import casts_caustics, object_at
+from .vertex import first_bounce_of_photons, object_at
 from .wavefront import Wavefront
 
 
@@ -57,9 +57,10 @@ def _connect(
     value, caustic = path.throughput * reflected.value, ZERO
     if tracer.integrator == Integrator.PHOTON:
         value -= path.after_soft * reflected.value
-    elif max_component(reflected.sharp) > 0 and casts_caustics(scene, point):
+    elif path.depth > 0:
+        caustic = first_bounce_of_photons(scene, point, reflected.value, reflected.sharp)
         share = photon_share(tracer, light, sample.radiance, sample.is_delta)
-        caustic = (path.after_soft + path.after_caustic) * reflected.sharp
+        caustic *= path.after_soft + path.after_caustic
         value, caustic = value - caustic * share, caustic * (1 - share)
     value *= radiance
     if not max_component(abs(value)) > 0:

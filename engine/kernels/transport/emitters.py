@@ -32,8 +32,8 @@ def _collect(tracer: Tracer, path: Path, radiance: Vec3, light_pdf: float, share
     if path.pdf > 0:
         radiance *= power_heuristic(path.pdf, light_pdf * tracer.light_samples)
     radiance *= path.tint
-    value = (path.throughput - path.after_caustic * share) * radiance
-    caustic = path.after_caustic * (1 - share) * radiance
+    value = (path.throughput - path.by_photons * share) * radiance
+    caustic = path.by_photons * (1 - share) * radiance
     add_light(tracer.film, path.target, path.layer, path.sample, value, caustic)
 
 

@@ -41,10 +41,11 @@ class Path(Struct):
     seed: UInt32
     sample: int
     throughput: Vec3
-    # Three parts of the throughput, by the lobes that made them. See docs/architecture.md.
+    # Parts of the throughput, by the lobes that made them. See docs/architecture.md.
     all_sharp: Vec3  # No lobe was soft, so no photon can help.
     after_soft: Vec3  # The last lobe was soft.
-    after_caustic: Vec3  # A soft lobe, then only sharp ones: photons carry this light too.
+    after_caustic: Vec3  # A soft lobe, then only sharp ones.
+    by_photons: Vec3  # The same, if the last may be any of a metal's: photons bring this light too.
     tint: Vec3  # The camera's weight, times the wavelength's colour once that matters.
 
     # The last scattering. Transparent surfaces do not count.
@@ -80,7 +81,8 @@ class Path(Struct):
 def begin_path(path: Path, start: Vec3, direction: Vec3, ray_kind: RayKind) -> None:
     path.start, path.origin, path.direction, path.normal = start, start, direction, ZERO
     path.visibility, path.ray_kind, path.skipped_instance = ray_kind, ray_kind, -1
-    path.throughput, path.all_sharp, path.after_soft, path.after_caustic = ONE, ONE, ZERO, ZERO
+    path.throughput, path.all_sharp = ONE, ONE
+    path.after_soft, path.after_caustic, path.by_photons = ZERO, ZERO, ZERO
     path.lit_by, path.pdf, path.travelled = -1, 0.0, 0.0
     path.is_reflection, path.is_dispersed = False, False
     path.depth, path.diffuse_depth, path.glossy_depth = 0, 0, 0
@@ -94,6 +96,7 @@ def scale_throughput(path: Path, factor: Vec3) -> None:
     path.all_sharp *= factor
     path.after_soft *= factor
     path.after_caustic *= factor
+    path.by_photons *= factor
 
 
 @inline

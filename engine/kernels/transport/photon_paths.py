@@ -33,7 +33,7 @@ from .media import is_submerged, leave
 from .path import INDIRECT_RAYS, Path, Purpose, begin_path, pass_through, randoms_for
 from .photon_map import Photon, PhotonMap, build_grid
 from .tracer import Tracer, claim, photon_share
-from .vertex import arrive, casts_caustics, depart, disperse, object_at, shade
+from .vertex import arrive, casts_caustics, depart, disperse, is_shiny_metal, object_at, shade
 from .wavefront import WIDTH, Wavefront, file_path, new_path, reset, trace_batch
 
 CHUNK_PHOTONS = 2048  # One thread emits these in a fixed order, which fixes the order of sums.
@@ -133,7 +133,8 @@ def _advance(
     if not owner.visibility & INDIRECT_RAYS:
         return pass_through(path, point, ray.distance)
 
-    if tracer.integrator != Integrator.PHOTON:
+    is_whole = path.depth == 0 and is_shiny_metal(scene, point)
+    if tracer.integrator != Integrator.PHOTON and not is_whole:
         keep_sharp_lobes(bsdf)
     randoms = randoms_for(path, Purpose.SCATTERING, 1, 0)
     sample = sample_bsdf_adjoint(bsdf, Vec3(randoms))

@@ -1,6 +1,6 @@
 """What happens to any path, from the camera or from a light, where it meets a surface."""
 
-from ..backend import inline, kernel
+from ..backend import Vec3, inline, kernel
 from ..bsdf import BsdfSample, build_bsdf
 from ..bvh.traverse import Ray
 from ..cameras import pixel_footprint
@@ -9,6 +9,7 @@ from ..kinds import RayKind
 from ..scene import Scene, shaders_at
 from ..spectrum import wavelength_response
 from ..surface import describe_hit
+from ..vector_math import ZERO, max_component
 from .media import (
     absorption_before,
     cross_surface,
@@ -31,6 +32,18 @@ def casts_caustics(scene: Scene, point: ShadingPoint) -> bool:
     """Glass that lets shadow rays through has had its light already."""
     casts_shadow = object_at(scene, point.instance).visibility & RayKind.SHADOW != 0
     return casts_shadow and not scene.shading.materials[point.material].hides_from_shadows
+
+
+@inline
+def is_shiny_metal(scene: Scene, point: ShadingPoint) -> bool:
+    return scene.shading.materials[point.material].is_shiny_metal
+
+
+@inline
+def first_bounce_of_photons(scene: Scene, point: ShadingPoint, whole: Vec3, sharp: Vec3) -> Vec3:
+    """The part of a BSDF by which photons that come straight from a light scatter."""
+    part = whole if is_shiny_metal(scene, point) else sharp
+    return part if max_component(part) > 0 and casts_caustics(scene, point) else ZERO
 
 
 @kernel
