@@ -17,7 +17,7 @@ from ..kernels.transport.photon_map import PhotonMap, measure_footprint
 from ..kernels.transport.photon_paths import CHUNK_PHOTONS, Aim
 from ..kernels.transport.tracer import Tracer
 from ..scene.build import BuiltScene
-from ..scene.lights import with_world_sampled
+from ..scene.lights import with_spheres_for_discs, with_world_sampled
 from ..scene.patches import Patches, group_targets
 from ..scene.targets import instances_with
 from .crew import Crew
@@ -77,7 +77,8 @@ class _Trials:
         """`bright` is the radiance above which photons serve a light."""
         self._pilot, self._bright, scene = pilot, max(bright, 1e-20), pilot.scene
         sky = np.where(built.world.radiance > bright, built.world.radiance, 0)
-        self._sources = scene.replace(lights=with_world_sampled(built.lights, built.world, sky))
+        lights = with_world_sampled(with_spheres_for_discs(built.lights), built.world, sky)
+        self._sources = scene.replace(lights=lights)
         self._eye = eye = np.asarray(built.camera.to_world, float)[:3, 3]
         reach = float(np.abs(scene.upper - eye).max()) + 1e-6
         self._footprint = measure_footprint(scene.camera, eye, reach)

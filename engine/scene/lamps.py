@@ -43,6 +43,7 @@ def _describe_sun(lamp: Lamp, light: np.ndarray, cluster: np.ndarray) -> None:
 def _describe_point(lamp: Lamp, light: np.ndarray, cluster: np.ndarray) -> None:
     light["kind"] = LightKind.FACING_DISC if lamp.soft_falloff else LightKind.SPHERE
     light["strength"] = np.divide(lamp.strength, 4 * math.pi)
+    light["has_soft_falloff"] = lamp.soft_falloff
     light["radius"] = radius = lamp.radius if lamp.radius > 1e-9 else 0.0
     _place(cluster, light["position"], radius, radius)
     cluster["peak_intensity"] = cluster["mean_intensity"] = _brightness(light)

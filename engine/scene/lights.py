@@ -154,6 +154,16 @@ def pack_lights(
     )
 
 
+def with_spheres_for_discs(lights: Lights) -> Lights:
+    """A copy for photons, which leave a lamp before they know the point that its disc faces."""
+    is_disc = lights.lights["kind"] == LightKind.FACING_DISC
+    if not is_disc.any():
+        return lights
+    changed = _concatenate(Light, [np.asarray(lights.lights)])
+    changed["kind"][is_disc] = LightKind.SPHERE
+    return lights.replace(lights=changed)
+
+
 def with_world_sampled(lights: Lights, world: WorldSurvey, radiance: np.ndarray) -> Lights:
     """A copy that samples the world in proportion to `radiance`, given over its survey."""
     tree = LightNode.zeros(len(lights.tree))

@@ -81,7 +81,7 @@ def with_source(name):
         return stage.add(ball(6), emission(20.0), (-2.5, 0, 3), 0.5)
     kind, settings = {
         "sphere": (LampKind.POINT, {"radius": 0.5, "soft_falloff": False}),
-        "soft point": (LampKind.POINT, {"radius": 0.4}),
+        "soft point": (LampKind.POINT, {"radius": 0.9}),
         "spot": (LampKind.SPOT, {"radius": 0.4, "spot_size_rad": 0.4, "spot_blend": 0.8}),
         "linear spot": (
             LampKind.SPOT,

@@ -168,6 +168,15 @@ def has_no_size(light: Light) -> bool:
     return light.kind <= LightKind.FACING_DISC and light.radius == 0
 
 
+@inline
+def meets_facing_disc(light: Light, origin: Vec3, direction: Vec3) -> bool:
+    to_centre = light.position - origin
+    along, aside = dot(to_centre, direction), cross(to_centre, direction)
+    return (
+        along > 0 and dot(aside, aside) * dot(to_centre, to_centre) <= (light.radius * along) ** 2
+    )
+
+
 @kernel
 def hit_lamp(light: Light, origin: Vec3, normal: Vec3, direction: Vec3) -> LightSample:
     """What a ray sees of a lamp. One with no size is given SPARKLE_RADIUS_RAD."""
@@ -185,7 +194,7 @@ def hit_lamp(light: Light, origin: Vec3, normal: Vec3, direction: Vec3) -> Light
     aside = cross(to_centre, direction)
     radius = light.radius if light.radius > 0 else SPARKLE_RADIUS_RAD * sqrt(squared_distance)
     if light.kind == LightKind.FACING_DISC and light.radius > 0:
-        if along > 0 and dot(aside, aside) * squared_distance <= (radius * along) ** 2:
+        if meets_facing_disc(light, origin, direction):
             return _disc_towards(light, to_centre, direction)
     elif squared_distance < radius * radius or (along > 0 and dot(aside, aside) <= radius * radius):
         return _sphere_towards(light, radius, to_centre, direction)

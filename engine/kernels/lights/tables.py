@@ -26,6 +26,7 @@ class Light(Struct):
     link_set: Int32
     casts_shadow: bool
     is_spot: bool
+    has_soft_falloff: bool
     has_linear_edge: bool
     position: Vec3
     strength: Vec3  # Intensity of a point, radiance of an area, irradiance of a sun.

@@ -74,6 +74,7 @@ class Path(Struct):
     media: Media
     # Photons only.
     power: Vec3  # As emitted.
+    light: Int32
     source_visibility: RayKind  # Of the emitter or surface that it last left.
 
 

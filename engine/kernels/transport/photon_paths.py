@@ -22,8 +22,11 @@ from ..backend import (
 from ..bsdf import keep_sharp_lobes, sample_bsdf_adjoint
 from ..bvh.traverse import Ray
 from ..distributions import pick_interval
+from ..geometry import ShadingPoint
 from ..kinds import Integrator, RayKind
+from ..lights.lamps import meets_facing_disc
 from ..lights.sampling import clear_ray_history, sample_light
+from ..lights.tables import is_linked
 from ..sampler import mix_seed, sobol
 from ..scene import Scene
 from ..spectrum import sample_wavelength
@@ -93,8 +96,20 @@ def _emit(scene: Scene, tracer: Tracer, wave: Wavefront, aim: Aim, index: int) -
     path.seed, path.sample, path.target = seed, index, number
     path.tint, path.camera_weight = ONE, 1.0
     path.power = power * (1 / aim.photons_per_pass)
-    path.source_visibility, path.lit_by = light.visibility, 1 << light.link_set
+    path.light, path.source_visibility = chosen, light.visibility
     return True
+
+
+@inline
+def _is_lit_by_source(scene: Scene, point: ShadingPoint, path: Path) -> bool:
+    """A lamp with soft falloff is a disc that faces the point it lights, which was not known when
+    the photon left. So it left the whole sphere, and counts only if it also crossed that disc.
+    """
+    light = scene.lights.lights[path.light]
+    is_disc = light.has_soft_falloff and light.radius > 0
+    if is_disc and not meets_facing_disc(light, point.position, point.outgoing):
+        return False
+    return is_linked(light.link_set, object_at(scene, point.instance).lit_by)
 
 
 @inline
@@ -143,7 +158,7 @@ def _advance(
             return False
         # Another target's photons bring whatever is scattered first by that target.
         is_aimed_at = aim.instance_targets[point.instance] == aim.patches[path.target].target
-        if path.depth == 0 and not (is_aimed_at and owner.lit_by & path.lit_by):
+        if path.depth == 0 and not (is_aimed_at and _is_lit_by_source(scene, point, path)):
             return False
         if sample.is_transmitted and not casts_caustics(scene, point):
             return False
