@@ -27,7 +27,7 @@ def is_possible() -> bool:
     return bool(bpy.app.binary_path and shutil.which("xvfb-run") and shutil.which("xdotool"))
 
 
-def launch(script: Path | str, screen: tuple[int, int] = SCREEN) -> None:
+def launch(script: Path | str, *arguments: Path | str, screen: tuple[int, int] = SCREEN) -> None:
     """Run a script, which should call `drive`, in a new Blender that has a window."""
     blender = [bpy.app.binary_path, "--factory-startup", "--window-geometry", "0", "0"]
     python = ["--python-exit-code", "1", "--python", ROOT / "scripts" / "launch.py"]
@@ -35,7 +35,7 @@ def launch(script: Path | str, screen: tuple[int, int] = SCREEN) -> None:
         server = "--server-args=-screen 0 {}x{}x24 -fbdir {}".format(*screen, folder)
         command = ["xvfb-run", "--auto-servernum", server, *blender, *map(str, screen), *python]
         environment = {**os.environ, "WAYLAND_DISPLAY": "", SCREEN_VARIABLE: folder}
-        subprocess.run([*command, "--", script], check=True, env=environment)
+        subprocess.run([*command, "--", script, *arguments], check=True, env=environment)
 
 
 def drive(steps: Steps, limit_s: float = 600) -> None:
