@@ -17,7 +17,9 @@ _BLURS = 3
 _RAY_COST = 0.3  # Of a path that meets nothing, beside that of each surface met.
 _MAX_DOUBLINGS = 4
 _MAX_MEAN_PATHS = 3.0
-_LEAST_GAIN = 1.4  # As predicted, which flatters: the pilot's noise looks like a gain.
+# A predicted gain flatters, as the pilot's noise looks like one. Discounting it by a power of the
+# extra work also makes splitting set in gradually, so that a film's frames are alike in noise.
+_LEAST_GAIN, _WORK_POWER = 1.05, 0.25
 _DARK = 0.5  # Times the typical brightness: in darker places, noise counts no more than here.
 
 
@@ -30,11 +32,12 @@ def _blurred(values: np.ndarray) -> np.ndarray:
 def _best_doublings(variances: np.ndarray, costs: np.ndarray) -> np.ndarray | None:
     best, best_gain = None, _LEAST_GAIN
     levels = np.log2(variances / variances.mean() * costs.mean() / costs + 1e-9) / 2
-    for offset in np.arange(-1, 2.1, 0.5):
+    for offset in np.arange(-2, 2.1, 0.25):
         doublings = np.clip(np.rint(levels + offset), 0, _MAX_DOUBLINGS)
         paths = 2**doublings
         gain = variances.mean() / (variances / paths).mean() * costs.mean() / (costs * paths).mean()
-        if gain > 1.03 * best_gain and paths.mean() <= _MAX_MEAN_PATHS:
+        gain /= paths.mean() ** _WORK_POWER
+        if gain > best_gain and paths.mean() <= _MAX_MEAN_PATHS:
             best, best_gain = doublings, gain
     return best
 
