@@ -90,7 +90,8 @@ def _render_view(engine: Any, depsgraph: Any, session: Session) -> None:
 
     def read(kind: Pass) -> np.ndarray:
         pixels = job.read(kind)
-        return pixels * gain[: pixels.shape[2]] if kind in LIGHT_PASSES else pixels
+        is_scaled = kind in LIGHT_PASSES and (gain != 1).any()
+        return pixels * gain[: pixels.shape[2]] if is_scaled else pixels
 
     with (
         long_render.open_job(engine, depsgraph, description, built, settings) as (job, after_step),
@@ -143,7 +144,7 @@ def _refine(
         job.step()
         after_step()
         started = time.perf_counter()
-        if started < next_display:
+        if started < next_display or engine.test_break():
             continue
         left = timedelta(seconds=round(job.seconds_left))
         engine.update_stats(

@@ -74,6 +74,8 @@ def open_job(
             checkpoints = Checkpoints(job, digest, folder, scene.seidel.checkpoint_interval, warn)
             checkpoints.resume()
             cleanup.callback(checkpoints.save)  # After Esc, or the loss of a cluster.
+        else:  # A step that is cut short could not be saved.
+            job.cancel_when(engine.test_break)
         if job.samples_done:
             print(f"Seidel: resuming from a checkpoint at sample {job.samples_done}", flush=True)
         if isinstance(job, ClusterJob):

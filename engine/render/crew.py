@@ -1,6 +1,7 @@
 """The threads of a render, each with its own wavefront."""
 
 from collections.abc import Callable
+from concurrent import futures
 
 import numpy as np
 
@@ -14,6 +15,7 @@ from ..kernels.transport.wavefront import CAPACITY, REFILL, WIDTH, Shadow, Wavef
 from ..scene.workers import Workers
 
 _PAST_ALL_WORK = 1 << 60
+_POLL_SECONDS = 0.02
 
 
 class CancelledError(Exception):
@@ -39,6 +41,7 @@ class Crew(Workers):
         super().__init__(count)
         self.waves = [_new_wavefront(len(scene.lights.lights)) for _ in range(self.count)]
         self.is_cancelled = False
+        self.should_cancel: Callable[[], bool] = lambda: False
         self._cursor = aligned_zeros(1, np.int64)
 
     def cancel(self) -> None:
@@ -49,7 +52,12 @@ class Crew(Workers):
     def share(self, work: Callable[..., None], *args: object) -> None:
         """Runs `work(wave, cursor, *args)` on every thread. They claim items through the cursor."""
         self._cursor[0] = 0
-        if not self.is_cancelled:
-            self.map(lambda wave: work(wave, self._cursor, *args), self.waves)
+        waves = [] if self.is_cancelled else self.waves
+        running = [self._pool.submit(work, wave, self._cursor, *args) for wave in waves]
+        while futures.wait(running, _POLL_SECONDS).not_done:
+            if self.should_cancel():
+                self.cancel()
+        for finished in running:
+            finished.result()
         if self.is_cancelled:
             raise CancelledError

@@ -2,7 +2,7 @@
 
 import math
 import time
-from collections.abc import Generator, Iterator
+from collections.abc import Callable, Generator, Iterator
 from dataclasses import replace
 from typing import Self
 
@@ -98,6 +98,10 @@ class RenderJob:
     def cancel(self) -> None:
         """Any thread may call this. What has been rendered stays readable."""
         self._crew.cancel()
+
+    def cancel_when(self, condition: Callable[[], bool]) -> None:
+        """The thread that calls `step` asks this many times a second while it waits."""
+        self._crew.should_cancel = condition
 
     def restart(self, sample_offset: int, samples: int) -> None:
         """Clears the film for another range of samples. What the pilot has learned is kept."""

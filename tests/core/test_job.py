@@ -151,3 +151,15 @@ def test_a_face_that_names_a_missing_vertex_is_refused():
     broken = dataclasses.replace(square(), name="Roof", triangles=np.array([[0, 1, 4]], np.int32))
     with pytest.raises(SeidelError, match="Roof"):
         Stage().add(broken, diffuse()).render()
+
+
+def test_cancelling_in_mid_step_keeps_an_unbiased_picture():
+    stage = Stage((0, 0, 0), (0, 1, 0)).add(cube(), diffuse(1.0))
+    stage.materials[1].shaders.append(emission(1.0).shaders[0])
+    settings = RenderSettings(64, 64, samples=1 << 20, max_depth=200, threads=2)
+    with job.RenderJob(SceneBuilder().build(stage.description()), settings) as running:
+        running.cancel_when(lambda: True)
+        while not running.is_finished:
+            running.step()
+        is_started = running.film.sample_counts.reshape(64, 64) > 0
+        assert running.read()[is_started, :3].mean() == pytest.approx(201, rel=0.02)
