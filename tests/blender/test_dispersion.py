@@ -138,3 +138,14 @@ def test_blue_light_focuses_nearer_than_red():
     assert lit_share(2, blue) == pytest.approx(0.5, abs=0.06)
     assert lit_share(0, (red + blue) / 2) > 0.85
     assert lit_share(2, (red + blue) / 2) < 0.05
+
+
+@pytest.mark.skipif(bpy.app.version < (5, 3), reason="Principled has had dispersion since 5.3")
+def test_principled_dispersion_is_its_abbe_number_over_its_scale(scene):
+    from seidel.engine.blender.materials import MaterialExporter
+
+    sockets = {"Transmission_Dispersion_Scale": 0.5, "Transmission_Dispersion_Abbe_Number": 30}
+    exporter = MaterialExporter()
+    index = exporter.index_of(build.material("BsdfPrincipled", Transmission_Weight=1, **sockets))
+    ((_, fields),) = exporter.descriptions[index].inputs
+    assert fields["abbe_number"].data[0] == pytest.approx(60)
