@@ -10,6 +10,7 @@ from ..geometry import interpolate_attribute, mesh_of
 from ..kinds import RayKind
 from ..scene import Scene
 from ..vector_math import ZERO, average, length
+from .media import index_at
 from .path import Path, begin_path, pass_through
 from .vertex import arrive, depart, object_at, shade
 from .wavefront import WIDTH, Wavefront, file_path, new_path, reset, trace_batch
@@ -53,7 +54,7 @@ def _advance(
         hit.apparent_range = hit.range
         return False
     # Things in a medium look nearer by its index.
-    index = path.media.indices.x if path.media.instances.x >= 0 else 1.0
+    index = index_at(path.media, 0)
     hit.apparent_range += ray.distance / index
     arrive(scene, wave, path, ray)
     shade(scene, wave, path, ray.distance)

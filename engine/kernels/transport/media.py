@@ -34,7 +34,7 @@ def depth_in(media: Media, instance: int) -> int:
 
 
 @inline
-def _index_at(media: Media, lane: int) -> float:
+def index_at(media: Media, lane: int) -> float:
     return media.indices[lane] if media.instances[lane] >= 0 else 1.0
 
 
@@ -80,7 +80,7 @@ def index_outside(scene: Scene, media: Media, point: ShadingPoint) -> float:
         return 1.0
     depth = depth_in(media, point.instance)
     if point.is_backfacing:
-        return _index_at(media, 1) if depth == 0 else 1.0
+        return index_at(media, 1) if depth == 0 else 1.0
     is_closed = scene.geometry.objects[scene.geometry.instances[point.instance].object].is_closed
     return media.indices.x if is_closed and depth == NOT_INSIDE else 1.0
 
@@ -95,7 +95,7 @@ def cross_surface(scene: Scene, media: Media, point: ShadingPoint, interior_inde
     absorbs = max_component(scene.shading.materials[point.material].absorption) > 0
     is_medium = absorbs or (is_closed and interior_index >= 1)
     if is_medium and depth_in(media, point.instance) == NOT_INSIDE:
-        index = interior_index if interior_index > 0 else _index_at(media, 0)
+        index = interior_index if interior_index > 0 else index_at(media, 0)
         media.instances = with_lane(shuffle(media.instances, 0, 0, 1, 2), 0, point.instance)
         media.materials = with_lane(shuffle(media.materials, 0, 0, 1, 2), 0, point.material)
         media.indices = with_lane(shuffle(media.indices, 0, 0, 1, 2), 0, index)

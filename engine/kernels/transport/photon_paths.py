@@ -32,7 +32,7 @@ from ..scene import Scene
 from ..spectrum import sample_wavelength
 from ..surface import short_of_emitter
 from ..vector_math import FAR, ONE, cross, dot, max_component, min_component, normalize
-from .media import is_submerged, leave
+from .media import index_at, is_submerged, leave
 from .path import INDIRECT_RAYS, Path, Purpose, begin_path, pass_through, randoms_for
 from .photon_map import Photon, PhotonMap, build_grid
 from .tracer import Tracer, claim, photon_share
@@ -166,7 +166,7 @@ def _advance(
             return False
         path.source_visibility = owner.visibility
     # Inside glass a photon's flux is scaled by the index squared, which is no reason to end it.
-    index = path.media.indices.x if path.media.instances.x >= 0 else 1.0
+    index = index_at(path.media, 0)
     throughput = path.throughput * sample.weight
     survival = min(max_component(throughput) * max(index, bsdf.interior_ior) ** 2, 1.0)
     if not randoms.w < survival:
