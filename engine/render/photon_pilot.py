@@ -13,8 +13,9 @@ from ..kernels.bsdf.specular import SHARP_ROUGHNESS, SOFT_ROUGHNESS
 from ..kernels.film import Layer
 from ..kernels.kinds import Integrator, RayKind
 from ..kernels.scene import Scene
+from ..kernels.transport.aim import Aim
 from ..kernels.transport.photon_map import PhotonMap, measure_footprint
-from ..kernels.transport.photon_paths import CHUNK_PHOTONS, Aim
+from ..kernels.transport.photon_paths import CHUNK_PHOTONS
 from ..kernels.transport.tracer import Tracer
 from ..scene.build import BuiltScene
 from ..scene.lights import with_spheres_for_discs, with_world_sampled
@@ -94,7 +95,10 @@ class _Trials:
         aim = Aim(
             patches=self._patches.packed(),
             cdf=(cdf / cdf[-1]).astype(np.float32),
+            quadtrees=self._patches.quadtrees,
+            to_targets=self._patches.to_targets,
             instance_targets=self._instance_targets,
+            light_tree=self._sources.lights.tree,
             photons_per_pass=_whole_chunks(traced / self._traced_share),
             traced=np.zeros(1, np.int64),
         )

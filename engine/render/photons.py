@@ -8,8 +8,9 @@ import numpy as np
 
 from ..kernels.backend import aligned_zeros
 from ..kernels.scene import Scene
+from ..kernels.transport.aim import Aim
 from ..kernels.transport.photon_map import MAX_CELLS_PER_PHOTON, Photon, PhotonMap
-from ..kernels.transport.photon_paths import CHUNK_PHOTONS, Aim, build_grids, trace_photons
+from ..kernels.transport.photon_paths import CHUNK_PHOTONS, build_grids, trace_photons
 from ..kernels.transport.tracer import Tracer
 from .crew import Crew
 
@@ -74,12 +75,12 @@ class PhotonPasses:
             scale = plan.radius_scale(index)
             photon_map.index, photon_map.base_radius = index, plan.first_radius * scale
             photon_map.radius_slope = min(plan.first_slope * scale, _MAX_RADIUS_SLOPE)
-        tracer.photon_maps, tracer.photon_radiance = maps, plan.radiance
+        tracer.photon_maps, tracer.aim, tracer.photon_radiance = maps, plan.aim, plan.radiance
 
         piece = self._crew.count * _PIECE_PHOTONS // CHUNK_PHOTONS
         for start in range(0, count * self._chunks, piece):
             items = start, min(start + piece, count * self._chunks)
-            self._crew.share(trace_photons, plan.scene, tracer, plan.aim, items)
+            self._crew.share(trace_photons, plan.scene, tracer, items)
             yield
         fullest = max(int(np.max(photon_map.chunk_counts)) for photon_map in maps)
         if fullest > self._chunk_capacity:

@@ -4,7 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..kernels.transport.photon_paths import Patch
+from ..kernels.transport.aim import FACES, Patch
+from ..kernels.vector_math import Transform
+from .geometry import set_transforms
 from .targets import Bounds
 
 _MAX_TARGETS = 256
@@ -56,11 +58,20 @@ def _thickened(half_sides: np.ndarray) -> np.ndarray:
     return np.where(lengths < least, normals * least, half_sides) * (1 + _LEAST_THICKNESS)
 
 
+def _to_unit_cubes(centres: np.ndarray, half_sides: np.ndarray) -> np.ndarray:
+    inverses = np.linalg.pinv(half_sides.transpose(0, 2, 1))
+    transforms = Transform.zeros(len(centres))
+    set_transforms(transforms, np.concatenate([inverses, -inverses @ centres[..., None]], axis=2))
+    return transforms
+
+
 @dataclass(frozen=True, eq=False)
 class Patches:
     corners: np.ndarray
     sides: np.ndarray  # (patches, 2, 3). Their cross product points out of the box.
     targets: np.ndarray
+    quadtrees: np.ndarray  # These two are as in `Aim`.
+    to_targets: np.ndarray
 
     @classmethod
     def around(cls, boxes: Bounds, eye: np.ndarray) -> "Patches":
@@ -71,8 +82,14 @@ class Patches:
             out, u, v = np.roll(half_sides, -axis, axis=1).transpose(1, 0, 2)
             corners += [boxes.centres + out - u - v, boxes.centres - out - u - v]
             sides += [2 * np.stack([u, v], axis=1), 2 * np.stack([v, u], axis=1)]
-        targets = np.tile(np.arange(len(half_sides)), 6)
-        patches = cls(np.concatenate(corners), np.concatenate(sides), targets)
+        faces = np.arange(FACES * len(half_sides), dtype=np.int32)
+        patches = cls(
+            np.stack(corners, axis=1).reshape(-1, 3),
+            np.stack(sides, axis=1).reshape(-1, 2, 3),
+            faces // FACES,
+            ~faces,
+            _to_unit_cubes(boxes.centres, half_sides),
+        )
         while len(patches) < _MAX_FIRST_PATCHES // 4:
             lengths = np.linalg.norm(patches.sides, axis=2)
             is_coarse = np.sqrt(lengths.prod(axis=1)) > _MAX_PATCH_ANGLE * patches.distances(eye)
@@ -102,11 +119,15 @@ class Patches:
         sides = self.sides[parents] * np.where(is_quarter, 0.5, 1)[:, None, None]
         steps = np.stack([quarters & 1, quarters >> 1], axis=1)
         corners = self.corners[parents] + np.einsum("ns,nsc->nc", steps, sides)
-        return (
-            Patches(corners, sides, self.targets[parents]),
-            parents,
-            np.where(is_quarter, 0.25, 1),
-        )
+
+        # Every leaf is renumbered, and those that were cut point to four new ones.
+        firsts = np.searchsorted(parents, np.arange(len(self)))
+        branches = len(self.quadtrees) + 4 * (np.cumsum(is_chosen) - 1)
+        nodes, is_leaf = self.quadtrees.copy(), self.quadtrees < 0
+        nodes[is_leaf] = np.where(is_chosen, branches, ~firsts)[~nodes[is_leaf]]
+        nodes = np.concatenate([nodes, ~np.flatnonzero(is_quarter)], dtype=np.int32)
+        patches = Patches(corners, sides, self.targets[parents], nodes, self.to_targets)
+        return patches, parents, np.where(is_quarter, 0.25, 1)
 
     def packed(self) -> np.ndarray:
         patches = Patch.zeros(len(self))

@@ -21,7 +21,7 @@ from ..backend import (
     where,
 )
 from ..bvh.build import MAX_TREE_DEPTH
-from ..vector_math import BELOW_ONE
+from ..vector_math import BELOW_ONE, ZERO
 from .lamps import SPARKLE_RADIUS_RAD
 from .tables import Light, LightNode
 
@@ -45,6 +45,13 @@ def _importances(node: LightNode, position: Vec3, normal: Vec3) -> Float4:
     sent = maximum(minimum(slack + facing, 1.0), node.back_share * minimum(slack - facing, 1.0))
     spread = maximum(squared_distance, 0.5 * node.radius * node.radius)
     return node.intensity / spread * received * maximum(sent, 0.0)
+
+
+@inline
+def estimate_irradiance(tree: Array[LightNode], position: Vec3) -> float:
+    """Roughly, from all sides and with nothing in the way."""
+    parts = _importances(tree[0], position, ZERO)
+    return parts.x + parts.y + parts.z + parts.w
 
 
 @kernel

@@ -8,7 +8,7 @@ from ..kinds import Integrator, RayKind
 from ..lights.sampling import clear_ray_history, world_radiance
 from ..sampler import mix_seed
 from ..scene import Scene
-from ..vector_math import ZERO, average, max_component
+from ..vector_math import ZERO, average, clamp, max_component
 from .camera_rays import Feed, start_paths
 from .direct_light import lit_side, sample_direct_light, visibility_in
 from .emitters import (
@@ -20,6 +20,7 @@ from .media import is_submerged, leave
 from .path import Path, Purpose, pass_through, randoms_for, scale_throughput
 from .photon_map import gather
 from .shadows import trace_shadows
+from .sharing import note_scattering, photon_map_of
 from .tracer import Tracer
 from .vertex import (
     arrive,
@@ -43,6 +44,7 @@ from .wavefront import (
 
 # Paths weaker than this face roulette. One that has only met mirrors and glass may yet see a lamp.
 _ROULETTE, _SPECULAR_ROULETTE = 0.3, 0.02
+_BROAD_PDF, _MOST_FOCUS = 0.5, 8.0
 
 
 @inline
@@ -95,11 +97,9 @@ def _gather_photons(tracer: Tracer, wave: Wavefront, path: Path) -> None:
     throughput = path.throughput
     if tracer.integrator == Integrator.PHOTON:
         throughput -= path.after_soft
-    maps = tracer.photon_maps
-    photon_map = maps[min(path.photon_map, len(maps) - 1)]  # A pilot makes one serve all samples.
     interest = average(throughput) if tracer.notes_interest else 0.0
     depth_left = tracer.max_depth - path.depth - 1
-    value = gather(photon_map, wave.bsdf, wave.surface.point, depth_left, interest)
+    value = gather(photon_map_of(tracer, path), wave.bsdf, wave.surface.point, depth_left, interest)
     if max_component(abs(value)) > 0:
         value *= throughput * path.tint
         add_light(tracer.film, path.target, path.layer, path.sample, value, value)
@@ -124,6 +124,8 @@ def _weigh_scattering(
         path.after_caustic = can_gather * sharp
     has_photons = path.layer != Layer.CATCHER_ALONE
     path.after_soft = throughput * (sample.weight - sample.sharp) if has_photons else ZERO
+    if len(tracer.photon_maps) > 0:
+        note_scattering(scene, tracer, path, point, sample)
     path.throughput, path.all_sharp = throughput * sample.weight, path.all_sharp * sharp
 
     path.normal, path.lit_by = lit_side(wave), object_at(scene, point.instance).lit_by
@@ -134,12 +136,14 @@ def _weigh_scattering(
 
 
 @inline
-def _survival(path: Path) -> float:
+def _survival(path: Path, sample: BsdfSample) -> float:
     """The chance that roulette lets a path go on. It may be over 1."""
     strength = max_component(abs(path.throughput))
     if path.is_specular or path.depth == 0:
         return strength / _SPECULAR_ROULETTE
-    return strength / _ROULETTE
+    # A narrow lobe finds a light with little help from light sampling, so its hits are bright.
+    focus = _MOST_FOCUS if sample.is_delta else clamp(sample.pdf / _BROAD_PDF, 1.0, _MOST_FOCUS)
+    return strength * focus / _ROULETTE
 
 
 @kernel
@@ -157,7 +161,7 @@ def _follow(
         scale_throughput(path, sample.weight)
     else:
         _weigh_scattering(scene, tracer, wave, path, sample)
-    survival = _survival(path)
+    survival = _survival(path, sample)
     if not u < survival:
         return False
     scale_throughput(path, Vec3(1 / min(survival, 1.0)))

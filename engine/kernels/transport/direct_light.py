@@ -20,7 +20,8 @@ from ..vector_math import FAR, ZERO, dot, hypot, max_component
 from .media import absorption_of
 from .path import Path, Purpose, randoms_for
 from .shadows import queue_shadow
-from .tracer import Tracer, photon_share
+from .sharing import note_caster, photon_share, source_brightness
+from .tracer import Tracer
 from .vertex import first_bounce_of_photons, object_at
 from .wavefront import Wavefront
 
@@ -59,9 +60,15 @@ def _connect(
         value -= path.after_soft * reflected.value
     elif path.depth > 0:
         caustic = first_bounce_of_photons(scene, point, reflected.value, reflected.sharp)
-        share = photon_share(tracer, light, sample.radiance, sample.is_delta)
         caustic *= path.after_soft + path.after_caustic
-        value, caustic = value - caustic * share, caustic * (1 - share)
+        if len(tracer.photon_maps) > 0 and max_component(caustic) > 0:
+            brightness = source_brightness(sample.radiance, sample.is_delta)
+            note_caster(scene, path, point, False)
+            position, etendue = point.position, path.gather_etendue
+            by_photons = caustic * photon_share(
+                tracer, path, light, position, sample.direction, brightness, etendue
+            )
+            value, caustic = value - by_photons, caustic - by_photons
     value *= radiance
     if not max_component(abs(value)) > 0:
         return

@@ -13,21 +13,32 @@ from ..lights.sampling import (
     world_pdf,
     world_radiance,
 )
-from ..lights.tables import LightKind, is_linked
+from ..lights.tables import Light, LightKind, is_linked
 from ..lights.tree import choice_probability, lamps_on_ray
 from ..scene import Scene
-from ..vector_math import FAR, ZERO, average, hypot
+from ..vector_math import FAR, ZERO, average, hypot, max_component
 from .bokeh import camera_share
 from .escapes import record_escape
 from .media import absorption_of, transmittance
 from .path import Path, record_history
-from .tracer import Tracer, photon_share
+from .sharing import photon_share, source_brightness
+from .tracer import Tracer
 from .vertex import object_at
 from .wavefront import Wavefront
 
 
+@inline
+def _share(tracer: Tracer, path: Path, light: Light, radiance: Vec3) -> Vec3:
+    if len(tracer.photon_maps) == 0 or not max_component(path.by_photons) > 0:
+        return ZERO
+    brightness = source_brightness(radiance, False)
+    return photon_share(
+        tracer, path, light, path.origin, path.direction, brightness, path.by_photons_etendue
+    )
+
+
 @kernel
-def _collect(tracer: Tracer, path: Path, radiance: Vec3, light_pdf: float, share: float) -> None:
+def _collect(tracer: Tracer, path: Path, radiance: Vec3, light_pdf: float, share: Vec3) -> None:
     """Adds an emitter that the path ran into, less what light sampling and photons bring."""
     if path.pdf > 0:
         radiance *= power_heuristic(path.pdf, light_pdf * tracer.light_samples)
@@ -74,7 +85,7 @@ def collect_lamps(scene: Scene, tracer: Tracer, wave: Wavefront, path: Path, ray
             surviving *= camera_share(
                 scene, tracer, wave.found_lamps[index], light.position, from_eye
             )
-        share = photon_share(tracer, light, hit.radiance, False)
+        share = _share(tracer, path, light, hit.radiance)
         _collect(tracer, path, hit.radiance * surviving, pdf, share)
 
 
@@ -91,7 +102,7 @@ def collect_world(scene: Scene, tracer: Tracer, wave: Wavefront, path: Path) -> 
         pdf = hypot(world_pdf(scene, path.origin, path.normal, path.direction), through_portals)
         if len(tracer.escapes) > 0:
             record_escape(tracer.escapes[path.target], path, average(radiance * path.throughput))
-    share = photon_share(tracer, world, radiance, False)
+    share = _share(tracer, path, world, radiance)
     _collect(
         tracer, path, radiance * transmittance(absorption_of(scene, path.media), FAR), pdf, share
     )
@@ -103,10 +114,10 @@ def collect_emission(scene: Scene, tracer: Tracer, wave: Wavefront, path: Path) 
     point, radiance = wave.surface.point, wave.bsdf.emission
     if not is_linked(object_at(scene, point.instance).link_set, path.lit_by):
         return
-    number, pdf, share = light_of_triangle(scene, point.instance, point.triangle), 0.0, 0.0
+    number, pdf, share = light_of_triangle(scene, point.instance, point.triangle), 0.0, ZERO
     if number >= 0:
         light = scene.lights.lights[number]
-        share = photon_share(tracer, light, radiance, False)
+        share = _share(tracer, path, light, radiance)
         if path.pdf > 0:
             pdf = triangle_pdf(light, point, path.origin)
             pdf *= choice_probability(scene.lights.tree, light, path.origin, path.normal)

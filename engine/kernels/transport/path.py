@@ -46,6 +46,9 @@ class Path(Struct):
     after_soft: Vec3  # The last lobe was soft.
     after_caustic: Vec3  # A soft lobe, then only sharp ones.
     by_photons: Vec3  # The same, if the last may be any of a metal's: photons bring this light too.
+    # Of the soft scattering where photons would be gathered: for the first two, and for the third.
+    gather_etendue: Vec3
+    by_photons_etendue: Vec3
     tint: Vec3  # The camera's weight, times the wavelength's colour once that matters.
 
     # The last scattering. Transparent surfaces do not count.
@@ -56,6 +59,8 @@ class Path(Struct):
     travelled: float  # From `origin` to `start`.
     ray_kind: RayKind
     is_reflection: bool
+    caster: Int32  # Its instance.
+    caster_lobe_sr: float
 
     is_dispersed: bool
     is_specular: bool  # Every lobe so far was a delta.
@@ -75,6 +80,8 @@ class Path(Struct):
     # Photons only.
     power: Vec3  # As emitted.
     light: Int32
+    source_brightness: float
+    etendue: float
     source_visibility: RayKind  # Of the emitter or surface that it last left.
 
 
@@ -84,6 +91,7 @@ def begin_path(path: Path, start: Vec3, direction: Vec3, ray_kind: RayKind) -> N
     path.visibility, path.ray_kind, path.skipped_instance = ray_kind, ray_kind, -1
     path.throughput, path.all_sharp = ONE, ONE
     path.after_soft, path.after_caustic, path.by_photons = ZERO, ZERO, ZERO
+    path.gather_etendue = ONE
     path.lit_by, path.pdf, path.travelled = -1, 0.0, 0.0
     path.is_reflection, path.is_dispersed = False, False
     path.depth, path.diffuse_depth, path.glossy_depth = 0, 0, 0

@@ -26,6 +26,7 @@ from ..backend import (
 from ..bsdf import Bsdf, evaluate_bsdf
 from ..bvh.build import NUMBER_BIAS
 from ..cameras import Camera, pixel_footprint
+from ..distributions import power_heuristic
 from ..geometry import ShadingPoint
 from ..vector_math import PI, ZERO, average, dot, length
 
@@ -39,8 +40,8 @@ _INTEREST_UNIT = (
 class Photon(Struct):
     position: Vec3
     power: Vec3
-    incoming: Vec3  # Towards where it came from.
-    cosine: float  # Between that and its surface's geometric normal.
+    incoming: Float4  # Towards where it came from, then the cosine of that to its surface.
+    etendue: float  # 0 where camera paths leave it all to photons.
     depth: Int16
     visibility: Int16  # The kinds of ray that can see where it came from.
     patch: Int32  # What it was aimed at.
@@ -71,6 +72,12 @@ def measure_footprint(camera: Camera, eye: Vec3, distance: float) -> tuple[float
 @inline
 def radius_at(photon_map: PhotonMap, position: Vec3) -> float:
     return photon_map.base_radius + photon_map.radius_slope * length(position - photon_map.eye)
+
+
+@inline
+def path_etendue(radius: float, cosine: float, pdf: float) -> float:
+    """What a camera path samples at a point where it could gather photons instead."""
+    return max(PI * radius * radius * cosine / pdf, 1e-37)
 
 
 @inline
@@ -147,10 +154,13 @@ def gather(
         photon = photon_map.photons[float_as_bits(listed.w) - NUMBER_BIAS]
         if photon.depth > max_depth:
             continue
-        reflected = evaluate_bsdf(bsdf, photon.incoming, photon.visibility)
+        incoming = Vec3(photon.incoming)
+        reflected = evaluate_bsdf(bsdf, incoming, photon.visibility)
+        cosine = abs(dot(incoming, point.geometric_normal))
+        share = power_heuristic(path_etendue(radius, cosine, reflected.pdf), photon.etendue)
         # The density of photons holds a cosine already. One that landed round a corner has its own.
-        cosine = max(photon.cosine, abs(dot(photon.incoming, point.geometric_normal)), 1e-3)
-        reflectance = (reflected.value - reflected.sharp) * (1 / cosine)
+        cosine = max(photon.incoming.w, cosine, 1e-3)
+        reflectance = (reflected.value - reflected.sharp) * (share / cosine)
         total += photon.power * reflectance
         if interest > 0:
             squared = min((interest * average(reflectance)) ** 2, 4.0)

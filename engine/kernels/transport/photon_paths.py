@@ -6,8 +6,7 @@ that point then says where it came from, so every kind of emitter sends photons 
 
 from ..backend import (
     Array,
-    Int32,
-    Struct,
+    Float4,
     Vec3,
     atomic_add,
     entry,
@@ -35,29 +34,13 @@ from ..vector_math import FAR, ONE, cross, dot, max_component, min_component, no
 from .media import index_at, is_submerged, leave
 from .path import INDIRECT_RAYS, Path, Purpose, begin_path, pass_through, randoms_for
 from .photon_map import Photon, PhotonMap, build_grid
-from .tracer import Tracer, claim, photon_share
+from .sharing import emitted_share, note_caster, photon_etendue, source_brightness
+from .tracer import Tracer, claim
 from .vertex import arrive, casts_caustics, depart, disperse, is_shiny_metal, object_at, shade
 from .wavefront import WIDTH, Wavefront, file_path, new_path, reset, trace_batch
 
 CHUNK_PHOTONS = 2048  # One thread emits these in a fixed order, which fixes the order of sums.
 _PHOTON_STREAM = -1  # No pixel has this number.
-
-
-class Patch(Struct):
-    """A piece of a target's bounding box. The cross product of its sides points outwards."""
-
-    corner: Vec3
-    side_u: Vec3
-    side_v: Vec3
-    target: Int32
-
-
-class Aim(Struct):
-    patches: Array[Patch]
-    cdf: Array[float]
-    instance_targets: Array[Int32]  # -1 for instances that are no target.
-    photons_per_pass: int  # Emitted, a whole number of chunks.
-    traced: Array[int]  # Counts the photons that had a light to come from.
 
 
 @inline
@@ -68,8 +51,8 @@ def _distance_out_of(scene: Scene, origin: Vec3, direction: Vec3) -> float:
 
 
 @kernel
-def _emit(scene: Scene, tracer: Tracer, wave: Wavefront, aim: Aim, index: int) -> bool:
-    seed = mix_seed(tracer.seed, _PHOTON_STREAM)
+def _emit(scene: Scene, tracer: Tracer, wave: Wavefront, index: int) -> bool:
+    aim, seed = tracer.aim, mix_seed(tracer.seed, _PHOTON_STREAM)
     first, second = sobol(seed, index, 0), sobol(seed, index, 1)
     number, probability, u = pick_interval(aim.cdf, first.x)
     patch = aim.patches[number]
@@ -82,7 +65,8 @@ def _emit(scene: Scene, tracer: Tracer, wave: Wavefront, aim: Aim, index: int) -
     light, projected_area = scene.lights.lights[chosen], dot(inward_area, sample.direction)
     if not (sample.pdf > 0 and projected_area > 0):
         return False
-    share = photon_share(tracer, light, sample.radiance, sample.is_delta)
+    brightness = source_brightness(sample.radiance, sample.is_delta)
+    share = emitted_share(tracer, light, brightness)
     power = sample.radiance * (share * projected_area / (sample.pdf * probability))
     if not 0 < max_component(abs(power)) < FAR:
         return False
@@ -97,6 +81,7 @@ def _emit(scene: Scene, tracer: Tracer, wave: Wavefront, aim: Aim, index: int) -
     path.tint, path.camera_weight = ONE, 1.0
     path.power = power * (1 / aim.photons_per_pass)
     path.light, path.source_visibility = chosen, light.visibility
+    path.source_brightness, path.etendue = brightness, 0.0
     return True
 
 
@@ -115,9 +100,10 @@ def _is_lit_by_source(scene: Scene, point: ShadingPoint, path: Path) -> bool:
 @inline
 def _store(wave: Wavefront, path: Path, photon: Photon) -> None:
     point = wave.surface.point
-    photon.position, photon.incoming = point.position, point.outgoing
+    cosine = abs(dot(point.outgoing, point.geometric_normal))
+    photon.position, photon.incoming = point.position, with_lane(Float4(point.outgoing), 3, cosine)
     photon.power = path.power * path.throughput * path.tint
-    photon.cosine = abs(dot(point.outgoing, point.geometric_normal))
+    photon.etendue = path.etendue
     photon.depth, photon.visibility = path.depth, path.source_visibility
     photon.patch, photon.interest[0] = path.target, 0
 
@@ -127,7 +113,6 @@ def _advance(
     scene: Scene,
     tracer: Tracer,
     wave: Wavefront,
-    aim: Aim,
     path: Path,
     ray: Ray,
     chunk: Array[Photon],
@@ -157,6 +142,7 @@ def _advance(
         if path.depth + 1 >= tracer.max_depth or not sample.ray_kind & path.source_visibility:
             return False
         # Another target's photons bring whatever is scattered first by that target.
+        aim = tracer.aim
         is_aimed_at = aim.instance_targets[point.instance] == aim.patches[path.target].target
         if path.depth == 0 and not (is_aimed_at and _is_lit_by_source(scene, point, path)):
             return False
@@ -164,6 +150,11 @@ def _advance(
             return False
         if tracer.integrator != Integrator.PHOTON and not casts_caustics(scene, point):
             return False
+        if tracer.integrator != Integrator.PHOTON and path.depth == 0:
+            note_caster(scene, path, point, sample.is_delta)
+            path.etendue = photon_etendue(
+                tracer, path, point.position, point.outgoing, path.source_brightness
+            )
         path.source_visibility = owner.visibility
     # Inside glass a photon's flux is scaled by the index squared, which is no reason to end it.
     index = index_at(path.media, 0)
@@ -177,22 +168,22 @@ def _advance(
 
 @kernel
 def _trace_chunk(
-    scene: Scene, tracer: Tracer, wave: Wavefront, aim: Aim, photon_map: PhotonMap, number: int
+    scene: Scene, tracer: Tracer, wave: Wavefront, photon_map: PhotonMap, number: int
 ) -> None:
     capacity = len(photon_map.photons) // len(photon_map.chunk_counts)
     chunk = view(photon_map.photons, number * capacity, capacity)
-    index = photon_map.index * aim.photons_per_pass + number * CHUNK_PHOTONS
+    index = photon_map.index * tracer.aim.photons_per_pass + number * CHUNK_PHOTONS
     end, traced, wave.stored_count = index + CHUNK_PHOTONS, 0, 0
     while index < end or wave.live_count > 0:
         clear_ray_history(wave.other.point)
         while index < end and wave.live_count < WIDTH:
-            traced += _emit(scene, tracer, wave, aim, index)
+            traced += _emit(scene, tracer, wave, index)
             index += 1
         for slot in range(trace_batch(scene, wave)):
             path = wave.paths[wave.batch[slot]]
-            file_path(wave, slot, _advance(scene, tracer, wave, aim, path, wave.rays[slot], chunk))
+            file_path(wave, slot, _advance(scene, tracer, wave, path, wave.rays[slot], chunk))
     photon_map.chunk_counts[number] = wave.stored_count
-    atomic_add(aim.traced, 0, traced)
+    atomic_add(tracer.aim.traced, 0, traced)
 
 
 @entry
@@ -201,15 +192,14 @@ def trace_photons(
     cursor: Array[int],
     scene: Scene,
     tracer: Tracer,
-    aim: Aim,
     items: tuple[int, int],
 ) -> None:
     """Fills a range of the maps' chunks. One whose photons did not fit counts them all the same."""
     reset(wave)
-    chunks = aim.photons_per_pass // CHUNK_PHOTONS
+    chunks = tracer.aim.photons_per_pass // CHUNK_PHOTONS
     item = items[0] + claim(cursor, 1)
     while item < items[1]:
-        _trace_chunk(scene, tracer, wave, aim, tracer.photon_maps[item // chunks], item % chunks)
+        _trace_chunk(scene, tracer, wave, tracer.photon_maps[item // chunks], item % chunks)
         item = items[0] + claim(cursor, 1)
 
 

@@ -4,8 +4,7 @@ from ..backend import Array, Int32, Struct, UInt8, UInt32, Vec3, atomic_add, inl
 from ..film import Film
 from ..kinds import Integrator
 from ..lights.portals import Portals
-from ..lights.tables import Light
-from ..vector_math import average, smoothstep
+from .aim import Aim
 from .escapes import Escape
 from .photon_map import PhotonMap
 
@@ -29,7 +28,8 @@ class Tracer(Struct):
     has_surface_layers: bool  # The film holds albedos or normals.
     # One for each sample of the present batch, or none.
     photon_maps: Array[PhotonMap]
-    photon_radiance: float  # Photons take over the caustics of lights brighter than this.
+    aim: Aim
+    photon_radiance: float  # Only lights brighter than this send photons.
     portals: Portals
     bokeh: Bokeh
     doublings: Array[UInt8]  # For each pixel, log2 of the paths in a sample; empty for one path.
@@ -43,21 +43,3 @@ class Tracer(Struct):
 def claim(cursor: Array[int], count: int) -> int:
     """The first of `count` work items that no other thread has. Cancelling moves the cursor."""
     return int(atomic_add(cursor, 0, count))
-
-
-@inline
-def photon_share(tracer: Tracer, light: Light, radiance: Vec3, is_delta: bool) -> float:
-    """The part of a light's caustics that photons carry. Camera paths carry the rest.
-
-    A path that finds a light by chance is noisy in proportion to the light's radiance, while all
-    photons have about one power. So this is, near enough, their multiple importance weight.
-    """
-    if len(tracer.photon_maps) == 0:
-        return 0.0
-    if tracer.integrator == Integrator.PHOTON:
-        return 1.0
-    if not light.casts_shadow:
-        return 0.0
-    if is_delta:
-        return 1.0
-    return smoothstep((average(abs(radiance)) / tracer.photon_radiance - 1) / 3)
