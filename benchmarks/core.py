@@ -16,7 +16,8 @@ from studio import ROOT, build, render, scenes
 
 # isort: split
 from seidel.engine.kernels.backend import Array, entry, view
-from seidel.engine.kernels.bvh.traverse import Ray, trace
+from seidel.engine.kernels.bvh.ray import Ray
+from seidel.engine.kernels.bvh.traverse import find_any, find_nearest
 from seidel.engine.kernels.kinds import RayKind
 from seidel.engine.kernels.scene import Scene
 from seidel.engine.render.crew import Crew
@@ -58,7 +59,10 @@ def trace_all(scene: Scene, rays: Array[Ray], stop_at_first: bool) -> None:
             batch = view(rays, start, 128)
             for index in range(128):
                 batch[index].distance = 1e30
-            trace(scene.geometry, scene.lines, batch, stop_at_first)
+            if stop_at_first:
+                find_any(scene.geometry, scene.lines, batch, False)
+            else:
+                find_nearest(scene.geometry, scene.lines, batch)
 
 
 def ray_rates() -> None:

@@ -2,7 +2,7 @@
 
 from .backend import Array, Vec3, inline, kernel, local, maximum, reinterpret, where
 from .bvh.layout import Line, leaf_at
-from .bvh.traverse import Ray
+from .bvh.ray import Ray
 from .geometry import (
     Geometry,
     Instance,

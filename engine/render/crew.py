@@ -6,7 +6,7 @@ from concurrent import futures
 import numpy as np
 
 from ..kernels.backend import aligned_zeros
-from ..kernels.bvh.traverse import Ray
+from ..kernels.bvh.ray import Ray
 from ..kernels.cameras import CameraRay
 from ..kernels.scene import Scene
 from ..kernels.transport.path import Path

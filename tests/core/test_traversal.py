@@ -7,7 +7,8 @@ from hypothesis import strategies as st
 from plain_scenes import Stage, ball, diffuse, mesh
 
 from seidel.engine.kernels.backend import Array, entry, view
-from seidel.engine.kernels.bvh.traverse import MAX_RAYS, Ray, trace
+from seidel.engine.kernels.bvh.ray import Ray
+from seidel.engine.kernels.bvh.traverse import MAX_RAYS, find_any, find_nearest
 from seidel.engine.kernels.kinds import RayKind
 from seidel.engine.kernels.scene import Scene
 from seidel.engine.scene.build import SceneBuilder
@@ -17,7 +18,10 @@ from seidel.engine.scene.build import SceneBuilder
 def trace_all(scene: Scene, rays: Array[Ray], stop_at_first: bool) -> None:
     for start in range(0, len(rays), MAX_RAYS):
         batch = view(rays, start, min(MAX_RAYS, len(rays) - start))
-        trace(scene.geometry, scene.lines, batch, stop_at_first)
+        if stop_at_first:
+            find_any(scene.geometry, scene.lines, batch, False)
+        else:
+            find_nearest(scene.geometry, scene.lines, batch)
 
 
 def cast(stage, origins, directions, bakes=True, stop_at_first=False):

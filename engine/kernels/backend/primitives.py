@@ -57,12 +57,20 @@ def all_lanes(mask: Mask) -> bool: ...
 def count_lanes(mask: Mask) -> int: ...
 
 
+def sum_lanes(vector: Int4) -> int:
+    """The sum, which must not be negative."""
+
+
 def mask_bits(mask: Mask) -> int:
     """Bit i is lane i."""
 
 
 def shuffle(vector: Lanes, *lanes: int) -> Lanes:
     """The given lanes, which must be constants, in that order."""
+
+
+def pick_bytes(vector: Int4, numbers: Int4) -> Int4:
+    """Each byte of the result is the byte of `vector` that the same byte of `numbers` names."""
 
 
 def with_lane(vector: Lanes, lane: int, value: float) -> Lanes: ...

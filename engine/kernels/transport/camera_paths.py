@@ -2,7 +2,7 @@
 
 from ..backend import Array, Int32, Vec3, entry, inline, kernel, local
 from ..bsdf import BsdfSample, sample_bsdf, smooth_glass_branches
-from ..bvh.traverse import Ray
+from ..bvh.ray import Ray
 from ..film import Layer, Total, add_light, add_to_layer, channels_of
 from ..kinds import Integrator, RayKind
 from ..lights.sampling import clear_ray_history, world_radiance

@@ -3,7 +3,7 @@
 from ..backend import Array, Int32, Struct, Vec3, entry, kernel
 from ..bsdf import strongest_delta
 from ..bsdf.dispersion import D_LINE_NM
-from ..bvh.traverse import Ray
+from ..bvh.ray import Ray
 from ..cameras import axial_depth, chief_ray
 from ..film import Film
 from ..geometry import interpolate_attribute, mesh_of

@@ -1,7 +1,7 @@
 """The light that a camera path collects by running into emitters."""
 
 from ..backend import Vec3, inline, kernel
-from ..bvh.traverse import Ray
+from ..bvh.ray import Ray
 from ..distributions import power_heuristic
 from ..film import add_light
 from ..kinds import Integrator

@@ -15,7 +15,8 @@ from ..backend import (
     where,
     with_lane,
 )
-from ..bvh.traverse import Ray, trace
+from ..bvh.ray import Ray
+from ..bvh.traverse import find_nearest
 from ..geometry import ShadingPoint
 from ..scene import Scene
 from ..surface import describe_hit
@@ -116,7 +117,7 @@ def join_touching_faces(scene: Scene, wave: Wavefront, media: Media, ray: Ray) -
     probe.origin, probe.direction = point.position - ray.direction * reach, ray.direction
     probe.distance, probe.time, probe.visibility = 2 * reach, ray.time, ray.visibility
     probe.skipped_instance, probe.skipped_triangle = ray.instance, ray.triangle
-    trace(scene.geometry, scene.lines, wave.spare_ray, False)
+    find_nearest(scene.geometry, scene.lines, wave.spare_ray)
     if probe.instance < 0 or (probe.instance == inside) == (point.instance == inside):
         return -1
     describe_hit(scene.geometry, scene.lines, probe, other)

@@ -19,7 +19,7 @@ from ..backend import (
     with_lane,
 )
 from ..bsdf import keep_sharp_lobes, sample_bsdf_adjoint
-from ..bvh.traverse import Ray
+from ..bvh.ray import Ray
 from ..distributions import pick_interval
 from ..geometry import ShadingPoint
 from ..kinds import Integrator, RayKind

@@ -2,14 +2,15 @@
 
 from ..backend import Array, Vec3, inline, kernel, maximum, outline, view
 from ..bsdf import transparency_at
-from ..bvh.traverse import Ray, trace
+from ..bvh.ray import Ray
+from ..bvh.traverse import find_any, find_nearest
 from ..film import Film, add_light
 from ..geometry import slot_of
 from ..kinds import RayKind
 from ..lights.sampling import clear_ray_history
 from ..scene import Scene, shaders_at
 from ..surface import describe_hit, ray_start
-from ..vector_math import ZERO, max_component
+from ..vector_math import ONE, ZERO, max_component
 from .media import transmittance
 from .path import MAX_TRANSPARENT_DEPTH
 from .wavefront import WIDTH, Shadow, Wavefront
@@ -42,7 +43,7 @@ def _transparency_at(scene: Scene, wave: Wavefront, ray: Ray, crossings: int) ->
 
 @inline
 def _deliver(film: Film, shadow: Shadow) -> None:
-    surviving = transmittance(shadow.absorption, shadow.distance)
+    surviving = shadow.through * transmittance(shadow.absorption, shadow.distance)
     value, caustic = shadow.value * surviving, shadow.caustic * surviving
     add_light(film, shadow.pixel, shadow.layer, shadow.sample, value, caustic)
 
@@ -65,9 +66,7 @@ def _cross_blocker(scene: Scene, wave: Wavefront, shadow: Shadow, ray: Ray, cros
     if not max_component(through) > 0:
         return False
     point = wave.other.point
-    through *= transmittance(shadow.absorption, ray.distance)
-    shadow.value *= through
-    shadow.caustic *= through
+    shadow.through *= through * transmittance(shadow.absorption, ray.distance)
     inside = scene.shading.materials[point.material].absorption
     shadow.absorption = maximum(
         shadow.absorption + (-inside if point.is_backfacing else inside), 0.0
@@ -79,10 +78,10 @@ def _cross_blocker(scene: Scene, wave: Wavefront, shadow: Shadow, ray: Ray, cros
 
 
 @outline
-def _trace_through_blockers(scene: Scene, film: Film, wave: Wavefront, count: int) -> None:
+def _trace_in_order(scene: Scene, film: Film, wave: Wavefront, count: int) -> None:
     for crossings in range(MAX_TRANSPARENT_DEPTH):
         rays: Array[Ray] = view(wave.shadow_rays, 0, count)
-        trace(scene.geometry, scene.lines, rays, False)
+        find_nearest(scene.geometry, scene.lines, rays)
         count = 0
         for index in range(len(rays)):
             if rays[index].instance < 0:
@@ -94,29 +93,60 @@ def _trace_through_blockers(scene: Scene, film: Film, wave: Wavefront, count: in
             break
 
 
+@inline
+def _needs_order(scene: Scene, wave: Wavefront) -> bool:
+    """Whether the blocker just shaded makes it matter which surfaces come before it."""
+    material = scene.shading.materials[wave.other.point.material]
+    return material.hides_from_shadows or max_component(material.absorption) > 0
+
+
+@inline
+def _pass_blockers(scene: Scene, wave: Wavefront, rays: Array[Ray]) -> bool:
+    """Dims rays by their latest hits, and ends those that are done. False once all are."""
+    goes_on = False
+    for index in range(len(rays)):
+        ray, shadow = rays[index], wave.shadows[index]
+        if ray.instance < 0 or ray.visibility == 0:
+            continue
+        through = _transparency_at(scene, wave, ray, 0)
+        if not max_component(through) > 0:
+            ray.visibility = 0
+        elif _needs_order(scene, wave):
+            shadow.ordered_visibility, ray.visibility = ray.visibility, 0
+        else:
+            shadow.through *= through
+            ray.distance, goes_on = shadow.distance, True
+    return goes_on
+
+
 @outline
 def trace_shadows(scene: Scene, film: Film, wave: Wavefront) -> None:
     """Empties the queue onto the film."""
     rays = view(wave.shadow_rays, 0, wave.shadow_count)
     wave.shadow_count = 0
-    trace(scene.geometry, scene.lines, rays, True)
-    # Only rays that met something see-through need their hits in order.
-    veiled = 0
+    for crossings in range(MAX_TRANSPARENT_DEPTH):
+        find_any(scene.geometry, scene.lines, rays, crossings > 0)
+        if not (scene.has_transparency and _pass_blockers(scene, wave, rays)):
+            break
+    ordered = 0
     for index in range(len(rays)):
-        ray = rays[index]
+        ray, shadow = rays[index], wave.shadows[index]
         if ray.instance < 0:
-            _deliver(film, wave.shadows[index])
-        elif scene.has_transparency and max_component(_transparency_at(scene, wave, ray, 0)) > 0:
-            _keep(wave, index, veiled)
-            veiled += 1
-    if veiled > 0:
-        _trace_through_blockers(scene, film, wave, veiled)
+            _deliver(film, shadow)
+        elif shadow.ordered_visibility != 0:
+            ray.visibility, shadow.through = shadow.ordered_visibility, ONE
+            _keep(wave, index, ordered)
+            ordered += 1
+    if ordered > 0:
+        _trace_in_order(scene, film, wave, ordered)
 
 
 @inline
 def queue_shadow(scene: Scene, film: Film, wave: Wavefront) -> tuple[Shadow, Ray]:
-    """A place in the queue, with nothing set."""
+    """A place in the queue, with nothing yet in the way."""
     if wave.shadow_count == SHADOW_CAPACITY:
         trace_shadows(scene, film, wave)
+    shadow, ray = wave.shadows[wave.shadow_count], wave.shadow_rays[wave.shadow_count]
+    shadow.through, shadow.ordered_visibility = ONE, 0
     wave.shadow_count += 1
-    return wave.shadows[wave.shadow_count - 1], wave.shadow_rays[wave.shadow_count - 1]
+    return shadow, ray

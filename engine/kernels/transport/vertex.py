@@ -2,7 +2,7 @@
 
 from ..backend import Vec3, inline, kernel
 from ..bsdf import BsdfSample, build_bsdf
-from ..bvh.traverse import Ray
+from ..bvh.ray import Ray
 from ..cameras import pixel_footprint
 from ..geometry import SceneObject, ShadingPoint
 from ..kinds import RayKind

@@ -2,12 +2,13 @@
 
 from ..backend import Array, Int32, Struct, Vec3, inline, kernel, reinterpret, view
 from ..bsdf import Bsdf
-from ..bvh.traverse import Ray, trace
+from ..bvh.ray import Ray
+from ..bvh.traverse import find_nearest
 from ..cameras import CameraRay
 from ..scene import Probe, Scene
 from .path import Path
 
-WIDTH = 128  # Paths traced together: enough to hide cache misses, few enough to stay in the cache.
+WIDTH = 64  # Paths traced together: enough to hide cache misses, few enough to stay in the cache.
 REFILL = 16  # Paths started together.
 MAX_SPLITS = 12  # Paths that may branch off one camera ray.
 CAPACITY = (WIDTH + REFILL) * (MAX_SPLITS + 2)
@@ -19,6 +20,8 @@ class Shadow(Struct):
     value: Vec3
     caustic: Vec3
     absorption: Vec3  # Of the medium where the ray starts.
+    through: Vec3  # What the surfaces met so far let through.
+    ordered_visibility: Int32  # The ray's, once it has to be traced again with its hits in order.
     distance: float
     pixel: Int32
     layer: Int32
@@ -96,5 +99,5 @@ def trace_batch(scene: Scene, wave: Wavefront) -> int:
         ray.origin, ray.direction, ray.distance = path.start, path.direction, path.max_distance
         ray.time, ray.visibility = path.time, path.visibility
         ray.skipped_instance, ray.skipped_triangle = path.skipped_instance, path.skipped_triangle
-    trace(scene.geometry, scene.lines, view(wave.rays, 0, count), False)
+    find_nearest(scene.geometry, scene.lines, view(wave.rays, 0, count))
     return count

@@ -3,14 +3,23 @@
 from typing import Any
 
 import numpy as np
-from llvmlite import ir
+from llvmlite import binding, ir
 from numba import types
 from numba.core.imputils import lower_cast, lower_constant
 
 from .. import primitives
 from ..layout import layout_of
 from ..vectors import Float4, Float8, Int4, Vec3
-from .kernel_types import I32, I64, VectorType, call_intrinsic, convert, pick_lanes, register_type
+from .kernel_types import (
+    I32,
+    I64,
+    VectorType,
+    call_intrinsic,
+    call_symbol,
+    convert,
+    pick_lanes,
+    register_type,
+)
 from .rules import Meaning, rule_for
 
 
@@ -78,6 +87,29 @@ def _shuffle(callee: Any, vector: VectorType, *lanes: types.Type) -> Meaning | N
     return Meaning(
         vector, [vector, *lanes], lambda _, builder, v, *__: pick_lanes(builder, v, order)
     )
+
+
+@rule_for(primitives.pick_bytes)
+def _pick_bytes(callee: Any, vector: VectorType, numbers: VectorType) -> Meaning:
+    # LLVM has no portable shuffle whose order is known only at run time.
+    is_x86 = binding.get_process_triple().startswith("x86")
+    symbol = "llvm.x86.ssse3.pshuf.b.128" if is_x86 else "llvm.aarch64.neon.tbl1.v16i8"
+    sixteen = ir.VectorType(ir.IntType(8), 16)
+
+    def emit(context: Any, builder: ir.IRBuilder, *values: ir.Value) -> ir.Value:
+        operands = [builder.bitcast(value, sixteen) for value in values]
+        return builder.bitcast(call_symbol(builder, symbol, sixteen, operands), vector.llvm)
+
+    return Meaning(vector, [vector, numbers], emit)
+
+
+@rule_for(primitives.sum_lanes)
+def _sum_lanes(callee: Any, vector: VectorType) -> Meaning:
+    def emit(context: Any, builder: ir.IRBuilder, lanes: ir.Value) -> ir.Value:
+        total = call_intrinsic(builder, "vector.reduce.add", I32, [lanes], [vector.llvm])
+        return builder.zext(total, I64)
+
+    return Meaning(types.int64, [vector], emit)
 
 
 @rule_for(primitives.any_lane, primitives.all_lanes, primitives.mask_bits, primitives.count_lanes)

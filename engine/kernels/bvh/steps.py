@@ -1,0 +1,147 @@
+"""One step of one ray: through a node, a leaf, or into or out of an instance."""
+
+from ..backend import (
+    Array,
+    Float4,
+    Int4,
+    any_lane,
+    float_as_bits,
+    fma,
+    inline,
+    load_lanes,
+    local,
+    mask_bits,
+    maximum,
+    minimum,
+    pick_bytes,
+    store_lanes,
+    trailing_zeros,
+    unfused_cross,
+    where,
+)
+from ..geometry import Geometry, Instance, place_moving
+from ..vector_math import transform_direction, transform_point
+from .layout import (
+    DONE,
+    INSTANCE,
+    KIND_MASK,
+    LEAVE_INSTANCE,
+    Line,
+    entry_at,
+    leaf_at,
+    node_at,
+)
+from .ray import LANES, Ray, RaySpace, enter_space
+from .sorting import descending_order
+
+_GREATEST = 0x7FFFFFFF
+
+
+@inline
+def pop(ray: Ray) -> int:
+    size = ray.stack_size - 1
+    ray.stack_size = size
+    return ray.stack[size]
+
+
+@inline
+def meet_children(lines: Array[Line], ray: Ray, stop_at_first: bool) -> None:
+    node, space = node_at(lines, ray.reference), ray.space
+    # The distances that matter are not negative, so their bits compare as they do, and faster.
+    near, far = Int4(0), Int4(float_as_bits(ray.distance))
+    for axis in range(3):
+        entered, left = node.planes[space.near_planes[axis]], node.planes[space.far_planes[axis]]
+        entered = fma(entered, space.near_scale[axis], space.near_offsets[axis])
+        left = fma(left, space.far_scale[axis], space.far_offsets[axis])
+        near, far = maximum(near, float_as_bits(entered)), minimum(far, float_as_bits(left))
+    # The boxes around a ray's start are its own surface's, so a blocker is found sooner from afar.
+    keys = _GREATEST - near if stop_at_first else near
+    ray.child_keys = where(near <= far, keys, -1)
+    ray.children = load_lanes(Int4, node.children, 0)
+
+
+@inline
+def stack_children(ray: Ray, stop_at_first: bool) -> None:
+    order, count = descending_order(ray.child_keys)
+    size, children, keys = ray.stack_size, ray.children, ray.child_keys
+    store_lanes(ray.stack, size, pick_bytes(children, order))
+    if not stop_at_first:
+        store_lanes(ray.stack_distances, size, pick_bytes(keys, order))
+    ray.stack_size = size + count
+
+
+@inline
+def _drop_what_lies_beyond(ray: Ray) -> None:
+    limit, kept = float_as_bits(ray.distance), 1
+    for index in range(1, ray.stack_size):
+        distance = ray.stack_distances[index]
+        ray.stack[kept], ray.stack_distances[kept] = ray.stack[index], distance
+        kept += distance <= limit
+    ray.stack_size = kept
+
+
+@inline
+def _sheared(
+    coordinates: Array[Float4], first: int, space: RaySpace
+) -> tuple[Float4, Float4, Float4]:
+    x, y, z = space.axes[0], space.axes[1], space.axes[2]
+    origin = space.origin
+    depth = coordinates[first + z] - origin.z
+    return (
+        fma(depth, space.shear.x, coordinates[first + x] - origin.x),
+        fma(depth, space.shear.y, coordinates[first + y] - origin.y),
+        depth,
+    )
+
+
+@inline
+def visit_leaf(lines: Array[Line], ray: Ray, stop_at_first: bool, first_lane: int) -> int:
+    """The watertight test of Woop, Benthin and Wald (2013), on four triangles."""
+    leaf, space = leaf_at(lines, ray.reference), ray.space
+    ax, ay, az = _sheared(leaf.coordinates, 0, space)
+    bx, by, bz = _sheared(leaf.coordinates, 3, space)
+    cx, cy, cz = _sheared(leaf.coordinates, 6, space)
+    u, v = unfused_cross(cx, by, cy, bx), unfused_cross(ax, cy, ay, cx)
+    w = unfused_cross(bx, ay, by, ax)
+    is_inside = (minimum(minimum(u, v), w) >= 0) | (maximum(maximum(u, v), w) <= 0)
+    scale = 1 / (u + v + w)
+    distance = (u * az + v * bz + w * cz) * space.shear.z * scale
+    instances = leaf.instances + space.instance
+    is_other = (leaf.triangles != ray.skipped_triangle) | (instances != ray.skipped_instance)
+    is_seen = (leaf.visibility & ray.visibility != 0) & is_other & (first_lane <= LANES)
+    is_hit = is_inside & is_seen & (distance > 0) & (distance < ray.distance)
+    if any_lane(is_hit):
+        keys = where(is_hit, float_as_bits(distance) & ~3 | LANES, _GREATEST)
+        nearest = min(keys.x, keys.y, keys.z, keys.w) & 3
+        lane = trailing_zeros(mask_bits(is_hit)) if stop_at_first else nearest
+        ray.distance, ray.leaf = distance[lane], ray.reference & ~KIND_MASK | lane
+        ray.instance, ray.triangle = instances[lane], leaf.triangles[lane]
+        ray.weight1, ray.weight2 = (v * scale)[lane], (w * scale)[lane]
+        if stop_at_first:
+            return DONE
+        _drop_what_lies_beyond(ray)
+    return pop(ray)
+
+
+@inline
+def visit_instance(geometry: Geometry, lines: Array[Line], ray: Ray) -> int:
+    reference = ray.reference
+    if reference == LEAVE_INSTANCE:
+        reference = pop(ray)
+    while reference & KIND_MASK == INSTANCE:
+        door = entry_at(lines, reference)
+        if door.visibility & ray.visibility:
+            to_object, placed = door.to_object, local(Instance)
+            if door.is_moving:
+                place_moving(geometry, door.instance, ray.time, placed)
+                to_object = placed.to_object
+            origin = transform_point(to_object, ray.origin)
+            direction = transform_direction(to_object, ray.direction)
+            enter_space(ray.space, origin, direction, door.instance)
+            ray.stack[ray.stack_size], ray.stack_distances[ray.stack_size] = LEAVE_INSTANCE, 0
+            ray.stack_size += 1
+            return door.root
+        reference = pop(ray)
+    if reference != DONE:
+        ray.space = ray.world_space
+    return reference
