@@ -92,6 +92,12 @@ def _record_surface(tracer: Tracer, wave: Wavefront, path: Path) -> None:
         add_to_layer(film, path.target, Layer.DENOISING_NORMAL, normal)
 
 
+@inline
+def _gathers_whole(tracer: Tracer, path: Path) -> bool:
+    """At the first surface that blurs, sharp lobes gather too: no photon can have come by them."""
+    return path.is_specular and tracer.integrator != Integrator.PHOTON
+
+
 @kernel
 def _gather_photons(tracer: Tracer, wave: Wavefront, path: Path) -> None:
     throughput = path.throughput
@@ -99,7 +105,8 @@ def _gather_photons(tracer: Tracer, wave: Wavefront, path: Path) -> None:
         throughput -= path.after_soft
     interest = average(throughput) if tracer.notes_interest else 0.0
     depth_left = tracer.max_depth - path.depth - 1
-    value = gather(photon_map_of(tracer, path), wave.bsdf, wave.surface.point, depth_left, interest)
+    photon_map, is_whole = photon_map_of(tracer, path), _gathers_whole(tracer, path)
+    value = gather(photon_map, wave.bsdf, wave.surface.point, is_whole, depth_left, interest)
     if max_component(abs(value)) > 0:
         value *= throughput * path.tint
         add_light(tracer.film, path.target, path.layer, path.sample, value, value)
@@ -110,6 +117,8 @@ def _weigh_scattering(
     scene: Scene, tracer: Tracer, wave: Wavefront, path: Path, sample: BsdfSample
 ) -> None:
     point, throughput = wave.surface.point, path.throughput
+    is_whole = _gathers_whole(tracer, path) and not sample.is_delta
+    gathering = sample.weight if is_whole else sample.weight - sample.sharp
     path.is_specular &= sample.is_delta
     sharp = ZERO
     if max_component(sample.sharp) > 0 and (path.is_specular or casts_caustics(scene, point)):
@@ -123,7 +132,7 @@ def _weigh_scattering(
         )
         path.after_caustic = can_gather * sharp
     has_photons = path.layer != Layer.CATCHER_ALONE
-    path.after_soft = throughput * (sample.weight - sample.sharp) if has_photons else ZERO
+    path.after_soft = throughput * gathering if has_photons else ZERO
     if len(tracer.photon_maps) > 0:
         note_scattering(scene, tracer, path, point, sample)
     path.throughput, path.all_sharp = throughput * sample.weight, path.all_sharp * sharp
@@ -227,8 +236,9 @@ def _advance(scene: Scene, tracer: Tracer, wave: Wavefront, path: Path, ray: Ray
     disperse(scene, path, point)
     if bsdf.has_smooth_lobe:
         sample_direct_light(scene, tracer, wave, path)
-    if bsdf.has_soft_part and len(tracer.photon_maps) > 0 and path.layer != Layer.CATCHER_ALONE:
-        _gather_photons(tracer, wave, path)
+        has_photons = len(tracer.photon_maps) > 0 and path.layer != Layer.CATCHER_ALONE
+        if has_photons and (bsdf.has_soft_part or path.is_specular):
+            _gather_photons(tracer, wave, path)
     return _scatter(scene, tracer, wave, path, ray.distance)
 
 

@@ -41,7 +41,7 @@ class Photon(Struct):
     position: Vec3
     power: Vec3
     incoming: Float4  # Towards where it came from, then the cosine of that to its surface.
-    etendue: float  # 0 where camera paths leave it all to photons.
+    etendue: float  # 0 under PHOTON, or from a lamp of no size by way of a delta lobe.
     depth: Int16
     visibility: Int16  # The kinds of ray that can see where it came from.
     patch: Int32  # What it was aimed at.
@@ -138,9 +138,17 @@ def build_grid(photon_map: PhotonMap) -> None:
 
 @kernel
 def gather(
-    photon_map: PhotonMap, bsdf: Bsdf, point: ShadingPoint, max_depth: int, interest: float
+    photon_map: PhotonMap,
+    bsdf: Bsdf,
+    point: ShadingPoint,
+    is_whole: bool,
+    max_depth: int,
+    interest: float,
 ) -> Vec3:
-    """The radiance that the soft lobes reflect. A positive `interest` is noted on the photons."""
+    """The radiance that the soft lobes reflect, or with `is_whole` all lobes.
+
+    A positive `interest` is noted on the photons.
+    """
     position = point.position
     radius = radius_at(photon_map, position)
     level = _level(radius)
@@ -160,7 +168,9 @@ def gather(
         share = power_heuristic(path_etendue(radius, cosine, reflected.pdf), photon.etendue)
         # The density of photons holds a cosine already. One that landed round a corner has its own.
         cosine = max(photon.incoming.w, cosine, 1e-3)
-        reflectance = (reflected.value - reflected.sharp) * (share / cosine)
+        # Paths that are all sharp find a lamp of no size by its sparkle.
+        left_out = ZERO if is_whole and photon.etendue > 0 else reflected.sharp
+        reflectance = (reflected.value - left_out) * (share / cosine)
         total += photon.power * reflectance
         if interest > 0:
             squared = min((interest * average(reflectance)) ** 2, 4.0)

@@ -126,7 +126,7 @@ def _advance(
         return pass_through(path, point, ray.distance)
     shade(scene, wave, path, ray.distance)
     disperse(scene, path, point)
-    if path.depth > 0 and bsdf.has_soft_part:
+    if path.depth > 0 and bsdf.has_smooth_lobe:
         if wave.stored_count < len(chunk):
             _store(wave, path, chunk[wave.stored_count])
         wave.stored_count += 1

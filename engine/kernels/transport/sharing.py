@@ -20,6 +20,7 @@ from .photon_map import PhotonMap, path_etendue, radius_at
 from .tracer import Tracer
 
 _LOBE_SR = 8 * PI  # About the solid angle of a glossy lobe, over its roughness to the fourth.
+_LEAST_ROUGHNESS = 0.02
 
 
 @inline
@@ -40,7 +41,7 @@ def emitted_share(tracer: Tracer, light: Light, brightness: float) -> float:
 @inline
 def note_caster(scene: Scene, path: Path, point: ShadingPoint, is_delta: bool) -> None:
     """Remembers the surface nearest to the light."""
-    roughness = scene.shading.materials[point.material].lowest_roughness
+    roughness = max(scene.shading.materials[point.material].lowest_roughness, _LEAST_ROUGHNESS)
     path.caster, path.caster_lobe_sr = point.instance, 0.0 if is_delta else _LOBE_SR * roughness**4
 
 
@@ -76,6 +77,7 @@ def photon_etendue(
         return FAR
     # Photons leave with about one power, so each stands for less of a brighter light.
     source_sr = estimate_irradiance(aim.light_tree, position) / brightness
+    source_sr = max(source_sr, 1e-12) if brightness < FAR else 0.0
     area = area_per_photon(aim, patch_left_by(aim, target, position, -to_light))
     return area * (source_sr + path.caster_lobe_sr)
 
