@@ -212,3 +212,49 @@ def test_a_dispersive_caustic_has_no_colour_cast_on_the_first_pass():
     )
     colour = caustics(lamp(stage), 1, size=128, max_depth=3).mean(axis=(0, 1))
     assert colour == pytest.approx([colour.mean()] * 3, rel=0.05)
+
+
+@pytest.mark.parametrize("integrator", ["AUTO", "PHOTON"])
+@pytest.mark.parametrize("source", ["mesh", LampKind.RECTANGLE, LampKind.ELLIPSE])
+def test_a_panel_just_behind_glass_throws_no_bright_dots(source, integrator):
+    stage = Stage((0, -3, 1)).add(square(), diffuse(), scale=4)
+    stage.add(cube(), glass(), (0, 0, 1.996), (0.6, 0.6, 0.002))
+    if source == "mesh":
+        stage.add(square(), emission(20.0), (0, 0, 2), 0.5)
+    else:
+        stage.light(source, 20 * math.pi, (0, 0, 2), size=(1, 1))
+    reference = stage.render(2048, integrator="PATH")
+    picture = stage.render(128, size=64, integrator=integrator)
+    assert picture.mean() == pytest.approx(reference.mean(), rel=0.02)
+    assert picture.max() < 1.6 * reference.max()
+
+
+def test_photons_add_no_noise_to_reflections_in_a_glossy_floor():
+    stage = Stage((0, -5, 1.5), (0, 0, 0.2)).add(square(), glossy(0.25), scale=4)
+    lamp(stage.add(BALL, glossy(), (0, 0, 0.6), 0.5), LampKind.RECTANGLE, size=(2, 2))
+    by_paths, by_both = (
+        [stage.render(64, size=64, integrator=name, seed=seed) for seed in (1, 2)]
+        for name in ("PATH", "AUTO")
+    )
+    assert np.mean(by_both) == pytest.approx(np.mean(by_paths), rel=0.02)
+    assert np.std(np.subtract(*by_both)) < 1.1 * np.std(np.subtract(*by_paths))
+
+
+def test_a_polished_floor_shows_a_small_lamp_through_glass_with_far_less_noise():
+    stage = Stage((3, 0, 2), focal_length_mm=60).add(square(), glossy(0.09), scale=4)
+    stage.add(cube(), glass(), (-1.5, 0, 1), (0.01, 1, 0.9))
+    stage.light(LampKind.SUN, 1, (-3, 0, 2), (0, 0, 0), angle_rad=0.002)
+    clear = Stage((3, 0, 2), focal_length_mm=60).add(square(), glossy(0.09), scale=4)
+    clear.lamps = stage.lamps
+    # Two faces at 34° let through (1 - R) / (1 + R), where R is 0.0427.
+    expected = clear.render(256).mean() * 0.918
+    means = [stage.render(128, seed=seed).mean() for seed in range(3)]
+    assert means == pytest.approx([expected] * 3, rel=0.05)
+
+
+def test_a_bulb_just_above_a_glass_table_lights_the_floor_as_it_should():
+    stage = Stage((0, -3, 1)).add(square(), diffuse(), scale=4)
+    stage.light(LampKind.POINT, 50, (0.3, 0.2, 2.02))
+    unveiled = stage.render(16, size=64)
+    stage.add(cube(), glass(1.001), (0, 0, 2), (1, 1, 0.005))
+    assert block_difference(stage.render(64, size=64), unveiled) < 0.03

@@ -65,7 +65,7 @@ def _disc_towards(light: Light, to_centre: Vec3, direction: Vec3) -> LightSample
 
 
 @inline
-def _is_beam(light: Light, height: float) -> bool:
+def is_beam(light: Light, height: float) -> bool:
     """Whether the spread, and not the outline, limits the part of an area that lights a point."""
     return 0 < PI * (light.spread_tangent * height) ** 2 < light.area
 
@@ -79,7 +79,7 @@ def _area_towards(light: Light, height: float, direction: Vec3, density: float) 
     if light.spread_tangent > 0:
         tangent = length(cross(light.forward, direction)) / cosine
         radiance *= max(light.spread_tangent - tangent, 0.0) * light.edge_scale
-        if _is_beam(light, height):
+        if is_beam(light, height):
             pdf = 1 / (TAU * light.versine)
     return LightSample(direction, radiance, distance, pdf, False)
 
@@ -136,7 +136,7 @@ def sample_lamp(light: Light, origin: Vec3, normal: Vec3, u: float, v: float) ->
         height = -dot(light.forward, to_centre)
         if height <= 0:
             return no_light()
-        if _is_beam(light, height):
+        if is_beam(light, height):
             return _hit_area(
                 light, to_centre, normal, sample_cone(-light.forward, light.versine, u, v)
             )

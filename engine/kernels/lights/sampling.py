@@ -59,17 +59,25 @@ def triangle_pdf(light: Light, point: ShadingPoint, origin: Vec3) -> float:
     return squared_distance * sqrt(squared_distance) / (volume * light.triangle_count)
 
 
-@kernel
+@inline
 def sample_triangles(
     scene: Scene, probe: Probe, light: Light, origin: Vec3, time: float, u: float, v: float
 ) -> LightSample:
-    geometry, point = scene.geometry, probe.point
-    place = min(int(u * light.triangle_count), light.triangle_count - 1)
-    triangle = scene.lights.emissive_triangles[light.first_triangle + place]
-    weight1, weight2 = sample_triangle(u * light.triangle_count - place, v)
+    point, place = probe.point, min(int(u * light.triangle_count), light.triangle_count - 1)
+    point.triangle = scene.lights.emissive_triangles[light.first_triangle + place]
+    point.weight1, point.weight2 = sample_triangle(u * light.triangle_count - place, v)
+    return light_from_triangle(scene, probe, light, origin, time)
+
+
+@kernel
+def light_from_triangle(
+    scene: Scene, probe: Probe, light: Light, origin: Vec3, time: float
+) -> LightSample:
+    """From the point that the probe's triangle and weights name. Sets its position and edges."""
+    geometry, point, triangle = scene.geometry, probe.point, probe.point.triangle
     a, b, c = world_vertices(geometry, light.instance, triangle, time)
     point.edge1, point.edge2 = b - a, c - a
-    point.position = a + point.edge1 * weight1 + point.edge2 * weight2
+    point.position = a + point.edge1 * point.weight1 + point.edge2 * point.weight2
     reach = point.position - origin
     distance = sqrt(dot(reach, reach))
     direction = reach * (1 / distance)
@@ -81,8 +89,7 @@ def sample_triangles(
     material = scene.shading.materials[geometry.slot_materials[slot]]
     radiance = material.emission_estimate
     if not material.has_constant_emission:
-        point.instance, point.triangle, point.time = light.instance, triangle, time
-        point.weight1, point.weight2, point.outgoing = weight1, weight2, -direction
+        point.instance, point.time, point.outgoing = light.instance, time, -direction
         point.ray_length = distance
         describe_chosen_point(geometry, point)
         radiance = _driven_emission(scene, probe)

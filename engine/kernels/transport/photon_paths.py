@@ -24,7 +24,8 @@ from ..distributions import pick_interval
 from ..geometry import ShadingPoint
 from ..kinds import Integrator, RayKind
 from ..lights.lamps import meets_facing_disc
-from ..lights.sampling import clear_ray_history, sample_light
+from ..lights.sampling import clear_ray_history
+from ..lights.sources import sample_source
 from ..lights.tables import is_linked
 from ..sampler import mix_seed, sobol
 from ..scene import Scene
@@ -59,8 +60,9 @@ def _emit(scene: Scene, tracer: Tracer, wave: Wavefront, index: int) -> bool:
     exit_point = patch.corner + patch.side_u * u + patch.side_v * first.y
     inward_area = cross(patch.side_v, patch.side_u)
     randoms = with_lane(shuffle(first, 2, 3, 0, 0), 2, second.z)
-    chosen, sample = sample_light(
-        scene, wave.other, exit_point, normalize(inward_area), second.y, randoms
+    spare_randoms = Vec3(sobol(seed, index, 2))
+    chosen, sample = sample_source(
+        scene, wave.other, exit_point, normalize(inward_area), second.y, randoms, spare_randoms
     )
     light, projected_area = scene.lights.lights[chosen], dot(inward_area, sample.direction)
     if not (sample.pdf > 0 and projected_area > 0):
