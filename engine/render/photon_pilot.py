@@ -13,7 +13,7 @@ from ..kernels.bsdf.specular import SHARP_ROUGHNESS, SOFT_ROUGHNESS
 from ..kernels.film import Layer
 from ..kernels.kinds import Integrator, RayKind
 from ..kernels.scene import Scene
-from ..kernels.transport.aim import Aim
+from ..kernels.transport.aim import Aim, estimate_flux
 from ..kernels.transport.photon_map import PhotonMap, measure_footprint
 from ..kernels.transport.photon_paths import CHUNK_PHOTONS
 from ..kernels.transport.tracer import Tracer
@@ -37,6 +37,7 @@ _BRIGHT_LIGHT = 3.0  # Times the picture's brightness: paths find dimmer lights 
 _FINE_PROBABILITY = 1 / 128  # A patch likelier than this is cut up.
 # Sent by the first guess and by stored power, in case the trials missed something of interest.
 _GUESS_SHARE, _STORED_SHARE = 0.12, 0.12
+_POWER_SHARE, _CLASSIC_POWER_SHARE = 0.15, 0.6  # See `even_out`.
 # Photons for each pixel, by the share of the picture that is caustics, as measured to be best.
 _CAUSTIC_SHARES, _PHOTONS_PER_PIXEL = (0, 0.015, 0.1, 0.5), (0, 0.15, 0.4, 2)
 _CAUSTIC_RADIUS_PX, _CLASSIC_RADIUS_PX = 1.5, 3.0  # Of the first pass.
@@ -90,6 +91,22 @@ class _Trials:
         self.caustic_share = 0.0  # The mean, over pixels, of the part that is caustics.
         self.has_stored = False
 
+    def even_out(self, share: float) -> None:
+        """Sends a share of the photons by power alone, which bounds the power of any one."""
+        for _ in range(3):
+            self._split(share * self._by_power() > _FINE_PROBABILITY / 4)
+        self._probabilities = (1 - share) * self._probabilities + share * self._by_power()
+
+    def _by_power(self) -> np.ndarray:
+        fluxes = np.empty(len(self._patches), np.float32)
+        estimate_flux(self._sources.lights.tree, self._patches.packed(), fluxes)
+        return _normalised(fluxes.astype(float), self._guess)
+
+    def _split(self, is_chosen: np.ndarray) -> None:
+        self._patches, parents, shares = self._patches.split(is_chosen)
+        self._probabilities = self._probabilities[parents] * shares
+        self._guess = self._guess[parents] * shares
+
     def plan(self, traced: float, radius_px: float, alpha: float) -> PhotonPlan:
         cdf = np.concatenate([[0], np.cumsum(self._probabilities)])
         aim = Aim(
@@ -131,16 +148,13 @@ class _Trials:
         learned += _GUESS_SHARE * self._guess + _STORED_SHARE * stored
         self._probabilities = (1 - _KEPT_SHARE) * learned + _KEPT_SHARE * self._probabilities
         for _ in range(0 if is_settling else 2):
-            self._patches, parents, shares = self._patches.split(
-                self._probabilities > _FINE_PROBABILITY
-            )
-            self._probabilities = self._probabilities[parents] * shares
-            self._guess = self._guess[parents] * shares
+            self._split(self._probabilities > _FINE_PROBABILITY)
 
 
 def _plan_classic(built: BuiltScene, pilot: Pilot, settings: RenderSettings) -> Planning:
     trials = _Trials(built, pilot, np.arange(len(pilot.scene.geometry.instances)), bright=0)
     yield from trials.run()
+    trials.even_out(_CLASSIC_POWER_SHARE)
     automatic = max(settings.region.width * settings.region.height, 4 * _TRIAL_PHOTONS)
     traced = min(settings.photons_per_pass or automatic, _MAX_PHOTONS)
     plan = trials.plan(traced, _CLASSIC_RADIUS_PX, settings.radius_alpha)
@@ -158,6 +172,7 @@ def _plan_caustics(
     is_all_rough = not len(_casters(pilot.scene, is_smooth))
     if not trials.has_stored or (is_all_rough and trials.caustic_share < _FAINT_ROUGH_CAUSTICS):
         return None
+    trials.even_out(_POWER_SHARE)
     per_pixel = float(np.interp(trials.caustic_share, _CAUSTIC_SHARES, _PHOTONS_PER_PIXEL))
     traced = min(per_pixel * settings.region.width * settings.region.height, _MAX_PHOTONS)
     return trials.plan(traced, _CAUSTIC_RADIUS_PX, alpha=2 / 3)

@@ -21,7 +21,7 @@ from ..backend import (
     where,
 )
 from ..bvh.build import MAX_TREE_DEPTH
-from ..vector_math import BELOW_ONE, ZERO
+from ..vector_math import BELOW_ONE
 from .lamps import SPARKLE_RADIUS_RAD
 from .tables import Light, LightNode
 
@@ -48,9 +48,9 @@ def _importances(node: LightNode, position: Vec3, normal: Vec3) -> Float4:
 
 
 @inline
-def estimate_irradiance(tree: Array[LightNode], position: Vec3) -> float:
-    """Roughly, from all sides and with nothing in the way."""
-    parts = _importances(tree[0], position, ZERO)
+def estimate_irradiance(tree: Array[LightNode], position: Vec3, normal: Vec3) -> float:
+    """Roughly, and with nothing in the way."""
+    parts = _importances(tree[0], position, normal)
     return parts.x + parts.y + parts.z + parts.w
 
 

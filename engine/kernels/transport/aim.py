@@ -1,8 +1,9 @@
 """Where photons are sent: through patches of the boxes around the things that make caustics."""
 
-from ..backend import Array, Int32, Struct, Vec3, copysign, inline, kernel, maximum, where
+from ..backend import Array, Int32, Struct, Vec3, copysign, entry, inline, kernel, maximum, where
 from ..lights.tables import LightNode
-from ..vector_math import Transform, cross, length, transform_direction, transform_point
+from ..lights.tree import estimate_irradiance
+from ..vector_math import Transform, cross, length, normalize, transform_direction, transform_point
 
 FACES = 6
 
@@ -51,3 +52,14 @@ def patch_left_by(aim: Aim, target: int, inside: Vec3, direction: Vec3) -> int:
 def area_per_photon(aim: Aim, number: int) -> float:
     patch, probability = aim.patches[number], aim.cdf[number + 1] - aim.cdf[number]
     return length(cross(patch.side_u, patch.side_v)) / (probability * aim.photons_per_pass)
+
+
+@entry
+def estimate_flux(tree: Array[LightNode], patches: Array[Patch], fluxes: Array[float]) -> None:
+    """What would leave through each patch if nothing were in the way."""
+    for number in range(len(patches)):
+        patch = patches[number]
+        middle = patch.corner + (patch.side_u + patch.side_v) * 0.5
+        inward_area = cross(patch.side_v, patch.side_u)
+        irradiance = estimate_irradiance(tree, middle, normalize(inward_area))
+        fluxes[number] = irradiance * length(inward_area)

@@ -76,7 +76,7 @@ def photon_etendue(
     if target < 0:
         return FAR
     # Photons leave with about one power, so each stands for less of a brighter light.
-    source_sr = estimate_irradiance(aim.light_tree, position) / brightness
+    source_sr = estimate_irradiance(aim.light_tree, position, ZERO) / brightness
     source_sr = max(source_sr, 1e-12) if brightness < FAR else 0.0
     area = area_per_photon(aim, patch_left_by(aim, target, position, -to_light))
     return area * (source_sr + path.caster_lobe_sr)
