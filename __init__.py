@@ -1,7 +1,8 @@
 """Seidel: a render engine with real lenses, dispersion and caustics. This file only registers it.
 
-Each module in `MODULES` has a `classes` tuple, and may have `register()` and `unregister()` for
-whatever else it attaches to Blender. None of them may import Numba when it is itself imported.
+Each module in `MODULES` has a `classes` tuple. It may have `handlers`, a function for each event,
+and `register()` and `unregister()` for whatever else it attaches to Blender. None of them may
+import Numba when it is itself imported.
 """
 
 import importlib
@@ -53,6 +54,8 @@ def register() -> None:
     for module in _modules():
         for cls in module.classes:
             bpy.utils.register_class(cls)
+        for event, handler in getattr(module, "handlers", {}).items():
+            getattr(bpy.app.handlers, event).append(bpy.app.handlers.persistent(handler))
         if hasattr(module, "register"):
             module.register()
 
@@ -63,5 +66,7 @@ def unregister() -> None:
     for module in reversed(_modules()):
         if hasattr(module, "unregister"):
             module.unregister()
+        for event, handler in getattr(module, "handlers", {}).items():
+            getattr(bpy.app.handlers, event).remove(handler)
         for cls in reversed(module.classes):
             bpy.utils.unregister_class(cls)

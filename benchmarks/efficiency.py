@@ -14,7 +14,10 @@ import numpy as np
 
 from studio import render, scenes
 
-GROUPS = {"general": ("room", "product", "grove", "lanterns"), "caustic": ("box", "pool")}
+GROUPS = {
+    "general": ("room", "product", "jewels", "grove", "copse", "lanterns"),
+    "caustic": ("box", "pool"),
+}
 DARK_LEVEL = 0.1  # In darker places, noise counts no more than it does here.
 
 

@@ -162,7 +162,6 @@ def _lens_camera(scene: Any) -> Any:
     return camera if is_affected and camera.library is None else None
 
 
-@bpy.app.handlers.persistent
 def _scene_changed(scene: bpy.types.Scene, _depsgraph: Any = None) -> None:
     """Keys, focus and sensor change the view without calling any property's update.
 
@@ -175,16 +174,9 @@ def _scene_changed(scene: bpy.types.Scene, _depsgraph: Any = None) -> None:
 
 
 classes = ()
-_EVENTS = ("depsgraph_update_post", "frame_change_post")
-
-
-def register() -> None:
-    for event in _EVENTS:
-        getattr(bpy.app.handlers, event).append(_scene_changed)
+handlers = {"depsgraph_update_post": _scene_changed, "frame_change_post": _scene_changed}
 
 
 def unregister() -> None:
-    for event in _EVENTS:
-        getattr(bpy.app.handlers, event).remove(_scene_changed)
     if bpy.app.timers.is_registered(_match_scene_camera):
         bpy.app.timers.unregister(_match_scene_camera)

@@ -127,7 +127,6 @@ def _stamp(engine: Any, depsgraph: Any, scene_digest: str, job: "RenderJob") -> 
     engine.get_result().stamp_data_add_field(name, stamp.to_text())
 
 
-@bpy.app.handlers.persistent
 def _remove_spent(*_arguments: Any) -> None:
     while _spent:
         from ..render import checkpoint
@@ -135,28 +134,13 @@ def _remove_spent(*_arguments: Any) -> None:
         checkpoint.remove(_spent.pop())
 
 
-@bpy.app.handlers.persistent
 def _keep_spent(*_arguments: Any) -> None:
     _spent.clear()
 
 
-def _handlers() -> list[tuple[Any, Any]]:
-    events = bpy.app.handlers
-    return [
-        (events.render_write, _remove_spent),
-        (events.render_complete, _remove_spent),
-        (events.render_cancel, _keep_spent),
-    ]
-
-
 classes = ()
-
-
-def register() -> None:
-    for event, handler in _handlers():
-        event.append(handler)
-
-
-def unregister() -> None:
-    for event, handler in _handlers():
-        event.remove(handler)
+handlers = {
+    "render_write": _remove_spent,
+    "render_complete": _remove_spent,
+    "render_cancel": _keep_spent,
+}

@@ -72,13 +72,11 @@ def shared_session() -> "Session":
     return _session
 
 
-@bpy.app.handlers.persistent
 def _end_session(*_arguments: Any) -> None:
     global _session
     _session = None
 
 
-@bpy.app.handlers.persistent
 def _end_render(scene: Any, *_arguments: Any) -> None:
     if not scene.render.use_persistent_data:
         _end_session()
@@ -86,26 +84,11 @@ def _end_render(scene: Any, *_arguments: Any) -> None:
         _session.exporter.forget_materials()
 
 
-def _handlers() -> list[tuple[Any, Any]]:
-    events = bpy.app.handlers
-    return [
-        (events.render_complete, _end_render),
-        (events.render_cancel, _end_render),
-        (events.load_post, _end_session),
-    ]
-
-
 classes = (SeidelRenderEngine,)
-
-
-def register() -> None:
-    for event, handler in _handlers():
-        event.append(handler)
+handlers = {"render_complete": _end_render, "render_cancel": _end_render, "load_post": _end_session}
 
 
 def unregister() -> None:
-    for event, handler in _handlers():
-        event.remove(handler)
     _end_session()
     if viewport := sys.modules.get(f"{__package__}.viewport"):
         viewport.close_all()

@@ -29,6 +29,10 @@ def _ripples(points: np.ndarray, frequency: float, seed: int) -> np.ndarray:
     return np.sin(phases).sum(axis=1, keepdims=True) / math.sqrt(8)
 
 
+def _pebble(finish: Any, seed: int) -> Any:
+    return _moved(build.sphere(finish, 6), lambda at: at * (1 + 0.06 * _ripples(at, 2, seed)))
+
+
 def box(size: Size) -> None:
     """A mirror ball and a glass ball between a red and a green wall, under a glowing panel."""
     build.new_scene(size)
@@ -112,10 +116,8 @@ def product(size: Size) -> None:
         principled((0.85, 0.85, 0.8), 0.12),
     ]
     for index, finish in enumerate(finishes):
-        pebble = _moved(
-            build.sphere(finish, 6), lambda p, seed=index: p * (1 + 0.06 * _ripples(p, 2, seed))
-        )
-        build.place(pebble, (0.42 * (index - 1), 0.12 * (index % 2), 0.22), (0.16, 0.16, 0.22))
+        at = 0.42 * (index - 1), 0.12 * (index % 2), 0.22
+        build.place(_pebble(finish, index), at, (0.16, 0.16, 0.22))
     for energy, at, side in (
         (22, (-1.1, -0.7, 1), 1.1),
         (7, (1.2, -0.5, 0.7), 0.9),
@@ -125,26 +127,47 @@ def product(size: Size) -> None:
     build.camera((0, -2.3, 0.7), (0, 0, 0.2), lens=60)
 
 
-def grove(size: Size) -> None:
-    """Two hundred instances of a crown of 8,000 translucent leaves, in the sun."""
-    build.new_scene(size, world=(0.35, 0.5, 0.8))
-    rng = np.random.default_rng(0)
-    leaf = principled((0.08, 0.25, 0.04), 0.45)
-    nodes, behind = (
-        leaf.node_tree.nodes,
-        build.add_node(leaf, "BsdfTranslucent", Color=(0.3, 0.5, 0.05)),
+def jewels(size: Size) -> None:
+    """Gold, chrome and paint on a dark glossy table, under three emissive panels."""
+    build.new_scene(size, world=(0.01, 0.01, 0.01))
+    build.place(build.plane(principled((0.05, 0.05, 0.055), 0.25)), scale=4)
+    build.place(build.plane(build.diffuse((0.6, 0.6, 0.6))), (0, 2, 2), 4, (math.pi / 2, 0, 0))
+    finishes = [
+        principled((1, 0.77, 0.34), 0.2, Metallic=1),
+        principled((0.02, 0.1, 0.5), 0.35, Coat_Weight=1),
+        principled((0.9, 0.9, 0.9), 0.05, Metallic=1),
+    ]
+    for index, finish in enumerate(finishes):
+        build.place(_pebble(finish, index), (0.4 * (index - 1), 0.15 * (index % 2), 0.17), 0.15)
+    for strength, at, half_size in (
+        (12, (-1.4, -0.8, 1.2), (0.5, 0.5, 1)),
+        (5, (1.5, -0.4, 0.8), (0.2, 0.7, 1)),
+        (8, (0, 0.6, 1.8), (0.8, 0.2, 1)),
+    ):
+        build.place(build.plane(build.emission(strength=strength)), at, half_size, aim=(0, 0, 0.15))
+    build.camera((0, -2.5, 0.7), (0, 0, 0.15), lens=60)
+
+
+def _mix_in(material: Any, kind: str, share: Any, **inputs: Any) -> Any:
+    """Gives a share of a material to another shader."""
+    output, both = material.node_tree.nodes["Output"], build.add_node(material, "MixShader")
+    sources = (
+        output.inputs[0].links[0].from_socket,
+        build.add_node(material, kind, **inputs).outputs[0],
     )
-    both = build.add_node(leaf, "MixShader")
-    for source, socket in zip((nodes["Shader"], behind), both.inputs[1:], strict=True):
-        leaf.node_tree.links.new(source.outputs[0], socket)
-    build.set_inputs(nodes["Output"], Surface=both.outputs[0])
-    centres = (
-        np.repeat(rng.normal(size=(40, 3)) * 0.55, 200, axis=0) + rng.normal(size=(8000, 3)) * 0.16
-    )
-    corners = centres[:, None] + rng.normal(size=(8000, 3, 3)) * 0.04
-    crown = build.mesh(
-        leaf, corners.reshape(-1, 3).tolist(), np.arange(24000).reshape(-1, 3).tolist()
-    )
+    for source, socket in zip(sources, both.inputs[1:], strict=True):
+        material.node_tree.links.new(source, socket)
+    build.set_inputs(both, **{both.inputs[0].name: share})
+    build.set_inputs(output, Surface=both.outputs[0])
+    return material
+
+
+def _leaf() -> Any:
+    green = principled((0.08, 0.25, 0.04), 0.45)
+    return _mix_in(green, "BsdfTranslucent", 0.5, Color=(0.3, 0.5, 0.05))
+
+
+def _plant(crown: Any, rng: np.random.Generator) -> None:
     trunk = build.cube(build.diffuse((0.2, 0.13, 0.08)))
     for x, y in rng.uniform((-20, 0), (20, 40), (200, 2)):
         build.place(crown, (x, y, 3), rng.uniform(0.9, 1.4), (0, 0, rng.uniform(0, 6)))
@@ -152,6 +175,41 @@ def grove(size: Size) -> None:
     build.place(build.plane(build.diffuse((0.2, 0.22, 0.1))), scale=80)
     build.light("SUN", 5, (3, 1, 4), (0, 0, 0), angle=0.01)
     build.camera((0, -4, 1.7), (0, 10, 2.2), lens=30)
+
+
+def grove(size: Size) -> None:
+    """Two hundred instances of a crown of 8,000 translucent leaves, in the sun."""
+    build.new_scene(size, world=(0.35, 0.5, 0.8))
+    rng = np.random.default_rng(0)
+    centres = (
+        np.repeat(rng.normal(size=(40, 3)) * 0.55, 200, axis=0) + rng.normal(size=(8000, 3)) * 0.16
+    )
+    corners = centres[:, None] + rng.normal(size=(8000, 3, 3)) * 0.04
+    crown = build.mesh(
+        _leaf(), corners.reshape(-1, 3).tolist(), np.arange(24000).reshape(-1, 3).tolist()
+    )
+    _plant(crown, rng)
+
+
+def copse(size: Size) -> None:
+    """As `grove`, with each crown made of 900 cards that an image cuts leaves out of."""
+    build.new_scene(size, world=(0.35, 0.5, 0.8))
+    rng, leaf = np.random.default_rng(0), _leaf()
+    texels = np.dstack(np.mgrid[0:1:128j, 0:1:128j])[:, :, None]
+    is_gap = np.linalg.norm(texels - rng.uniform(0.15, 0.85, (9, 2)), axis=3).min(axis=2) > 0.12
+    gaps = build.add_node(leaf, "TexImage")
+    gaps.image = build.image(np.dstack([is_gap] * 3))
+    _mix_in(leaf, "BsdfTransparent", gaps.outputs["Color"])
+    centres = np.repeat(rng.normal(size=(30, 3)) * 0.6, 30, axis=0)
+    centres += rng.normal(size=centres.shape) * 0.2
+    square = np.float32([(0, 0), (1, 0), (1, 1), (0, 1)])
+    sides = np.linalg.qr(rng.normal(size=(900, 3, 3)))[0][:, :2] * 0.4
+    corners = centres[:, None] + (square - 0.5) @ sides
+    crown = build.mesh(
+        leaf, corners.reshape(-1, 3).tolist(), np.arange(3600).reshape(-1, 4).tolist()
+    )
+    crown.uv_layers.new().uv.foreach_set("vector", np.tile(square.ravel(), 900))
+    _plant(crown, rng)
 
 
 def lanterns(size: Size) -> None:

@@ -5,9 +5,10 @@ import math
 
 import numpy as np
 import pytest
-from plain_scenes import Stage, ball, diffuse, emission, glossy, square
+from plain_scenes import Stage, ball, cube, diffuse, emission, glossy, material, mesh, square
 
 from seidel.engine.kernels.backend import Array, Int32, Vec3, entry
+from seidel.engine.kernels.kinds import ShaderKind
 from seidel.engine.kernels.lights.tree import choice_probability, choose_light
 from seidel.engine.kernels.lights.world_map import sample_world_map, world_map_pdf
 from seidel.engine.kernels.scene import Scene
@@ -165,3 +166,22 @@ def test_world_samples_follow_their_density():
     )
     chi_square = ((sums - count * 4 * np.pi / 100) ** 2 / squares).sum()
     assert chi_square < 100 + 4 * math.sqrt(200)
+
+
+@pytest.mark.parametrize("bakes", [True, False])
+@pytest.mark.parametrize("absorption", [0.0, 2.0])
+def test_a_shadow_is_dimmed_once_by_every_veil_whatever_the_order(absorption, bakes):
+    """Several sheets share a leaf of the tree, and an absorbing block needs its faces in order."""
+    sheet, heights = square(), np.linspace(-0.2, 0.2, 7)
+    sheaf = mesh(
+        np.concatenate([sheet.positions + np.array([0, 0, height]) for height in heights]),
+        np.concatenate([sheet.triangles + 4 * index for index in range(len(heights))]),
+    )
+    stage = Stage((0, 0, 0.5), focal_length_mm=100).add(square(), diffuse(1.0))
+    stage.light(LampKind.SUN, math.pi, (0.1, 0.2, 9), (0, 0, 0), angle_rad=0.0)
+    for height in 1, 2, 4:
+        stage.add(sheaf, material(ShaderKind.TRANSPARENT, color=0.95), (0, 0, height))
+    block = material(ShaderKind.TRANSPARENT, (absorption,) * 3, color=1.0)
+    stage.add(cube(), block, (0, 0, 3), (1, 1, 0.25))
+    expected = 0.95**21 * math.exp(-0.5 * absorption)
+    assert stage.render(4, bakes=bakes) == pytest.approx(expected, rel=0.002)

@@ -1,13 +1,16 @@
 """The hierarchy finds what testing every triangle finds, and lets nothing through the cracks."""
 
+import itertools
+
 import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from plain_scenes import Stage, ball, diffuse, mesh
 
-from seidel.engine.kernels.backend import Array, entry, view
+from seidel.engine.kernels.backend import Array, Int4, aligned_zeros, entry, pick_bytes, view
 from seidel.engine.kernels.bvh.ray import Ray
+from seidel.engine.kernels.bvh.sorting import descending_order
 from seidel.engine.kernels.bvh.traverse import MAX_RAYS, find_any, find_nearest
 from seidel.engine.kernels.kinds import RayKind
 from seidel.engine.kernels.scene import Scene
@@ -69,6 +72,32 @@ def test_hits_match_brute_force(seed, count, copies, bakes):
     assert cast(stage, origins, directions, bakes) == pytest.approx(expected, rel=1e-3, abs=1e-4)
     any_hit = cast(stage, origins, directions, bakes, stop_at_first=True)
     assert (np.isfinite(any_hit) == np.isfinite(expected)).all()
+
+
+@entry
+def sort_rows(rows: Array[Int4], counts: Array[int]) -> None:
+    for index in range(len(rows)):
+        order, counts[index] = descending_order(rows[index])
+        rows[index] = pick_bytes(rows[index], order)
+
+
+def test_children_are_sorted_whatever_their_ties_and_misses():
+    keys = np.array([*itertools.product((-1, 0, 5, 70_000, 2**30), repeat=4)], np.int32)
+    rows, counts = aligned_zeros(keys.size, np.int32).reshape(-1, 4), np.zeros(len(keys), np.int64)
+    rows[:] = keys
+    sort_rows(rows, counts)
+    assert (rows == -np.sort(-keys, axis=1)).all()
+    assert (counts == (keys >= 0).sum(axis=1)).all()
+
+
+@pytest.mark.parametrize("bakes", [True, False])
+def test_a_ray_along_an_axis_or_far_from_the_origin_slips_between_no_boxes(bakes):
+    rng, centre = np.random.default_rng(2), np.array([300.0, -200.0, 100.0])
+    stage = Stage().add(ball(20), diffuse(), centre, 0.01)
+    directions = rng.normal(size=(20_000, 3)) * rng.integers(2, size=(20_000, 3))
+    directions = directions[directions.any(axis=1)]
+    origins = centre + rng.integers(-2, 3, directions.shape) * 0.002
+    assert np.isfinite(cast(stage, origins, directions, bakes)).all()
 
 
 def test_a_tree_built_by_several_threads_among_instances_is_whole():

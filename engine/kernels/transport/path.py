@@ -43,10 +43,10 @@ class Path(Struct):
     throughput: Vec3
     # Parts of the throughput, by the lobes that made them. See docs/architecture.md.
     all_sharp: Vec3  # No lobe was soft, so no photon can help.
-    after_soft: Vec3  # The last lobe was soft.
+    after_soft: Vec3  # The last lobe gathered photons: it was soft, or the first to blur.
     after_caustic: Vec3  # A soft lobe, then only sharp ones.
     by_photons: Vec3  # The same, if the last may be any of a metal's: photons bring this light too.
-    # Of the soft scattering where photons would be gathered: for the first two, and for the third.
+    # At the point where photons are gathered: for the two `after` parts, and for `by_photons`.
     gather_etendue: Vec3
     by_photons_etendue: Vec3
     tint: Vec3  # The camera's weight, times the wavelength's colour once that matters.

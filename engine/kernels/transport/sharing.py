@@ -90,11 +90,11 @@ def photon_share(
     position: Vec3,
     to_light: Vec3,
     brightness: float,
-    path_etendue: Vec3,
+    own_etendue: Vec3,
 ) -> Vec3:
     """What photons bring of a light that a camera path has found from `path.caster`."""
     share = emitted_share(tracer, light, brightness)
     if share == 0:
         return ZERO
-    ratio = photon_etendue(tracer, path, position, to_light, brightness) / path_etendue
+    ratio = photon_etendue(tracer, path, position, to_light, brightness) / own_etendue
     return share / (1 + ratio * ratio)
