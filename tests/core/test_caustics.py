@@ -193,8 +193,8 @@ def test_no_caustic_comes_from_glass_that_is_hidden_shadowless_or_unlinked(setti
 
 def test_a_lamp_hidden_from_transmission_sends_nothing_through_glass():
     stage = lamp(ball_on_a_floor(), visibility=RayKind.DIFFUSE | RayKind.GLOSSY, radius=1.2)
-    expected = caustics(stage, 4096, integrator="PATH").mean()
-    assert caustics(stage, size=128).mean() == pytest.approx(expected, rel=0.1)
+    expected = caustics(stage, 512, size=128, integrator="PATH").mean()
+    assert caustics(stage, 256, size=128).mean() == pytest.approx(expected, rel=0.1)
     assert expected < 0.15 * caustics(lamp(ball_on_a_floor())).mean()
 
 

@@ -1,22 +1,24 @@
 """Where a photon comes from.
 
 Sampling a panel by area gives weights without bound close to it. A camera path has its BSDF to
-make up for that. A photon has not, so near a panel half are sampled by direction instead.
+make up for that. A photon has not, so the closer a panel, the more are sampled by direction.
 """
 
-from ..backend import Float4, Vec3, inline, kernel, outline
+from ..backend import Float4, Vec3, inline, kernel, outline, sqrt
 from ..bsdf.diffuse import sample_cosine
 from ..geometry import ShadingPoint
 from ..scene import Probe, Scene
-from ..vector_math import PI, around, cross, dot
+from ..vector_math import PI, around, cross, dot, normalize
 from .lamps import hit_lamp, is_beam
 from .sampling import light_from_triangle, sample_light
 from .tables import Light, LightKind, LightSample, no_light
 from .tree import choice_probability
 
+_MOST_BY_DIRECTION = 0.9
+
 
 @inline
-def _is_near_panel(light: Light, point: ShadingPoint, origin: Vec3) -> bool:
+def _share_by_direction(light: Light, point: ShadingPoint, origin: Vec3) -> float:
     """`point` is a sample of the light. Which one makes no difference."""
     centre, side_a, side_b = light.position, light.side_x, light.side_y
     if light.kind == LightKind.TRIANGLES:
@@ -24,10 +26,14 @@ def _is_near_panel(light: Light, point: ShadingPoint, origin: Vec3) -> bool:
         centre = point.position + side_a * (2 / 3 - 2 * point.weight1)
         centre += side_b * (2 / 3 - 2 * point.weight2)
     elif light.kind != LightKind.RECTANGLE and light.kind != LightKind.ELLIPSE:
-        return False
+        return 0.0
     elif is_beam(light, dot(light.forward, origin - centre)):
-        return False  # It is sampled by direction already.
-    return dot(origin - centre, origin - centre) < 2 * (dot(side_a, side_a) + dot(side_b, side_b))
+        return 0.0  # It is sampled by direction already.
+    away, squared_reach = origin - centre, 2 * (dot(side_a, side_a) + dot(side_b, side_b))
+    if not dot(away, away) < squared_reach:
+        return 0.0
+    height = abs(dot(away, normalize(cross(side_a, side_b))))
+    return _MOST_BY_DIRECTION * (1 - height / sqrt(squared_reach))
 
 
 @inline
@@ -50,11 +56,12 @@ def _sample_near_panel(
     normal: Vec3,
     time: float,
     by_area: LightSample,
+    by_direction: float,
     randoms: Vec3,
 ) -> LightSample:
     choice = choice_probability(scene.lights.tree, light, origin, normal)
     sample, area_pdf = by_area, by_area.pdf
-    if randoms.z < 0.5:
+    if randoms.z < by_direction:
         direction = around(normal, sample_cosine(randoms))
         if light.kind != LightKind.TRIANGLES:
             sample = hit_lamp(light, origin, normal, direction)
@@ -66,7 +73,7 @@ def _sample_near_panel(
     if not area_pdf > 0:
         return no_light()
     direction_pdf = max(dot(sample.direction, normal), 0.0) / (PI * max(light.triangle_count, 1))
-    pdf = 0.5 * (area_pdf + direction_pdf * choice)
+    pdf = (1 - by_direction) * area_pdf + by_direction * direction_pdf * choice
     return LightSample(sample.direction, sample.radiance, sample.distance, pdf, False)
 
 
@@ -83,8 +90,9 @@ def sample_source(
     """As `sample_light`."""
     number, sample = sample_light(scene, probe, origin, normal, time, randoms)
     light = scene.lights.lights[number]
-    if sample.pdf > 0 and _is_near_panel(light, probe.point, origin):
+    by_direction = _share_by_direction(light, probe.point, origin) if sample.pdf > 0 else 0.0
+    if by_direction > 0:
         sample = _sample_near_panel(
-            scene, probe, light, origin, normal, time, sample, spare_randoms
+            scene, probe, light, origin, normal, time, sample, by_direction, spare_randoms
         )
     return number, sample
