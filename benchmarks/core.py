@@ -54,11 +54,12 @@ def job_of_next_render(samples: int) -> Any:
 
 @entry
 def trace_all(scene: Scene, rays: Array[Ray], stop_at_first: bool) -> None:
+    batch = view(rays, 0, 128)  # As in a render, every ray passes through one small batch.
     for _ in range(8):
         for start in range(0, len(rays), 128):
-            batch = view(rays, start, 128)
             for index in range(128):
-                batch[index].distance = 1e30
+                ray, source = batch[index], rays[start + index]
+                ray.origin, ray.direction, ray.distance = source.origin, source.direction, 1e30
             if stop_at_first:
                 find_any(scene.geometry, scene.lines, batch, False)
             else:
