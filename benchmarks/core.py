@@ -15,11 +15,12 @@ import numpy as np
 from studio import ROOT, build, render, scenes
 
 # isort: split
-from seidel.engine.kernels.backend import Array, entry, view
+from seidel.engine.kernels.backend import Array, entry
 from seidel.engine.kernels.bvh.ray import Ray
 from seidel.engine.kernels.bvh.traverse import find_any, find_nearest
 from seidel.engine.kernels.kinds import RayKind
 from seidel.engine.kernels.scene import Scene
+from seidel.engine.kernels.transport.wavefront import WIDTH
 from seidel.engine.render.crew import Crew
 from seidel.engine.render.job import RenderJob
 
@@ -53,11 +54,11 @@ def job_of_next_render(samples: int) -> Any:
 
 
 @entry
-def trace_all(scene: Scene, rays: Array[Ray], stop_at_first: bool) -> None:
-    batch = view(rays, 0, 128)  # As in a render, every ray passes through one small batch.
+def trace_all(scene: Scene, rays: Array[Ray], batch: Array[Ray], stop_at_first: bool) -> None:
+    """As in a render, every ray passes through one small batch."""
     for _ in range(8):
-        for start in range(0, len(rays), 128):
-            for index in range(128):
+        for start in range(0, len(rays), WIDTH):
+            for index in range(WIDTH):
                 ray, source = batch[index], rays[start + index]
                 ray.origin, ray.direction, ray.distance = source.origin, source.direction, 1e30
             if stop_at_first:
@@ -67,15 +68,17 @@ def trace_all(scene: Scene, rays: Array[Ray], stop_at_first: bool) -> None:
 
 
 def ray_rates() -> None:
-    rng, rays = np.random.default_rng(0), Ray.zeros(128 * 256)
+    rng, rays, batch = np.random.default_rng(0), Ray.zeros(512 * WIDTH), Ray.zeros(WIDTH)
+    batch["visibility"], batch["skipped_instance"] = RayKind.ALL, -1
     for name, lower, upper in ("room", (-2, -2, 0.1), (2, 2, 2)), ("grove", (-9, 5, 1), (9, 30, 4)):
         getattr(scenes, name)((16, 16))
         tables = job_of_next_render(1).scene
         rays["origin"] = rng.uniform(lower, upper, (len(rays), 3))
         rays["direction"] = rng.normal(size=(len(rays), 3))
-        rays["visibility"], rays["skipped_instance"] = RayKind.ALL, -1
         trace_all.load()
-        taken = [seconds(lambda s=stop, t=tables: trace_all(t, rays, s)) for stop in (False, True)]
+        taken = [
+            seconds(lambda s=stop, t=tables: trace_all(t, rays, batch, s)) for stop in (False, True)
+        ]
         nearest, any_hit = 8e-6 * len(rays) / np.array(taken)
         print(f"{name}, random rays, one thread: {nearest:.1f} nearest, {any_hit:.1f} any, M/s")
 
