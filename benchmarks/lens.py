@@ -1,5 +1,6 @@
 """What a real lens costs: set-up, blocked rays, and time to equal a thin lens's noise."""
 
+import json
 import sys
 import time
 from typing import Any
@@ -8,7 +9,7 @@ import bpy
 import numpy as np
 
 from seidel.engine.blender.export_camera import export_camera
-from seidel.engine.kernels.cameras import CameraRay, generate_rays
+from seidel.engine.kernels.cameras import Camera, CameraRay, generate_rays
 from seidel.engine.optics.presets import PRESETS
 from seidel.engine.render.settings import RenderSettings
 from seidel.engine.scene.camera_tables import build_camera
@@ -19,8 +20,16 @@ SAMPLES = 64
 RAYS_A_PIXEL = 64
 
 
+def set_up(camera: Any) -> tuple[Camera, float]:
+    scene: Any = bpy.context.scene
+    settings = RenderSettings(1920, 1280, threads=scene.render.threads)
+    started = time.perf_counter()
+    built = build_camera(export_camera(camera, scene, settings.width, settings.height), settings)
+    return built, time.perf_counter() - started
+
+
 def print_set_up_and_survival() -> None:
-    scene = build.new_scene((1920, 1280))
+    build.new_scene((1920, 1280))
     camera = build.camera((0, -30, 0))
     camera.data.dof.aperture_fstop = 0.5
     spectrum, rng = build_spectrum(np.eye(3)), np.random.default_rng(0)
@@ -33,15 +42,24 @@ def print_set_up_and_survival() -> None:
     for index, preset in enumerate([list(PRESETS)[-1], *PRESETS]):
         camera.data.seidel.lens_preset, camera.data.seidel.model = preset, "LENS"
         camera.data.dof.focus_distance = 30 + index
-        started = time.process_time()
-        built = build_camera(export_camera(camera, scene, 1920, 1280), RenderSettings(1920, 1280))
+        built, set_up_s = set_up(camera)
         ready = time.process_time()
         generate_rays(built, spectrum, rays)
         ray_ns = 1e9 * (time.process_time() - ready) / rays.size
         survival = (rays["weight"] > 0).mean(axis=1)
         if index:  # The first loads the kernels.
             lit = survival[survival > 0].mean()
-            print(f"{preset:16} {ready - started:6.3f} s {ray_ns:6.0f} ns {lit:10.1%}")
+            print(f"{preset:16} {set_up_s:6.3f} s {ray_ns:6.0f} ns {lit:10.1%}")
+
+
+def print_slowest_imported_set_up() -> None:
+    scene, folder, seconds = build.new_scene((1920, 1280)), SHARED / "lenses", {}
+    build.camera((0, -30, 0)).data.dof.focus_distance = 30
+    for name in json.loads((folder / "expected.json").read_text()):
+        bpy.ops.seidel.import_lens(filepath=str(folder / name))
+        _, seconds[name] = set_up(scene.camera)
+    slowest = max(seconds, key=seconds.__getitem__)
+    print(f"slowest set-up of {len(seconds)} lens files: {slowest}, {seconds[slowest]:.3f} s")
 
 
 def noise_and_seconds(**settings: Any) -> tuple[float, float]:
@@ -79,6 +97,7 @@ def print_cost_of_equal_noise() -> None:
 def main() -> None:
     print_set_up_and_survival()
     if SHARED.is_dir():
+        print_slowest_imported_set_up()
         print_cost_of_equal_noise()
 
 

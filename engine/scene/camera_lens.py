@@ -25,7 +25,12 @@ PINHOLE_F_NUMBER = 128.0  # A smaller stop is no sharper, and too small to aim a
 
 @lru_cache(maxsize=8)
 def build_lens(
-    lens: RealLens, blades: int, rotation_rad: float, image_mm: Rectangle, frame_diagonal_mm: float
+    lens: RealLens,
+    blades: int,
+    rotation_rad: float,
+    image_mm: Rectangle,
+    frame_diagonal_mm: float,
+    threads: int,
 ) -> Lens:
     """`image_mm` is the upright part of the film that rays will start from."""
     prescription = lens.prescription
@@ -33,7 +38,7 @@ def build_lens(
     if not 0.0 < lens.film_distance_mm < math.inf:
         raise LensError("The film must lie behind the lens. Set a film distance above 0.")
     iris = Iris(figures.stop_radius_mm(min(lens.f_number, PINHOLE_F_NUMBER)), blades, rotation_rad)
-    finder = pupil_finder(prescription, lens.film_distance_mm, iris)
+    finder = pupil_finder(prescription, lens.film_distance_mm, iris, threads)
 
     # Upside down on the physical film, and no larger than what light reaches.
     low = -np.array([image_mm.left + image_mm.width, image_mm.bottom + image_mm.height])
@@ -78,13 +83,16 @@ def build_lens(
     )
 
 
-def pupil_finder(prescription: Prescription, film_distance_mm: float, iris: Iris) -> PupilFinder:
+def pupil_finder(
+    prescription: Prescription, film_distance_mm: float, iris: Iris, threads: int = 1
+) -> PupilFinder:
     figures = first_order(prescription)
     opening = iris.radius_mm / figures.widest_stop_radius_mm
     return PupilFinder(
         surfaces=surface_table(prescription, film_distance_mm, iris),
         exit_pupil_z_mm=(film_distance_mm - figures.exit_pupil_mm) or 1e-6,
         typical_sine=min(0.5 * opening / figures.f_number, 0.9),
+        threads=threads,
     )
 
 

@@ -12,11 +12,13 @@ import numpy as np
 from ..kernels.cameras.lens_tables import PUPIL_CORNERS
 from ..kernels.cameras.pupil_search import PupilProbe, find_clearest, find_edges
 from .camera_surfaces import chroma_of, trace_from_film
+from .workers import Workers
 
 BLUE_CHROMA, RED_CHROMA = chroma_of([430.0, 660.0]).tolist()
 SAFETY_MARGIN = 1.003
 LARGEST_GROWTH = 2.0
 DARK_REACH = 0.995
+LEAST_PROBES_A_THREAD = 64
 
 
 class Pupils(NamedTuple):
@@ -31,6 +33,7 @@ class PupilFinder:
     surfaces: np.ndarray
     exit_pupil_z_mm: float  # These two are paraxial, and only start the search.
     typical_sine: float
+    threads: int
 
     def clearest(
         self, film_mm: np.ndarray, iris_only: np.ndarray | bool = False
@@ -104,10 +107,17 @@ class PupilFinder:
         iris_only: np.ndarray | bool = False,
     ) -> np.ndarray:
         """The multiple of each spoke at which the pupil ends. 1 where there is no pupil."""
-        x, y = (np.ascontiguousarray(part, np.float32) for part in (spokes.real, spokes.imag))
+        probes = _probes(film_mm, centre, chroma, iris_only)
+        rows = spokes.reshape(len(probes), -1)
+        x, y = (np.ascontiguousarray(part, np.float32) for part in (rows.real, rows.imag))
         scales = np.empty_like(x)
-        find_edges(self.surfaces, _probes(film_mm, centre, chroma, iris_only), x, y, scales)
-        return np.where(scales > 0, scales, 1.0)
+
+        def search(start: int, end: int) -> None:
+            find_edges(self.surfaces, *(part[start:end] for part in (probes, x, y, scales)))
+
+        with Workers(self.threads) as workers:
+            workers.over_range(search, len(probes), LEAST_PROBES_A_THREAD)
+        return np.where(scales > 0, scales, 1.0).reshape(spokes.shape)
 
 
 def _probes(

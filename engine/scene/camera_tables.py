@@ -18,7 +18,7 @@ SMALLEST_FOOTPRINT = 1e-12
 NEAREST_FOCUS = 1e-5
 
 
-class Raster(Protocol):
+class CameraSettings(Protocol):
     """The part of the render settings that a camera needs."""
 
     @property
@@ -29,9 +29,11 @@ class Raster(Protocol):
     def pixel_filter(self) -> PixelFilter: ...
     @property
     def filter_width_px(self) -> float: ...
+    @property
+    def threads(self) -> int: ...
 
 
-def build_camera(description: CameraDescription, settings: Raster) -> Camera:
+def build_camera(description: CameraDescription, settings: CameraSettings) -> Camera:
     frame = frame_on_film(description, description.frame_aspect or settings.width / settings.height)
     if not (frame.width and frame.height and math.isfinite(sum(frame))):
         raise SeidelError("The camera's field of view is empty. Widen it in the camera's settings.")
@@ -61,7 +63,7 @@ def build_camera(description: CameraDescription, settings: Raster) -> Camera:
         or (description.projection is Projection.PERSPECTIVE and description.aperture_radius > 0),
         aperture=_thin_lens_aperture(description),
         focus_distance=max(description.focus_distance, NEAREST_FOCUS),
-        lens=_real_lens(description, frame, sampled),
+        lens=_real_lens(description, frame, sampled, settings.threads),
         film_radius=fisheye_film_radius(description),
         fisheye_polynomial=[-term for term in description.panorama.polynomial],
         filter=pixel_filter,
@@ -78,10 +80,13 @@ def _thin_lens_aperture(description: CameraDescription) -> Aperture:
     )
 
 
-def _real_lens(description: CameraDescription, frame: Rectangle, sampled: Rectangle) -> Lens:
+def _real_lens(
+    description: CameraDescription, frame: Rectangle, sampled: Rectangle, threads: int
+) -> Lens:
     if description.projection is not Projection.LENS:
         return Lens()
     if description.lens is None:
         raise SeidelError("The camera has no lens. Pick a preset or import one.")
     iris = description.blades, description.blade_rotation_rad
-    return build_lens(description.lens, *iris, sampled, math.hypot(frame.width, frame.height))
+    diagonal_mm = math.hypot(frame.width, frame.height)
+    return build_lens(description.lens, *iris, sampled, diagonal_mm, threads)

@@ -25,8 +25,10 @@ def through(lens, f_number=0.0, focus_mm=np.inf, auto_exposure=True, unit_mm=100
     return CameraDescription(projection=Projection.LENS, lens=real_lens, **camera)
 
 
-def built(description, size=(96, 64), pixel_filter=PixelFilter.BOX, width_px=1.5):
-    settings = RenderSettings(*size, pixel_filter=pixel_filter, filter_width_px=width_px)
+def built(description, size=(96, 64), pixel_filter=PixelFilter.BOX, width_px=1.5, threads=1):
+    settings = RenderSettings(
+        *size, pixel_filter=pixel_filter, filter_width_px=width_px, threads=threads
+    )
     return build_camera(description, settings)
 
 

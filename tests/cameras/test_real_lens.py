@@ -325,3 +325,12 @@ def test_a_lens_of_128_surfaces_is_traced():
     plates = (Surface(0.0, 0.1, 14.0, CROWN), Surface(0.0, 0.1, 14.0)) * 63
     camera = built(through(Prescription(plates + SINGLET.surfaces)))
     assert shoot(camera, 48, 32)["weight"].mean() == pytest.approx(1, abs=0.02)
+
+
+@pytest.mark.parametrize("preset", ["FISHEYE_10", "ANAMORPHIC_40"])
+def test_camera_rays_do_not_depend_on_how_many_threads_found_the_pupils(preset):
+    pixels = np.mgrid[0:96:5, 0:64:5]
+    alone, shared = (shoot(built(through(preset), threads=n), *pixels, 16) for n in (1, 5))
+    assert alone["weight"].any()
+    for field in "origin", "direction", "weight":
+        np.testing.assert_array_equal(alone[field], shared[field])
