@@ -27,6 +27,7 @@ def sampling_settings(scene: Any, width: int, height: int) -> RenderSettings:
         filter_width_px=settings.filter_width,
         adaptive_threshold=settings.adaptive_threshold if settings.use_adaptive_sampling else 0.0,
         transparent_film=scene.render.film_transparent,
+        transparent_glass_roughness=_transparent_glass_roughness(scene),
         threads=scene.render.threads,
         photons_per_pass=settings.photons_per_pass,
         first_radius=settings.photon_radius,
@@ -42,7 +43,15 @@ def final_settings(scene: Any, view_layer: Any, width: int, height: int) -> Rend
         sample_offset=scene.seidel.sample_offset,
         time_limit_s=scene.seidel.time_limit,
         passes=passes.to_render(scene, view_layer),
+        pass_alpha_threshold=view_layer.pass_alpha_threshold,
     )
+
+
+def _transparent_glass_roughness(scene: Any) -> float | None:
+    """Film > Transparent Glass, a setting that belongs to the Cycles add-on."""
+    is_on = hasattr(scene, "cycles") and scene.cycles.film_transparent_glass
+    is_seen = is_on and scene.render.film_transparent
+    return scene.cycles.film_transparent_roughness if is_seen else None
 
 
 def film_gain(scene: Any) -> np.ndarray:

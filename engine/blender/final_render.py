@@ -80,7 +80,7 @@ def _render_view(engine: Any, depsgraph: Any, session: Session) -> None:
     show_status("Exporting")
     description = session.exporter.export_frame(engine, depsgraph, settings)
     if not engine.is_preview:
-        _list_unsupported(engine, depsgraph, session.exporter.notes)
+        unsupported.report(engine, depsgraph, session.exporter.notes)
     if engine.test_break() or not precompile.wait(show_status, engine.test_break):
         return
     show_status("Building")
@@ -106,19 +106,6 @@ def _render_view(engine: Any, depsgraph: Any, session: Session) -> None:
         _write(result, passes.COMBINED.name, picture)
         for output in outputs:
             _write(result, output.name, read(output.source))
-
-
-def _list_unsupported(engine: Any, depsgraph: Any, export_notes: list[str]) -> None:
-    notes = list(export_notes)
-    if depsgraph.scene_eval.seidel.use_denoising and not denoise.is_available():
-        notes.append(denoise.UNAVAILABLE)
-    if missing := passes.missing(depsgraph.view_layer_eval):
-        notes.append(f"These passes are not rendered: {', '.join(missing)}")
-    unsupported.remember(depsgraph, notes)
-    for note in notes:
-        print(f"Seidel: {note}")
-    if notes:
-        engine.report({"WARNING"}, "Seidel approximated or left out something: see the Render tab")
 
 
 @contextmanager

@@ -3,6 +3,8 @@
 from collections.abc import Iterable
 from typing import Any
 
+from . import denoise, passes
+
 MAX_NAMES = 3
 
 _by_scene: dict[int, dict[str, list[str]]] = {}
@@ -27,6 +29,20 @@ def _subject(names: list[str]) -> str:
     listed = ", ".join(f'"{name}"' for name in names[:MAX_NAMES])
     more = f" and {len(names) - MAX_NAMES} more" if len(names) > MAX_NAMES else ""
     return f"Object{'s' * (len(names) > 1)} {listed}{more}: "
+
+
+def report(engine: Any, depsgraph: Any, export_notes: list[str]) -> None:
+    """Tells the log and the Render tab what a final render approximates or leaves out."""
+    notes = list(export_notes)
+    if depsgraph.scene_eval.seidel.use_denoising and not denoise.is_available():
+        notes.append(denoise.UNAVAILABLE)
+    if missing := passes.missing(depsgraph.view_layer_eval):
+        notes.append(f"These passes are not rendered: {', '.join(missing)}")
+    remember(depsgraph, notes)
+    for note in notes:
+        print(f"Seidel: {note}")
+    if notes:
+        engine.report({"WARNING"}, "Seidel approximated or left out something: see the Render tab")
 
 
 def remember(depsgraph: Any, lines: list[str]) -> None:

@@ -55,7 +55,10 @@ class RenderSettings:
     filter_width_px: float = 1.5
     adaptive_threshold: float = 0.0  # 0 for none.
     transparent_film: bool = False
+    # On a transparent film, glass up to this roughness lets the film show through. None for none.
+    transparent_glass_roughness: float | None = None
     passes: frozenset[Pass] = frozenset()  # Besides COMBINED.
+    pass_alpha_threshold: float = 0.5  # Data passes look through surfaces less opaque than this.
     threads: int = 1
     photons_per_pass: int = 0  # These three are for PHOTON; 0 is automatic.
     first_radius: float = 0.0
