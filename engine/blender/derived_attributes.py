@@ -7,24 +7,19 @@ import numpy as np
 
 from ..kernels.kinds import AttributeDomain
 from ..scene.description import Attribute, AttributeKey, AttributeKind
+from .arrays import read
 
 # Users cannot give an attribute a name that starts with a dot.
 POINTINESS = AttributeKey(AttributeKind.NAMED, ".pointiness")
 ISLAND_NUMBER = AttributeKey(AttributeKind.NAMED, ".island")
 
 
-def _read(collection: Any, field: str, dtype: type = np.float32, channels: int = 3) -> np.ndarray:
-    values: np.ndarray = np.empty((len(collection), channels), dtype)
-    collection.foreach_get(field, values.ravel())
-    return values
-
-
 def _positions(mesh: Any) -> np.ndarray:
-    return _read(mesh.attributes["position"].data, "vector")
+    return read(mesh.attributes["position"].data, "vector", np.float32, 3)
 
 
 def _edges(mesh: Any) -> np.ndarray:
-    return _read(mesh.attributes[".edge_verts"].data, "value", np.int32, 2)
+    return read(mesh.attributes[".edge_verts"].data, "value", np.int32, 2)
 
 
 def _unit(vectors: np.ndarray) -> np.ndarray:
@@ -45,7 +40,7 @@ def _pointiness(mesh: Any) -> np.ndarray:
     def sums(owners: np.ndarray, vectors: np.ndarray) -> np.ndarray:
         return np.column_stack([np.bincount(owners, column, count) for column in vectors.T])
 
-    normals = _unit(sums(welded, _read(mesh.vertex_normals, "vector")))
+    normals = _unit(sums(welded, read(mesh.vertex_normals, "vector", np.float32, 3)))
     degrees = np.bincount(start, minlength=count)
     along_edges = sums(start, _unit(positions[end] - positions[start]))
     cosines = (normals * along_edges).sum(axis=1) / degrees.clip(1)

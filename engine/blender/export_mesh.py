@@ -1,7 +1,4 @@
-"""Evaluated meshes as arrays.
-
-Every array is read in the property's own dtype: any other takes a path a hundred times slower.
-"""
+"""Evaluated meshes as arrays."""
 
 import hashlib
 from collections.abc import Collection
@@ -11,6 +8,7 @@ import numpy as np
 
 from ..kernels.kinds import AttributeDomain
 from ..scene.description import Attribute, AttributeKey, AttributeKind, Mesh
+from .arrays import read
 from .derived_attributes import derived_attributes
 from .tangents import corner_tangents
 
@@ -35,12 +33,6 @@ FIELDS: dict[str, tuple[str, type, int]] = {
 }
 # With the faces' sizes and any custom normals, these decide the triangles and their normals.
 SHAPE_ATTRIBUTES = ("position", ".corner_vert", "material_index", "sharp_face", "sharp_edge")
-
-
-def read(collection: Any, field: str, dtype: type, channels: int = 1) -> np.ndarray:
-    values: np.ndarray = np.empty((len(collection), channels), dtype)
-    collection.foreach_get(field, values.ravel())
-    return values
 
 
 def read_attribute(attribute: Any) -> np.ndarray:

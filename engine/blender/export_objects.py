@@ -174,6 +174,8 @@ class ObjectExport:
             color=look.color,
             link_set=self._links.link_set(look.receivers),
             lit_by=lit_by,
+            terminator_geometry_offset=look.terminator_geometry_offset,
+            terminator_shading_offset=look.terminator_shading_offset,
         )
 
     def _moving(self, moves: motion.Motion, kept: np.ndarray) -> np.ndarray | None:

@@ -6,7 +6,8 @@ from typing import Any
 import numpy as np
 
 from ..scene.description import Mesh
-from .export_mesh import digest, packed_normals, read, read_attribute
+from .arrays import read
+from .export_mesh import digest, packed_normals, read_attribute
 from .tangents import unit
 
 TUBE_SIDES = 3

@@ -7,6 +7,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ..kernels.kinds import RayKind
+from ..scene.description import SceneObject
+from .arrays import read
 
 # Curves, text and metaballs are absent: Blender presents their surfaces as mesh instances.
 GEOMETRY_TYPES = {"MESH", "CURVES", "POINTCLOUD"}
@@ -25,6 +27,8 @@ class Look(NamedTuple):
     pass_index: int
     color: tuple[float, float, float, float]
     receivers: Any  # The light linking collection, if any.
+    terminator_geometry_offset: float
+    terminator_shading_offset: float
 
 
 @dataclass(slots=True)
@@ -69,22 +73,22 @@ def survey(depsgraph: Any) -> Survey:
             sources.append(_source(instance, masking_layer))
         source_of.append(number)
 
-    random_ids = np.empty(len(source_of), np.uint32)
-    if len(real) < len(source_of):
-        depsgraph.object_instances.foreach_get("random_id", random_ids)
+    count = len(source_of)
+    random_ids = np.empty(count, np.uint32)
+    if len(real) < count:
+        random_ids = read(depsgraph.object_instances, "random_id", np.uint32, count=count).ravel()
     random_ids[real] = _hash_names([sources[source_of[index]].name for index in real])
     return Survey(
         sources=sources,
         source_of=np.array(source_of, np.int32),
-        to_world=instance_matrices(depsgraph, len(source_of)),
+        to_world=instance_matrices(depsgraph, count),
         random=(random_ids / _UINT32_MAX).astype(np.float32),
     )
 
 
 def instance_matrices(depsgraph: Any, count: int) -> np.ndarray:
-    columns = np.empty((count, 4, 4), np.float32)
-    depsgraph.object_instances.foreach_get("matrix_world", columns.ravel())
-    return np.ascontiguousarray(columns.transpose(0, 2, 1))
+    columns = read(depsgraph.object_instances, "matrix_world", np.float32, 16, count)
+    return np.ascontiguousarray(columns.reshape(-1, 4, 4).transpose(0, 2, 1))
 
 
 def _source(instance: Any, masking_layer: Any) -> Source:
@@ -106,11 +110,21 @@ def _source(instance: Any, masking_layer: Any) -> Source:
         color=obj.color[:],
         receivers=owner.light_linking.receiver_collection
         or parent.light_linking.receiver_collection,
+        terminator_geometry_offset=_terminator_offset(obj, "geometry"),
+        terminator_shading_offset=_terminator_offset(obj, "shading"),
     )
     shows_particles = instance.show_particles and not instance.is_instance
     return Source(
         owner.name, obj.type, obj.data, owner, parent, look, instance.show_self, shows_particles
     )
+
+
+def _terminator_offset(obj: Any, kind: str) -> float:
+    """Early in Blender 4 the setting belongs to the Cycles add-on, which may be off."""
+    name = f"shadow_terminator_{kind}_offset"
+    holder = obj if hasattr(obj, name) else getattr(obj, "cycles", None)
+    offset = getattr(holder, name, getattr(SceneObject, f"terminator_{kind}_offset"))
+    return round(offset, 6)  # Blender's 0.1 is single precision, and must equal our default.
 
 
 def _visibility(obj: Any) -> RayKind:

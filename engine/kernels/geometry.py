@@ -46,6 +46,8 @@ class SceneObject(Struct):
     is_holdout: bool
     is_shadow_catcher: bool
     is_closed: bool  # It has an inside, so it can hold a medium.
+    terminator_geometry_offset: float
+    terminator_shading_offset: float
     color: Float4
 
 

@@ -73,6 +73,9 @@ class SceneObject:
     # Light linking: an emitter lights the objects whose `lit_by` has bit `link_set`. 0 is unlinked.
     link_set: int = 0
     lit_by: int = EVERY_LINK_SET
+    # Blender's Shadow Terminator settings, which hide the facets of a coarse, smooth-shaded mesh.
+    terminator_geometry_offset: float = 0.1
+    terminator_shading_offset: float = 0.0
 
 
 @dataclass(frozen=True, eq=False)

@@ -19,6 +19,10 @@ from .description import AttributeKey, Mesh, SceneDescription
 # baked into the world's tree. So are the copies of small meshes, up to this many triangles in all.
 _BAKED_COPY_TRIANGLES = 131072
 _SMALL_MESH_TRIANGLES = 1024
+_COPIED_OBJECT_FIELDS = (
+    "visibility", "link_set", "pass_index", "lit_by", "color", "is_holdout", "is_shadow_catcher",
+    "terminator_geometry_offset", "terminator_shading_offset",
+)  # fmt: skip
 
 _is_closed: weakref.WeakKeyDictionary[Mesh, bool] = weakref.WeakKeyDictionary()
 
@@ -99,9 +103,7 @@ def _pack_objects(description: SceneDescription, meshes: dict[Mesh, int]) -> np.
     objects = packed.SceneObject.zeros(len(description.objects))
     if not len(objects):
         return objects
-    for name in "visibility", "link_set", "pass_index", "lit_by", "color":
-        objects[name] = [getattr(owner, name) for owner in description.objects]
-    for name in "is_holdout", "is_shadow_catcher":
+    for name in _COPIED_OBJECT_FIELDS:
         objects[name] = [getattr(owner, name) for owner in description.objects]
     objects["mesh"] = [meshes[owner.mesh] for owner in description.objects]
     objects["is_closed"] = np.array([_is_closed[mesh] for mesh in meshes])[objects["mesh"]]

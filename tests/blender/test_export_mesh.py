@@ -5,7 +5,9 @@ import pytest
 
 bpy = pytest.importorskip("bpy")
 from seidel.engine.blender import stand_ins
-from seidel.engine.blender.export_mesh import NORMAL_SCALE, MeshSource, read
+from seidel.engine.blender.arrays import read
+from seidel.engine.blender.export import SceneExporter
+from seidel.engine.blender.export_mesh import NORMAL_SCALE, MeshSource
 from seidel.engine.kernels.kinds import AttributeDomain
 from seidel.engine.scene.description import AttributeKey, AttributeKind
 from studio import build
@@ -132,3 +134,21 @@ def test_stand_ins_have_the_area_of_what_they_replace():
     balls = stand_ins.Balls("Points", points, radii).triangulated()
     assert surface_area_and_outwardness(tubes) == (pytest.approx(4 * 2 * np.pi * 0.1, 1e-3), True)
     assert surface_area_and_outwardness(balls) == (pytest.approx(5 * 4 * np.pi * 0.01, 1e-3), True)
+
+
+@pytest.mark.parametrize(
+    ("field", "dtype", "code"), [("loops", np.uint32, "I"), ("material_index", np.int32, "i")]
+)
+def test_integers_are_read_as_the_c_type_that_blender_copies_in_bulk(scene, field, dtype, code):
+    triangles = build.plane(build.diffuse()).loop_triangles
+    assert read(triangles, field, dtype, 3 if field == "loops" else 1).data.format == code
+
+
+def test_terminator_offsets_are_exported_and_an_untouched_object_has_the_defaults(scene):
+    build.place(build.plane(build.diffuse())).name = "Untouched"
+    changed = build.place(build.plane(build.diffuse()))
+    holder = changed if hasattr(changed, "shadow_terminator_shading_offset") else changed.cycles
+    holder.shadow_terminator_geometry_offset, holder.shadow_terminator_shading_offset = 0.3, 0.7
+    objects = SceneExporter().update(bpy.context.evaluated_depsgraph_get(), None).objects
+    offsets = {o.name: (o.terminator_geometry_offset, o.terminator_shading_offset) for o in objects}
+    assert offsets == {"Untouched": (0.1, 0.0), changed.name: (0.3, 0.7)}
