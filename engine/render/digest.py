@@ -1,21 +1,26 @@
-"""A name for what a render shows, the same in every run of Blender and on every machine.
+"""A name for what a render shows, the same in every run, on every machine and in every release.
 
-A pickle would not do. Its bytes depend on the order of sets, on which objects are shared, and on
-materials that earlier frames have left in the list.
+It is the hash of a text that spells the scene out under the names of `stored_names`. A pickle
+would not do. Its bytes depend on the code's own names, on the order of sets, on which objects are
+shared, and on materials that earlier frames have left in the list.
 """
 
 import dataclasses
 import enum
+import functools
 import hashlib
 import weakref
 from collections.abc import Mapping, Set
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
-from ..scene.description import Lamp, Mesh, SceneDescription, SceneObject
-from ..scene.material import Image, MaterialDescription
-from ..scene.material_expressions import Expression
+from ..kernels.kinds import RayKind
+from ..scene.description import Mesh, SceneDescription
+from ..scene.material import DEFAULTS, Image, MaterialDescription
+from ..scene.material_expressions import Expression, expression
+from .stored_names import BY_NAME, BY_POSITION, LEFT_OUT, MEMBERS, SHADER_INPUTS
 
 _PLAIN = {int, float, bool, str, bytes, type(None)}
 # These never change, and an animation brings the same ones back frame after frame.
@@ -24,13 +29,13 @@ _known: weakref.WeakKeyDictionary[Any, str] = weakref.WeakKeyDictionary()
 
 def scene_digest(description: SceneDescription) -> str:
     """Renaming things leaves it as it is, and so do materials that nothing uses."""
-    materials = description.materials
+    materials: Any = description.materials
     objects = [
-        _fields(owner) | {"materials": [materials[index] for index in owner.materials]}
+        replace(owner, materials=tuple(materials[index] for index in owner.materials))
         for owner in description.objects
     ]
-    resolved = {"objects": objects, "world": materials[description.world], "materials": None}
-    return digest(_fields(description) | resolved)
+    resolved: Any = {"objects": objects, "world": materials[description.world], "materials": None}
+    return digest(replace(description, **resolved))
 
 
 def digest(value: Any) -> str:
@@ -41,8 +46,8 @@ def _text(value: Any) -> str:
     if type(value) in _PLAIN:
         return repr(value)
     if isinstance(value, enum.Enum):
-        return f"<{value.name}>"
-    if isinstance(value, tuple | list):
+        return f"<{_member_name(value)}>"
+    if type(value) in (tuple, list):
         return f"[{','.join(map(_text, value))}]"
     if isinstance(value, np.generic):
         return repr(value.item())
@@ -54,23 +59,72 @@ def _text(value: Any) -> str:
         return f"{{{','.join(sorted(map(_text, items)))}}}"
     if isinstance(value, Mesh | Image | MaterialDescription | Expression):
         if value not in _known:
-            _known[value] = digest(_contents(value))
+            _known[value] = digest(_stored(value))
         return _known[value]
-    return _text(_fields(value))
+    return _text(_stored(value))
 
 
-def _contents(value: Mesh | Image | MaterialDescription | Expression) -> Any:
-    if isinstance(value, Expression):
-        return value.op, value.inputs, value.mode, value.data
-    if isinstance(value, MaterialDescription):
-        for expression in value.expressions:  # Inputs first, so a long chain does not recurse.
-            _text(expression)
-        return _fields(value) | {"shaders": value.inputs}
-    return _fields(value)
+def _stored(record: Any) -> dict[str, Any] | list[Any]:
+    """A record's listed fields, and those of its others that differ from their defaults."""
+    if isinstance(record, MaterialDescription):
+        record = _with_stored_shaders(record)
+    kind: type = type(record)
+    names = BY_POSITION.get(kind) or BY_NAME.get(kind, {})
+    listed = {stored: getattr(record, name) for name, stored in names.items()}
+    added = {
+        name: getattr(record, name)
+        for name, default in _added_fields(kind).items()
+        if not _is_default(getattr(record, name), default)
+    }
+    if kind in BY_POSITION:
+        return [*listed.values(), added] if added else [*listed.values()]
+    return listed | added
 
 
-def _fields(value: Any) -> dict[str, Any]:
-    fields = {field.name: getattr(value, field.name) for field in dataclasses.fields(value)}
-    if isinstance(value, Mesh | SceneObject | Lamp | MaterialDescription):
-        del fields["name"]
-    return fields
+@functools.cache
+def _added_fields(kind: Any) -> dict[str, Any]:
+    """Each field that `stored_names` does not mention, and its default or `MISSING`."""
+    if kind is Expression:
+        return {}
+    if dataclasses.is_dataclass(kind):
+        defaults = {
+            field.name: field.default_factory()
+            if callable(field.default_factory)
+            else field.default
+            for field in dataclasses.fields(kind)
+        }
+    else:
+        defaults = dict.fromkeys(kind._fields, dataclasses.MISSING) | kind._field_defaults
+    mentioned = {name for table in (BY_NAME, BY_POSITION, LEFT_OUT) for name in table.get(kind, ())}
+    return {name: default for name, default in defaults.items() if name not in mentioned}
+
+
+def _is_default(value: Any, default: Any) -> bool:
+    if default is dataclasses.MISSING:
+        return False
+    is_numeric = isinstance(value, int | float | tuple)  # Then 1 and 1.0 are the same.
+    return (is_numeric and np.array_equal(value, default)) or _text(value) == _text(default)
+
+
+def _with_stored_shaders(material: MaterialDescription) -> MaterialDescription:
+    for each in material.expressions:  # Inputs first, so that a long chain does not recurse.
+        _text(each)
+
+    def stored(inputs: Mapping[str, Expression]) -> dict[str, Expression]:
+        return {
+            SHADER_INPUTS.get(name, name): value
+            for name, value in inputs.items()
+            if name in SHADER_INPUTS or value is not expression(DEFAULTS.get(name, 0))
+        }
+
+    return replace(material, shaders=[(kind, stored(inputs)) for kind, inputs in material.inputs])
+
+
+def _member_name(member: enum.Enum) -> str:
+    names = MEMBERS.get(type(member), {})
+    if not isinstance(member, RayKind):
+        return names.get(member.name, member.name)
+    # Things are visible by default, so a kind of ray that is not listed counts where it is off.
+    shown = [stored for name, stored in names.items() if RayKind[name] in member]
+    hidden = [f"-{kind.name}" for kind in RayKind.ALL & ~member if kind.name not in names]
+    return "|".join((["ALL"] if len(shown) == len(names) else shown or ["None"]) + hidden)
