@@ -2,12 +2,18 @@
 
 import enum
 import math
+import os
 import pickle
+import re
+import time
 from typing import Annotated, NamedTuple
 
+import llvmlite.binding as llvm
 import numpy as np
 import pytest
 
+from seidel.engine import compiler_packages
+from seidel.engine.errors import SeidelError
 from seidel.engine.kernels import vector_math
 from seidel.engine.kernels.backend import (
     Array,
@@ -23,12 +29,15 @@ from seidel.engine.kernels.backend import (
     all_lanes,
     any_lane,
     atomic_add,
+    cache,
     count_lanes,
     float_as_bits,
+    fma,
     kernel,
     load_lanes,
     local,
     local_array,
+    machine_code,
     mask_bits,
     prefetch,
     reinterpret,
@@ -38,6 +47,7 @@ from seidel.engine.kernels.backend import (
     view,
     where,
 )
+from seidel.engine.kernels.backend.object_files import imported_symbols
 from seidel.engine.kernels.vector_math import ONE, cos_sin_turns, cross
 
 SQUARES = np.arange(8, dtype=np.int32) ** 2
@@ -184,3 +194,71 @@ def test_kernels_run_where_the_cache_cannot_be_written(tmp_path, monkeypatch):
     (tmp_path / "file").touch()
     monkeypatch.setenv("SEIDEL_CACHE", str(tmp_path / "file" / "kernels"))
     assert caller_of(3)() == 3
+
+
+def test_the_cache_removes_its_own_unused_files_and_no_others(tmp_path, monkeypatch):
+    monkeypatch.setenv("SEIDEL_CACHE", str(tmp_path / "earlier"))
+    caller_of(1)()
+    folder = (tmp_path / "earlier").rename(tmp_path / "later")
+    recent, *unused = folder.iterdir()
+    theirs = [folder / name for name in ("door.code", f"{'a' * 32}.code", "seidel-notes.code")]
+    for path in (*theirs, *unused):
+        path.touch()
+        os.utime(path, (time.time() - 31 * 86400,) * 2)
+    monkeypatch.setenv("SEIDEL_CACHE", str(folder))
+    cache.find_or_make("another kernel", lambda: b"its code")
+    assert all(path.exists() for path in (recent, *theirs))
+    assert unused and not any(path.exists() for path in unused)
+
+
+@pytest.mark.parametrize("package", compiler_packages.VERSIONS)
+def test_another_compiler_does_not_find_the_cached_code(package, tmp_path, monkeypatch):
+    monkeypatch.setenv("SEIDEL_CACHE", str(tmp_path))
+    monkeypatch.setattr(cache, "_toolchain", cache._toolchain.__wrapped__)
+    cache.find_or_make("a kernel", lambda: b"its code")
+    assert cache.find("a kernel") == b"its code"
+    monkeypatch.setitem(compiler_packages.VERSIONS, package, "9.9")
+    assert cache.find("a kernel") is None
+
+
+CALLS_A_MISSING_FUNCTION = """
+    declare void @not_in_any_library(ptr)
+    declare void @free(ptr)
+    define void @seidel_entry(ptr %frame) {
+        call void @not_in_any_library(ptr %frame)
+        call void @free(ptr %frame)
+        ret void
+    }
+"""
+
+
+def test_a_symbol_that_the_system_lacks_is_an_error():
+    code = machine_code.link(llvm.parse_assembly(CALLS_A_MISSING_FUNCTION), [])
+    with pytest.raises(SeidelError, match="call not_in_any_library, which"):
+        machine_code.load(code)
+
+
+@pytest.mark.parametrize("system", ["unknown-linux-gnu", "apple-darwin", "pc-windows-msvc-elf"])
+def test_imported_symbols_are_read_from_each_systems_object_files(system):
+    architecture = machine_code.processor().partition("-")[0]
+    target = llvm.Target.from_triple(f"{architecture}-{system}").create_target_machine()
+    code = target.emit_object(llvm.parse_assembly(CALLS_A_MISSING_FUNCTION))
+    assert sorted(imported_symbols(code)) == ["free", "not_in_any_library"]
+
+
+def test_wide_vectors_use_avx2_where_the_processor_has_it():
+    if "+avx2" not in machine_code.processor():
+        pytest.skip("this processor has no AVX2")
+
+    @kernel
+    def multiply_and_add(out: Array[float], bytes: Array[UInt8]) -> int:
+        result = fma(load_lanes(Float8, out, 0), load_lanes(Float8, bytes, 0), Float8(1.0))
+        store_lanes(out, 0, result)
+        return mask_bits(result > 20)
+
+    out = np.arange(8, dtype=np.float32)
+    assert multiply_and_add(out, np.arange(8, dtype=np.uint8)) == 0b11100000
+    assert out.tolist() == (SQUARES + 1).tolist()
+    module = llvm.parse_bitcode(multiply_and_add._bitcode())
+    assembly = machine_code.target_machine().emit_assembly(module)
+    assert re.search(r"vpmovzxbd.*ymm", assembly) and re.search(r"vfmadd.*ymm", assembly)

@@ -7,17 +7,19 @@ import contextlib
 import functools
 import hashlib
 import os
+import re
 import sys
 import time
 import uuid
 from collections.abc import Callable
 from pathlib import Path
 
-import llvmlite
+from ...compiler_packages import VERSIONS
 
 FOLDER_VARIABLE = "SEIDEL_CACHE"
 CHECK_BOUNDS = os.environ.get("SEIDEL_CHECK_BOUNDS") == "1"  # A bad index then ends the process.
 _UNUSED_DAYS = 30
+_OUR_NAME = re.compile(r"seidel-[0-9a-f]{32}\.code")  # The folder may hold the user's files too.
 _CHECKSUM_BYTES = hashlib.sha256().digest_size
 
 
@@ -27,14 +29,17 @@ def folder() -> Path:
 
 @functools.cache
 def _toolchain() -> bytes:
-    # Each Numba release has its own llvmlite, which is much quicker to import.
-    versions = f"{sys.version_info[:2]} {sys.platform} {llvmlite.__version__} {CHECK_BOUNDS}"
+    versions = f"{sys.version_info[:2]} {sys.platform} {VERSIONS} {CHECK_BOUNDS}"
     sources = sorted(Path(__file__).parent.rglob("*.py"))
     return hashlib.sha256(versions.encode() + b"".join(map(Path.read_bytes, sources))).digest()
 
 
 def _path(key: str) -> Path:
-    return folder() / f"{hashlib.sha256(_toolchain() + key.encode()).hexdigest()[:32]}.code"
+    return _file(hashlib.sha256(_toolchain() + key.encode()).hexdigest())
+
+
+def _file(hex_digits: str) -> Path:
+    return folder() / f"seidel-{hex_digits[:32]}.code"
 
 
 def find(key: str) -> bytes | None:
@@ -58,7 +63,7 @@ def find_or_make(key: str, make: Callable[[], bytes]) -> bytes:
 
 
 def _save(path: Path, contents: bytes) -> None:
-    partial = path.with_name(f"{uuid.uuid4().hex}.code")  # Another Blender may be saving too.
+    partial = _file(uuid.uuid4().hex)  # Another Blender may be saving too.
     with contextlib.suppress(OSError):
         path.parent.mkdir(parents=True, exist_ok=True)
         _remove_unused(path.parent)
@@ -71,6 +76,8 @@ def _save(path: Path, contents: bytes) -> None:
 
 @functools.cache
 def _remove_unused(directory: Path) -> None:
-    for path in directory.glob("*.code"):
-        if time.time() - path.stat().st_mtime > _UNUSED_DAYS * 86400:
-            path.unlink()
+    oldest_kept = time.time() - _UNUSED_DAYS * 86400
+    for path in directory.iterdir():
+        with contextlib.suppress(OSError):  # Another Blender may have removed it first.
+            if _OUR_NAME.fullmatch(path.name) and path.stat().st_mtime < oldest_kept:
+                path.unlink()

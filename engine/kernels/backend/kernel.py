@@ -12,7 +12,9 @@ from typing import Any, Generic, Literal, ParamSpec, TypeVar
 
 import numpy as np
 
-from . import cache, machine_code
+from ... import compiler_packages
+from ...errors import SeidelError
+from . import cache, large_stack
 from .layout import CompoundLayout, Layout, StructBase, compound_layout, layout_of
 from .memory import address_of, aligned_zeros, read, write
 from .vectors import Vector
@@ -21,7 +23,25 @@ Parameters = ParamSpec("Parameters")
 Result = TypeVar("Result")
 Inlining = Literal["", "alwaysinline", "noinline"]
 
-_compiling = threading.RLock()
+_compiling = threading.Lock()
+
+
+def _machine_code() -> ModuleType:
+    """Imported on first use, so that kernels can be defined where llvmlite is not installed."""
+    if problem := compiler_packages.problem():
+        raise SeidelError(problem)
+    compiler_packages.require("llvmlite.binding")
+    from . import machine_code
+
+    return machine_code
+
+
+def _translator() -> ModuleType:
+    """Imported on first use, since Numba is slow to import and a cached kernel does not need it."""
+    compiler_packages.require("numba")
+    from .frontend import translate
+
+    return translate
 
 
 def is_struct(layout: Layout) -> bool:
@@ -54,11 +74,7 @@ class Kernel(Generic[Parameters, Result]):
     def load(self) -> Callable[[int], None]:
         """Make this kernel ready to call, compiling it unless the cache has it."""
         if self._entry_point is None:
-            code = cache.find(self._program_key)
-            if code is None:
-                with _compiling:
-                    code = cache.find_or_make(self._program_key, self._compile)
-            self._entry_point = machine_code.load(code)
+            self._entry_point = large_stack.call(lambda: _machine_code().load(self._object_code()))
         return self._entry_point
 
     def is_compiled(self) -> bool:
@@ -135,19 +151,21 @@ class Kernel(Generic[Parameters, Result]):
     @cached_property
     def _program_key(self) -> str:
         bodies = [callee._body_key for callee in self._reachable.values()]
-        return " ".join([machine_code.processor(), *bodies])
+        return " ".join([_machine_code().processor(), *bodies])
+
+    def _object_code(self) -> bytes:
+        if code := cache.find(self._program_key):
+            return code
+        with _compiling:
+            return cache.find_or_make(self._program_key, self._compile)
 
     def _bitcode(self) -> bytes:
-        from .frontend.translate import translate  # Numba is slow to import, and rarely needed.
-
-        key = f"{machine_code.processor()} bitcode {self._body_key}"
-        return cache.find_or_make(key, lambda: translate(self))
+        key = f"{_machine_code().processor()} bitcode {self._body_key}"
+        return cache.find_or_make(key, lambda: _translator().translate(self))
 
     def _compile(self) -> bytes:
-        from .frontend.translate import entry_module
-
         bodies = [callee._bitcode() for callee in self._reachable.values()]
-        return machine_code.link(entry_module(self), bodies)
+        return _machine_code().link(_translator().entry_module(self), bodies)
 
 
 def _digest(contents: bytes) -> str:

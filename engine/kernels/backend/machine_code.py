@@ -11,6 +11,9 @@ from collections.abc import Callable, Iterable
 
 import llvmlite.binding as llvm
 
+from ...errors import SeidelError
+from .object_files import imported_symbols
+
 ENTRY_SYMBOL = "seidel_entry"
 _engines: list[llvm.ExecutionEngine] = []  # They own the loaded code.
 
@@ -66,6 +69,13 @@ def link(entry: llvm.ModuleRef, bodies: Iterable[bytes]) -> bytes:
 def load(object_code: bytes) -> Callable[[int], None]:
     """The entry point, which takes a frame's address and runs without the GIL."""
     engine = llvm.create_mcjit_compiler(llvm.parse_assembly(""), target_machine())
+    # LLVM ends the process over a symbol that it cannot find. It searches the process's
+    # libraries only once an engine exists, so this check cannot come earlier.
+    if missing := [n for n in imported_symbols(object_code) if not llvm.address_of_symbol(n)]:
+        raise SeidelError(
+            f"Seidel's kernels call {', '.join(missing)}, which this system's C library lacks. "
+            "Update the system, or use an official build of Blender."
+        )
     engine.add_object_file(llvm.ObjectFileRef.from_data(object_code))
     engine.finalize_object()
     _engines.append(engine)
