@@ -1,7 +1,11 @@
 """Seidel's development commands. Each one sets up whatever it needs.
 
-Blender is the program named by $BLENDER, else PyPI's `bpy` wheel, else (Linux on arm64) Debian's
-build in a root of its own. $SEIDEL_DEBIAN picks that root's suite: sid, or trixie for Blender 4.3.
+Blender is the program named by $BLENDER, else PyPI's `bpy` wheel, else (on Linux, where that wheel
+or its Python cannot be had) Debian's build in a root of its own. $SEIDEL_DEBIAN asks for Debian's
+and picks its suite: sid, or trixie for Blender 4.3.
+
+`test` and `run` take `--platform windows` as their first argument. On Linux they then use the `bpy`
+wheel for Windows, under Wine.
 """
 
 import argparse
@@ -21,6 +25,17 @@ def run_all(folder: str, names: list[str]) -> None:
         blender.run_python(script)
 
 
+def split_platform(arguments: list[str]) -> tuple[bool, list[str]]:
+    """Whether the arguments start with `--platform windows`, and the rest of them."""
+    parser = argparse.ArgumentParser("dev.py")
+    parser.add_argument("--platform", choices=["windows"])
+    if not arguments or arguments[0].partition("=")[0] != "--platform":
+        return False, arguments
+    count = 1 if "=" in arguments[0] else 2
+    parser.parse_args(arguments[:count])
+    return True, arguments[count:]
+
+
 def demo(arguments: list[str]) -> None:
     """render the demo scene and print the image's path"""
     blender.run_python(ROOT / "examples" / "demo.py", *arguments)
@@ -28,7 +43,8 @@ def demo(arguments: list[str]) -> None:
 
 def test(arguments: list[str]) -> None:
     """run the tests in a real Blender; arguments go to pytest"""
-    blender.run_python("-m", "pytest", *arguments, cwd=ROOT)
+    on_windows, arguments = split_platform(arguments)
+    blender.run_python("-m", "pytest", *arguments, cwd=ROOT, on_windows=on_windows)
 
 
 def bench(names: list[str]) -> None:
@@ -43,9 +59,10 @@ def gallery(names: list[str]) -> None:
 
 def run(arguments: list[str]) -> None:
     """run SCRIPT [ARGUMENT ...] in Blender, with `seidel` and `studio` importable"""
+    on_windows, arguments = split_platform(arguments)
     if not arguments:
         sys.exit("Name the script to run.")
-    blender.run_python(*arguments)
+    blender.run_python(*arguments, on_windows=on_windows)
 
 
 COMMANDS = {

@@ -8,12 +8,22 @@ import subprocess
 import sys
 from pathlib import Path
 
-from . import debian
-from .system import CACHE, ROOT, Command, apt_install, call, environment, output, pip_install
+from . import debian, wine
+from .system import (
+    CACHE,
+    REQUIREMENTS,
+    ROOT,
+    WHEEL_PYTHON,
+    Command,
+    apt_install,
+    call,
+    environment,
+    output,
+    pip_install,
+)
 
 LAUNCHER = ROOT / "scripts" / "launch.py"
-REQUIREMENTS = ROOT / "scripts" / "requirements.txt"
-WHEEL_PYTHONS = ("3.13", "3.11")  # The versions for which `bpy` is published, best first.
+WHEEL_PYTHONS = (WHEEL_PYTHON, "3.11")  # The versions for which some `bpy` is published.
 WHEEL_LIBRARIES = (
     *("libx11-6", "libxext6", "libxfixes3", "libxi6", "libxrender1", "libxxf86vm1"),
     *("libxkbcommon0", "libsm6", "libgl1"),
@@ -26,18 +36,25 @@ DESCRIBE_PYTHON = (
 )
 
 
-def run_python(*arguments: "str | Path", cwd: "Path | None" = None) -> None:
+def run_python(*arguments: str | Path, cwd: Path | None = None, on_windows: bool = False) -> None:
     """As `python SCRIPT ...` or `python -m MODULE ...`, but with a real `bpy`."""
-    if program := os.environ.get("BLENDER"):
-        prefix = []
-    elif sys.platform == "linux" and platform.machine() != "x86_64":
-        prefix = debian.enter(os.environ.get("SEIDEL_DEBIAN", "sid"), cwd or Path.cwd())
-        program = "blender"
+    cwd = cwd or Path.cwd()
+    launch = [LAUNCHER, "--", *arguments]
+
+    def run_program(prefix: Command, program: str) -> None:
+        command = [*prefix, program, *BACKGROUND, "--python", *launch]
+        call(command, cwd, SEIDEL_PACKAGES=str(_packages_for(prefix, program)))
+
+    if on_windows and sys.platform != "win32":
+        if sys.platform != "linux":
+            sys.exit("--platform windows needs Windows or Linux.")
+        wine.run_python(launch, cwd)
+    elif program := os.environ.get("BLENDER"):
+        run_program([], program)
+    elif python := _wheel_python():
+        call([python, *launch], cwd)
     else:
-        call([_wheel_python(), LAUNCHER, "--", *arguments], cwd)
-        return
-    command = [*prefix, program, *BACKGROUND, "--python", LAUNCHER, "--", *arguments]
-    call(command, cwd, SEIDEL_PACKAGES=str(_packages_for(prefix, program)))
+        run_program(debian.enter(debian.blender_root(), cwd), "blender")
 
 
 def _packages_for(prefix: Command, program: str) -> Path:
@@ -52,22 +69,29 @@ def _packages_for(prefix: Command, program: str) -> Path:
     return folder
 
 
-def _wheel_python() -> Path:
-    """The interpreter of an environment that has Blender as a module."""
-    version, base = _python_for_wheel()
+def _wheel_python() -> Path | None:
+    """The interpreter of an environment that has Blender as a module; None to use Debian's."""
+    is_linux = sys.platform == "linux"
+    if is_linux and (platform.machine() != "x86_64" or "SEIDEL_DEBIAN" in os.environ):
+        return None
+    version, base = "{}.{}".format(*sys.version_info), sys.executable
+    if version not in WHEEL_PYTHONS:
+        try:
+            version, base = WHEEL_PYTHON, _python_from_uv()
+        except subprocess.CalledProcessError:
+            if not is_linux:
+                raise
+            print(f"uv cannot download Python {WHEEL_PYTHON}, so Debian's Blender is used")
+            return None
     python = environment(f"bpy-{version}", REQUIREMENTS, "bpy", base=base)
-    if sys.platform == "linux":
+    if is_linux:
         attempt = subprocess.run([python, "-c", "import bpy"], capture_output=True, text=True)
         if "cannot open shared object file" in attempt.stderr:
             apt_install(*WHEEL_LIBRARIES)
     return python
 
 
-def _python_for_wheel() -> tuple[str, str]:
-    running = "{}.{}".format(*sys.version_info)
-    if running in WHEEL_PYTHONS:
-        return running, sys.executable
-    version = WHEEL_PYTHONS[0]
-    uv: Command = [environment("uv", Path(os.devnull), "uv"), "-m", "uv", "python"]
-    call([*uv, "install", "--no-bin", version])
-    return version, output([*uv, "find", "--no-project", version]).strip()
+def _python_from_uv() -> str:
+    uv: Command = [environment("uv", None, "uv"), "-m", "uv", "python"]
+    call([*uv, "install", "--no-bin", WHEEL_PYTHON])
+    return output([*uv, "find", "--no-project", WHEEL_PYTHON]).strip()

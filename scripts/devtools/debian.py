@@ -1,13 +1,14 @@
-"""Blender from Debian, in a root folder of its own. Linux on arm64 has no official build."""
+"""Programs from Debian, in root folders of their own, so that the host's release is no matter."""
 
 import os
 import shutil
 import tempfile
+from collections.abc import Sequence
 from pathlib import Path
 
-from .system import CACHE, ROOT, apt_install, as_root, output
+from .system import CACHE, ROOT, apt_install, as_root, call, output
 
-PACKAGES = (
+BLENDER_PACKAGES = (
     "blender",
     "python3-numpy",
     "python3-openimageio",
@@ -30,13 +31,47 @@ NETWORK_FILES = ("/etc/resolv.conf", "/etc/hosts", "/etc/ssl/certs")
 INHERITED_APT_OPTIONS = ("Acquire::Check-Valid-Until", "Acquire::Check-Date")
 
 
-def enter(suite: str, cwd: Path) -> list[str]:
-    """The command prefix that runs a program inside the root, which is built on first use."""
-    root = CACHE / f"debian-{suite}"
+def blender_root() -> Path:
+    suite = os.environ.get("SEIDEL_DEBIAN", "sid")
+    return root(f"debian-{suite}", suite, BLENDER_PACKAGES)
+
+
+def root(name: str, suite: str, packages: Sequence[str], foreign_architecture: str = "") -> Path:
+    """The folder of a Debian system with those packages, which is built on first use."""
+    folder = CACHE / name
+    if folder.exists():
+        return folder
+    if not shutil.which("mmdebstrap"):
+        apt_install("mmdebstrap", "debian-archive-keyring")
+    print(f"Installing Debian {suite} into {folder}; this takes a few minutes", flush=True)
+    CACHE.mkdir(parents=True, exist_ok=True)
+    partial = tempfile.mkdtemp(prefix=f"{name}.partial-", dir=CACHE)
+    command = ["mmdebstrap", "--quiet", "--variant=apt", f"--include={','.join(packages)}"]
+    for option in output(["apt-config", "dump", *INHERITED_APT_OPTIONS]).splitlines():
+        command.append(f"--aptopt={option}")
+    native = output(["dpkg", "--print-architecture"]).strip()
+    if foreign_architecture not in ("", native):
+        command += [f"--architectures={native},{foreign_architecture}", "--skip=check/qemu"]
+    as_root([*command, suite, partial])
+    as_root(["chown", "--recursive", f"{os.getuid()}:{os.getgid()}", partial])
+    return Path(partial).rename(folder)  # Only a finished root has the final name.
+
+
+def unpack(root: Path, packages: Sequence[str]) -> None:
+    """Put the packages' files into a root, without what they depend on."""
+    with tempfile.TemporaryDirectory() as folder:
+        inside = enter(root, Path(folder))
+        apt = [*inside, "apt-get", "-qq", "--option", "APT::Sandbox::User=root"]
+        call([*apt, "update"])
+        call([*apt, "download", *packages])
+        for archive in Path(folder).glob("*.deb"):
+            call([*inside, "dpkg", "--extract", archive, "/"])
+
+
+def enter(root: Path, cwd: Path) -> list[str]:
+    """The command prefix that runs a program inside a root."""
     if not shutil.which("bwrap"):
         apt_install("bubblewrap")
-    if not root.exists():
-        _build(suite, root)
     prefix = ["bwrap", "--die-with-parent", "--bind", str(root), "/", "--dev", "/dev"]
     prefix += ["--proc", "/proc", "--ro-bind", "/sys", "/sys"]
     visible = {Path("/tmp"), Path(tempfile.gettempdir()), Path.home(), CACHE, ROOT, cwd}
@@ -45,16 +80,3 @@ def enter(suite: str, cwd: Path) -> list[str]:
     for path in (*NETWORK_FILES, str((ROOT.parent / "shared").resolve())):
         prefix += ["--ro-bind-try", path, path]
     return [*prefix, "--setenv", "PATH", "/usr/local/bin:/usr/bin:/bin", "--chdir", str(cwd)]
-
-
-def _build(suite: str, root: Path) -> None:
-    if not shutil.which("mmdebstrap"):
-        apt_install("mmdebstrap", "debian-archive-keyring")
-    print(f"Installing Debian {suite}'s Blender into {root}; this takes a few minutes", flush=True)
-    CACHE.mkdir(parents=True, exist_ok=True)
-    partial = tempfile.mkdtemp(prefix=f"{root.name}.partial-", dir=CACHE)
-    options = output(["apt-config", "dump", *INHERITED_APT_OPTIONS]).splitlines()
-    command = ["mmdebstrap", "--quiet", "--variant=apt", f"--include={','.join(PACKAGES)}"]
-    as_root([*command, *(f"--aptopt={option}" for option in options), suite, partial])
-    as_root(["chown", "--recursive", f"{os.getuid()}:{os.getgid()}", partial])
-    Path(partial).rename(root)  # Only a finished root has the final name.

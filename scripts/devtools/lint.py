@@ -16,11 +16,12 @@ def check(_arguments: list[str]) -> None:
     copies = ROOT / "build" / "typing"
     shutil.rmtree(copies / "seidel", ignore_errors=True)
     shutil.copytree(ROOT, copies / "seidel", ignore=shutil.ignore_patterns(*NOT_THE_ADDON))
+    mypy = ["mypy", "--config-file", str(ROOT / "pyproject.toml")]
     checks = (
         (ROOT, ["ruff", "check"]),
         (ROOT, ["ruff", "format", "--check"]),
-        (copies, ["mypy", "--config-file", ROOT / "pyproject.toml", "--package", "seidel"]),
-        (ROOT / "scripts", ["mypy", "--config-file", ROOT / "pyproject.toml", "dev.py"]),
+        (copies, [*mypy, "--package", "seidel"]),
+        (ROOT / "scripts", [*mypy, "--explicit-package-bases", "dev.py"]),
     )
     results = [subprocess.run([python, "-m", *tool], cwd=folder) for folder, tool in checks]
     sys.exit(any(result.returncode for result in results))

@@ -8,8 +8,7 @@ import zipfile
 from pathlib import Path
 from typing import NamedTuple
 
-from .blender import REQUIREMENTS
-from .system import CACHE, ROOT, call
+from .system import CACHE, REQUIREMENTS, ROOT, call
 
 MANIFEST = "blender_manifest.toml"
 CONTENTS = (
@@ -22,17 +21,19 @@ BUNDLED = ("numba", "llvmlite")  # Blender has NumPy, and a second copy would cl
 class Platform(NamedTuple):
     wheel_tags: tuple[str, ...]
     pythons: tuple[str, ...] = ("3.11", "3.13")  # Blender 4.2 to 5.0, and 5.1 on.
+    oldest_blender: str | None = None  # If it is later than the manifest's.
 
 
 def _linux(processor: str) -> Platform:
     tags = f"manylinux_2_28_{processor}", f"manylinux2014_{processor}"
-    return Platform(tags, ("3.11", "3.13", "3.14"))  # Distributions use their own Python.
+    return Platform(tags, ("3.11", "3.13", "3.14", "3.15"))  # Distributions use their own Python.
 
 
 PLATFORMS = {
     "linux-x64": _linux("x86_64"),
     "linux-arm64": _linux("aarch64"),
     "windows-x64": Platform(("win_amd64",)),
+    "windows-arm64": Platform(("win_arm64",), ("3.13",), "5.1.0"),  # Numba has none for 3.11.
     "macos-arm64": Platform(("macosx_12_0_arm64",)),
 }
 
@@ -44,7 +45,7 @@ def package(arguments: list[str]) -> None:
     parser.add_argument("--python", nargs="+", metavar="X.Y", help="in place of all supported")
     options = parser.parse_args(arguments)
     for name in options.platform:
-        tags, pythons = PLATFORMS[name]
+        tags, pythons, _ = PLATFORMS[name]
         wheels = [wheel for python in options.python or pythons for wheel in _wheels(tags, python)]
         path = _build(name, wheels)
         print(f"{path} ({path.stat().st_size / 1e6:.0f} MB)", flush=True)
@@ -71,6 +72,8 @@ def _sources() -> list[Path]:
 def _build(platform: str, wheels: list[Path]) -> Path:
     manifest = (ROOT / MANIFEST).read_text(encoding="utf-8")
     facts = tomllib.loads(manifest)
+    if oldest := PLATFORMS[platform].oldest_blender:
+        manifest = manifest.replace(f'"{facts["blender_version_min"]}"', f'"{oldest}"')
     members = {f"wheels/{wheel.name}": wheel for wheel in wheels}
     # The checkout's own manifest names no wheels, so that a clone enables as it is.
     added = f'platforms = ["{platform}"]\nwheels = {json.dumps([f"./{m}" for m in members])}\n'

@@ -9,6 +9,8 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[2]
 CACHE = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "seidel"
+REQUIREMENTS = ROOT / "scripts" / "requirements.txt"
+WHEEL_PYTHON = "3.13"  # The version for which the latest `bpy` is published.
 
 Command = Sequence["str | Path"]
 
@@ -33,8 +35,9 @@ def apt_install(*packages: str) -> None:
     as_root(["apt-get", "install", "-qq", "--no-install-recommends", *packages])
 
 
-def pip_install(python: Command, folder: Path, requirements: Path, *arguments: str) -> None:
+def pip_install(python: Command, folder: Path, requirements: Path | None, *arguments: str) -> None:
     """Install `requirements` with `python`, unless `folder` records that it has them."""
+    requirements = requirements or Path(os.devnull)
     receipt = folder / "installed.txt"
     wanted = "\n".join([requirements.read_text(), *arguments])
     if receipt.exists() and receipt.read_text() == wanted:
@@ -48,7 +51,9 @@ def venv_python(folder: Path) -> Path:
     return folder / ("Scripts/python.exe" if os.name == "nt" else "bin/python")
 
 
-def environment(name: str, requirements: Path, *packages: str, base: str = sys.executable) -> Path:
+def environment(
+    name: str, requirements: Path | None, *packages: str, base: str = sys.executable
+) -> Path:
     """The interpreter of a virtual environment that holds `requirements` and `packages`."""
     folder = CACHE / name
     if not (folder / "installed.txt").exists():

@@ -49,9 +49,15 @@ def archive(tmp_path_factory):
     return path
 
 
-def test_every_official_blender_has_its_python():
-    assert set(PLATFORMS) == {"linux-x64", "linux-arm64", "windows-x64", "macos-arm64"}
-    assert all({"3.11", "3.13"} <= set(each.pythons) for each in PLATFORMS.values())
+def test_every_blender_has_its_python():
+    official, distributions = ("3.11", "3.13"), ("3.14", "3.15")
+    assert {name: each.pythons for name, each in PLATFORMS.items()} == {
+        "linux-x64": official + distributions,
+        "linux-arm64": official + distributions,
+        "windows-x64": official,
+        "windows-arm64": ("3.13",),
+        "macos-arm64": official,
+    }
 
 
 def test_the_zip_holds_the_addon_and_its_wheels_and_no_more(archive):
