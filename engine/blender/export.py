@@ -11,7 +11,7 @@ from ..render.settings import Pass, RenderSettings
 from ..scene.camera import CameraDescription
 from ..scene.description import AttributeKey, AttributeKind, Instances, Lamp, SceneDescription
 from . import memory, motion
-from .export_camera import export_camera
+from .export_camera import export_camera, export_eye
 from .export_objects import ObjectExport
 from .materials import MaterialExporter, rec709_to_working
 from .mesh_library import MeshLibrary
@@ -40,10 +40,10 @@ class SceneExporter:
             moves = motion.sample(depsgraph, camera_object, engine.frame_set)
         evaluated = camera_object and camera_object.evaluated_get(depsgraph)
         camera = export_camera(evaluated, depsgraph.scene_eval, settings.width, settings.height)
-        if moves is not None:
+        if moves is not None and not motion.is_frozen(evaluated):
             camera = replace(camera, motion=moves.camera)
         if depsgraph.scene_eval.render.use_multiview and evaluated.type == "CAMERA":
-            camera = _eye(engine, evaluated, camera)
+            camera = export_eye(engine, evaluated, camera)
         self._materials.forget()
         return self._export(depsgraph, camera, settings=settings, moves=moves)
 
@@ -111,18 +111,6 @@ class SceneExporter:
         self.notes = notes.lines()
         self._last = _keeping_unchanged(self._last, description) if self._last else description
         return self._last
-
-
-def _eye(engine: Any, camera_object: Any, centre: CameraDescription) -> CameraDescription:
-    """The camera of the stereo view that the engine is rendering."""
-    to_world = np.array(engine.camera_model_matrix(camera_object))
-    offset = np.linalg.pinv(centre.to_world) @ to_world
-    return replace(
-        centre,
-        to_world=to_world,
-        motion=[pose @ offset for pose in centre.motion],
-        shift=(engine.camera_shift_x(camera_object), centre.shift[1]),
-    )
 
 
 def _world_visibility(world: Any) -> RayKind:

@@ -11,7 +11,14 @@ from ..kernels.kinds import Projection
 from ..optics.errors import LensError
 from ..optics.meridional import sharpest_film_distance_mm
 from ..optics.paraxial import first_order
-from ..scene.camera import CameraDescription, Panorama, RealLens, Rectangle, SensorFit
+from ..scene.camera import (
+    CameraDescription,
+    Panorama,
+    RealLens,
+    Rectangle,
+    SensorFit,
+    SphericalStereo,
+)
 
 SMALLEST_F_NUMBER = 1e-5
 
@@ -64,6 +71,34 @@ def export_camera(
         aperture_ratio=camera.dof.aperture_ratio,
         focus_distance=focus_distance(camera_object),
     )
+
+
+def export_eye(engine: Any, camera_object: Any, centre: CameraDescription) -> CameraDescription:
+    """The camera of the stereo view that the engine is rendering."""
+    if engine.use_spherical_stereo(camera_object):
+        stereo = _spherical_stereo(camera_object.data.stereo, engine.active_view_get(), centre)
+        return replace(centre, spherical_stereo=stereo)
+    to_world = np.array(engine.camera_model_matrix(camera_object))
+    offset = np.linalg.pinv(centre.to_world) @ to_world
+    return replace(
+        centre,
+        to_world=to_world,
+        motion=[pose @ offset for pose in centre.motion],
+        shift=(engine.camera_shift_x(camera_object), centre.shift[1]),
+    )
+
+
+def _spherical_stereo(stereo: Any, view: str, centre: CameraDescription) -> SphericalStereo:
+    side = {"left": -1, "right": 1}.get(view, 0)
+    if centre.projection is Projection.MIRRORBALL:  # Cycles' mirror ball has its eyes exchanged.
+        side = -side
+    eye = SphericalStereo(eye_offset=side * stereo.interocular_distance / 2)
+    if stereo.convergence_mode != "PARALLEL":
+        eye = replace(eye, convergence_distance=stereo.convergence_distance)
+    if stereo.use_pole_merge and stereo.pole_merge_angle_to > 0:
+        altitudes = stereo.pole_merge_angle_from, stereo.pole_merge_angle_to
+        eye = replace(eye, pole_merge_rad=altitudes)
+    return eye
 
 
 def export_view(

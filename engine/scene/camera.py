@@ -63,6 +63,15 @@ class Panorama:
 
 
 @dataclass(frozen=True)
+class SphericalStereo:
+    """One eye of a pair that turns to face along every ray."""
+
+    eye_offset: float  # To the right; negative for the left eye.
+    convergence_distance: float = math.inf
+    pole_merge_rad: tuple[float, float] = (math.pi, math.pi)  # The eyes merge between altitudes.
+
+
+@dataclass(frozen=True)
 class CameraDescription:
     """It looks along its -Z with +Y up, and its scale is ignored.
 
@@ -76,6 +85,7 @@ class CameraDescription:
     orthographic_scale: float = 6.0
     lens: RealLens | None = None  # For LENS.
     panorama: Panorama = Panorama()
+    spherical_stereo: SphericalStereo | None = None
 
     sensor_width_mm: float = 36.0
     sensor_height_mm: float = 24.0

@@ -7,8 +7,9 @@ from ..errors import SeidelError
 from ..kernels.cameras import Camera
 from ..kernels.cameras.aperture import Aperture
 from ..kernels.cameras.lens_tables import Lens
+from ..kernels.cameras.stereo import Eye
 from ..kernels.kinds import PixelFilter, Projection
-from .camera import CameraDescription, Rectangle
+from .camera import CameraDescription, Rectangle, SphericalStereo
 from .camera_film import angle_per_film_unit, fisheye_film_radius, frame_on_film
 from .camera_filter import build_filter, build_fringe_filter
 from .camera_lens import build_lens
@@ -59,15 +60,34 @@ def build_camera(description: CameraDescription, settings: CameraSettings) -> Ca
         clip_end=description.clip_end,
         pixel_width=pixel_size if is_orthographic else SMALLEST_FOOTPRINT,
         pixel_spread=pixel_size * angle_per_film_unit(description),
-        is_connectable=description.projection is Projection.LENS
-        or (description.projection is Projection.PERSPECTIVE and description.aperture_radius > 0),
+        is_connectable=_is_connectable(description),
         aperture=_thin_lens_aperture(description),
         focus_distance=max(description.focus_distance, NEAREST_FOCUS),
+        eye=_eye(description.spherical_stereo),
         lens=_real_lens(description, frame, sampled, settings.threads),
         film_radius=fisheye_film_radius(description),
         fisheye_polynomial=[-term for term in description.panorama.polynomial],
         filter=pixel_filter,
         fringe_filter=build_fringe_filter(settings.pixel_filter, settings.filter_width_px),
+    )
+
+
+def _is_connectable(description: CameraDescription) -> bool:
+    has_bokeh = description.projection is Projection.LENS or (
+        description.projection is Projection.PERSPECTIVE and description.aperture_radius > 0
+    )
+    return has_bokeh and description.spherical_stereo is None
+
+
+def _eye(stereo: SphericalStereo | None) -> Eye:
+    if stereo is None:
+        return Eye()
+    merge_from_rad, merge_to_rad = stereo.pole_merge_rad
+    return Eye(
+        offset=stereo.eye_offset,
+        inverse_convergence=1 / max(stereo.convergence_distance, NEAREST_FOCUS),
+        merge_from_rad=merge_from_rad,
+        merge_to_rad=merge_to_rad,
     )
 
 

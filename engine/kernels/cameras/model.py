@@ -13,6 +13,7 @@ from ..vector_math import Transform, blend_transforms, clamp
 from .aperture import Aperture
 from .lens_tables import Lens
 from .pixel_filter import FilterTable
+from .stereo import Eye
 
 
 class CameraRay(Struct):
@@ -43,6 +44,7 @@ class Camera(Struct):
     is_connectable: bool  # Whether `connect` serves it.
     aperture: Aperture  # Of the thin lens.
     focus_distance: float
+    eye: Eye
     lens: Lens
     film_radius: float  # A fisheye is black beyond this.
     fisheye_polynomial: Annotated[Array[float], 5]

@@ -16,16 +16,26 @@ from .model import Camera, CameraRay, film_point, find_pose
 from .panoramas import panorama_film_point
 from .pixel_filter import sample_filter
 from .real_lens import lens_chief_ray, lens_rays
+from .stereo import ray_of_eye
 from .thin_lens import thin_lens_ray
+
+WORLD_UP = Vec3(0.0, 0.0, 1.0)
 
 
 @inline
-def _place(pose: Transform, ray: CameraRay) -> None:
+def _place(camera: Camera, pose: Transform, ray: CameraRay) -> None:
     direction = transform_direction(pose, ray.direction)
     stretch = length(direction)
     ray.origin = transform_point(pose, ray.origin)
     ray.direction = direction * (1 / stretch)
     ray.max_distance *= stretch
+    if camera.eye.offset != 0:
+        # As in Cycles, a panorama's eyes circle its own vertical, and any other's the world's.
+        up = pose.y_axis if camera.projection >= Projection.SPHERICAL else WORLD_UP
+        clipped = 0.0 if camera.projection == Projection.LENS else camera.clip_start * stretch
+        start = ray.origin - ray.direction * clipped
+        start, ray.direction = ray_of_eye(camera.eye, up, start, ray.direction)
+        ray.origin = start + ray.direction * clipped
 
 
 @outline
@@ -45,10 +55,10 @@ def generate_rays(camera: Camera, spectrum: Spectrum, rays: Array[CameraRay]) ->
     pose = local(Transform)
     for index in range(len(rays)):
         if len(camera.motion) == 0:
-            _place(camera.to_world, rays[index])
+            _place(camera, camera.to_world, rays[index])
         else:
             find_pose(pose, camera, rays[index].time)
-            _place(pose, rays[index])
+            _place(camera, pose, rays[index])
 
 
 @outline
@@ -61,7 +71,7 @@ def chief_ray(camera: Camera, ray: CameraRay) -> None:
         lens_chief_ray(camera, ray, film_x, film_y)
     else:
         thin_lens_ray(camera, ray, film_x, film_y)
-    _place(camera.to_world, ray)
+    _place(camera, camera.to_world, ray)
 
 
 @inline
