@@ -33,11 +33,11 @@ def require(module: str) -> None:
     try:
         version = getattr(importlib.import_module(name), "__version__", "of an unknown version")
         if version != VERSIONS[name]:
-            raise _error(f"this Python has {name} {version}")
+            raise _error(f"Blender has {name} {version}, perhaps from another extension")
         importlib.import_module(module)
     except (ImportError, OSError) as error:  # llvmlite's library fails to load with an OSError.
         is_absent = isinstance(error, ModuleNotFoundError) and error.name == name
-        fault = f"this Python has no {name}" if is_absent else f"{name} does not load ({error})"
+        fault = f"Blender has no {name}" if is_absent else f"{name} does not load ({error})"
         raise _error(fault) from error
 
 
@@ -53,7 +53,6 @@ def _error(fault: str) -> SeidelError:
     needed = " and ".join(f"{name} {version}" for name, version in VERSIONS.items())
     pins = " ".join(f"{name}=={version}" for name, version in VERSIONS.items())
     return SeidelError(
-        f"Seidel needs {needed}, but {fault}. Install Seidel from its zip, which holds both, and "
-        "remove any extension that brings a newer Numba. For a clone, run: "
-        f'"{sys.executable}" -m pip install --no-deps {pins} and then restart Blender.'
+        f"Seidel needs {needed}, but {fault}. Install Seidel from its zip, which holds both. "
+        f'Or run this and restart Blender: "{sys.executable}" -m pip install --no-deps {pins}'
     )

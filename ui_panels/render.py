@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from ..engine import compiler_packages
 from ..engine.blender import denoise, precompile, unsupported
 from .base import SeidelPanel, draw_notice
 
@@ -26,10 +27,13 @@ class SEIDEL_PT_status(RenderPanel):
 
     @classmethod
     def poll(cls, context: Any) -> bool:
-        return super().poll(context) and bool(precompile.status())
+        return super().poll(context) and bool(compiler_packages.problem() or precompile.status())
 
     def draw(self, context: Any) -> None:
-        draw_notice(self.layout, context, precompile.status(), "SORTTIME")
+        if problem := compiler_packages.problem():
+            draw_notice(self.layout, context, problem, "ERROR", is_alert=True)
+        else:
+            draw_notice(self.layout, context, precompile.status(), "SORTTIME")
 
 
 class SEIDEL_PT_unsupported(RenderPanel):

@@ -1,5 +1,6 @@
 """The program that `precompile` runs, in plain Python: it fills the kernel cache and exits."""
 
+import contextlib
 import importlib.util
 import sys
 from pathlib import Path
@@ -11,7 +12,10 @@ def main() -> None:
     )
     assert spec is not None
     sys.modules["seidel"] = importlib.util.module_from_spec(spec)
-    importlib.import_module("seidel.engine.render.programs").compile_all()
+    errors = importlib.import_module("seidel.engine.errors")
+    # Blender compiles what is left, so it meets the same error and can show it to the user.
+    with contextlib.suppress(errors.SeidelError):
+        importlib.import_module("seidel.engine.render.programs").compile_all()
 
 
 if __name__ == "__main__":

@@ -26,6 +26,7 @@ _Monitor = ctypes.CFUNCTYPE(c_bool, c_void_p, c_double)
 _SIGNATURES: dict[str, tuple[Any, ...]] = {  # The result's type, then the arguments'.
     "oidnNewDevice": (c_void_p, c_int),
     "oidnSetDeviceInt": (None, c_void_p, c_char_p, c_int),
+    "oidnSetDeviceBool": (None, c_void_p, c_char_p, c_bool),
     "oidnCommitDevice": (None, c_void_p),
     "oidnGetDeviceError": (c_int, c_void_p, ctypes.POINTER(c_char_p)),
     "oidnReleaseDevice": (None, c_void_p),
@@ -81,6 +82,8 @@ def denoised(
             raise SeidelError("OpenImageDenoise cannot run on this processor. Turn off Denoise.")
         cleanup.callback(oidn.oidnReleaseDevice, device)
         oidn.oidnSetDeviceInt(device, b"numThreads", threads)
+        # As in Blender: pinning threads to cores would also bind those that it shares with Blender.
+        oidn.oidnSetDeviceBool(device, b"setAffinity", False)
         oidn.oidnCommitDevice(device)
         denoiser = oidn.oidnNewFilter(device, b"RT")
         cleanup.callback(oidn.oidnReleaseFilter, denoiser)

@@ -2,6 +2,7 @@
 
 import ctypes
 import os
+import shutil
 import sys
 from pathlib import Path
 
@@ -13,6 +14,8 @@ BYTES_PER_TRIANGLE = 270
 BYTES_PER_INSTANCE = 1000
 BYTES_PER_PIXEL_AND_PASS = 96
 GIGABYTE = 1e9
+# Windows grows its page file on demand, up to three times the memory. macOS swaps likewise.
+SWAP_BYTES_PER_MEMORY_BYTE = 3
 
 
 def check_fits(triangles: int, instances: int, settings: RenderSettings | None) -> None:
@@ -41,11 +44,22 @@ def available_bytes() -> int:
     if sys.platform == "win32":
         status = (ctypes.c_uint64 * 8)(64)  # MEMORYSTATUSEX, which starts with its own size.
         ctypes.windll.kernel32.GlobalMemoryStatusEx(status)
-        return int(status[4])  # ullAvailPageFile
+        # Windows' "page file" figures are of the memory and today's page file together.
+        _, total_memory, _, total_page_file, available_page_file, *_ = map(int, status)
+        system_drive = os.environ.get("SYSTEMDRIVE", "C:") + os.sep
+        swap = total_page_file - total_memory
+        return available_page_file + _swap_growth(total_memory, swap, system_drive)
     if sys.platform == "linux":
         free_kb = _numbers(Path("/proc/meminfo"))
         return min(1024 * (free_kb["MemAvailable:"] + free_kb["SwapFree:"]), _container_room())
-    return os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")  # macOS swaps others out.
+    total_memory = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")
+    return total_memory + _swap_growth(total_memory, 0, "/")  # macOS swaps other programs out.
+
+
+def _swap_growth(memory_bytes: int, swap_bytes: int, disk: str) -> int:
+    """The bytes that the system can still add to its swap, which is a file on that disk."""
+    allowed = max(SWAP_BYTES_PER_MEMORY_BYTE * memory_bytes - swap_bytes, 0)
+    return min(allowed, shutil.disk_usage(disk).free)
 
 
 def _container_room() -> int:

@@ -4,6 +4,7 @@ The compiler is Python and holds the GIL, so on a thread it would stall every pa
 another process instead, and the two meet in the kernel cache.
 """
 
+import contextlib
 import os
 import subprocess
 import sys
@@ -15,6 +16,8 @@ from typing import Any
 
 import bpy
 
+from .. import compiler_packages
+
 COMPILING = "Compiling kernels (once, for up to a minute)"
 CACHE_VARIABLE = "SEIDEL_CACHE"
 POLL_S = 0.5
@@ -22,12 +25,13 @@ QUIET_S = 1.5  # A worker that finds everything compiled ends sooner, and needs 
 
 _lock = threading.Lock()
 _worker: "subprocess.Popen[bytes] | None" = None
-_started = 0.0
+_was_started = False
+_started_s = 0.0
 _is_ready = False
 
 
 def status() -> str:
-    seconds = time.monotonic() - _started
+    seconds = time.monotonic() - _started_s
     return f"{COMPILING}: {seconds:.0f} s" if _is_running() and seconds > QUIET_S else ""
 
 
@@ -58,12 +62,17 @@ def _is_running() -> bool:
 
 
 def _start() -> None:
-    global _worker, _started
+    """Start the worker, once. Where a policy or a virus scanner forbids that, `wait` compiles."""
+    global _worker, _was_started, _started_s
     with _lock:
-        if _worker is None:
-            _started = time.monotonic()
+        if _was_started:
+            return
+        _was_started, _started_s = True, time.monotonic()
+        if compiler_packages.problem():
+            return
+        with contextlib.suppress(OSError):
             _worker = subprocess.Popen(
-                [sys.executable, "-P", Path(__file__).with_name("compile_worker.py")],
+                [sys.executable or "", "-P", Path(__file__).with_name("compile_worker.py")],
                 stdin=subprocess.DEVNULL,
                 env={**os.environ, "PYTHONPATH": os.pathsep.join(sys.path)},
                 creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0),
@@ -75,7 +84,7 @@ def _watch() -> float | None:
     blender: Any = bpy.data
     if any(scene.render.engine == "SEIDEL" for scene in blender.scenes):
         _start()
-    if _worker is None:
+    if not _was_started:
         return POLL_S
     for window in (window for manager in blender.window_managers for window in manager.windows):
         for area in window.screen.areas:
@@ -98,11 +107,11 @@ def register() -> None:
 
 
 def unregister() -> None:
-    global _worker
+    global _worker, _was_started
     if bpy.app.timers.is_registered(_watch):
         bpy.app.timers.unregister(_watch)
     with _lock:
         if _worker is not None:
             _worker.kill()
             _worker.wait()
-            _worker = None
+        _worker, _was_started = None, False

@@ -15,7 +15,7 @@ from . import debian
 from .system import CACHE, REQUIREMENTS, WHEEL_PYTHON, Command, call, environment, pip_install
 
 HOME = CACHE / "windows"
-PREFIX = HOME / "prefix"  # Wine's name for the folder that holds drive C: and the registry.
+PREFIX = HOME / "prefix"  # Wine's folder for drive C:, and so for the compiled kernels too.
 PYTHON = HOME / f"python-{WHEEL_PYTHON}"
 WINE = Path("/usr/lib/x86_64-linux-gnu/wine")
 IS_EMULATED = platform.machine() != "x86_64"
@@ -37,7 +37,6 @@ VARIABLES = {
     "WINEDLLOVERRIDES": f"{DISABLED}=;{MICROSOFT_RUNTIME}=native,builtin",
     "TEMP": r"C:\temp",
     "TMP": r"C:\temp",
-    "USERPROFILE": r"C:\user",  # The kernel cache is in here, and so outlives a run.
     "PYTHONUNBUFFERED": "1",
     "BOX64_NOBANNER": "1",
     "BOX64_LOG": "0",
@@ -92,7 +91,7 @@ def _lay_out_prefix(root: Path) -> None:
     """Wine would make a prefix by itself, but waits for a desktop to do so."""
     partial = PREFIX.with_suffix(".partial")
     shutil.rmtree(partial, ignore_errors=True)
-    for folder in ("dosdevices", "drive_c/temp", "drive_c/user", "drive_c/windows/system32"):
+    for folder in ("dosdevices", "drive_c/temp", "drive_c/windows/system32"):
         (partial / folder).mkdir(parents=True)
     (partial / "dosdevices" / "c:").symlink_to("../drive_c")
     (partial / "dosdevices" / "z:").symlink_to("/")

@@ -5,7 +5,6 @@ Importing this package makes the checkout importable as `seidel`, whatever its f
 """
 
 import importlib.util
-import mmap
 import sys
 from pathlib import Path
 
@@ -31,9 +30,11 @@ def enable_addon() -> None:
 
 
 def resources() -> tuple[float, int]:
-    """This process's resident megabytes and its threads, native ones included. Linux only."""
-    pages = int(Path("/proc/self/statm").read_text().split()[1])
-    return pages * mmap.PAGESIZE / 1e6, len(list(Path("/proc/self/task").iterdir()))
+    """This process's resident megabytes and its threads, native ones included."""
+    import psutil
+
+    process = psutil.Process()
+    return process.memory_info().rss / 1e6, process.num_threads()
 
 
 _import_checkout()

@@ -1,5 +1,6 @@
 """The add-on as Blender installs it, each time in a process of its own."""
 
+import shutil
 import subprocess
 import sys
 import textwrap
@@ -7,7 +8,11 @@ import textwrap
 import pytest
 
 bpy = pytest.importorskip("bpy")
+from devtools.package import CONTENTS, MANIFEST
+from seidel.engine import compiler_packages
+from seidel.engine.blender import precompile
 from seidel.engine.kernels.backend import cache
+from seidel.engine.render import programs
 from studio import ROOT, build
 
 FIXTURE = ROOT / "tests" / "files" / "format_1.blend"
@@ -25,8 +30,11 @@ def disable():
 def blender(tmp_path, monkeypatch):
     """Runs a script in a new Blender, where `enable()` turns the checkout on as an extension."""
     repository = tmp_path / "repository"
-    repository.mkdir()
-    (repository / "seidel").symlink_to(ROOT, target_is_directory=True)
+    # A copy, since Windows lets only administrators make links.
+    others = {path.name for path in ROOT.iterdir()} - {MANIFEST, *CONTENTS}
+    shutil.copytree(
+        ROOT, repository / "seidel", ignore=lambda folder, _: others if folder == str(ROOT) else ()
+    )
     monkeypatch.setenv("BLENDER_USER_RESOURCES", str(tmp_path / "profile"))
     monkeypatch.setenv("SEIDEL_CHECK_BOUNDS", "0")
     monkeypatch.setenv(cache.FOLDER_VARIABLE, str(cache.folder()))
@@ -34,7 +42,7 @@ def blender(tmp_path, monkeypatch):
     def run(source, *arguments):
         script = tmp_path / "script.py"
         preamble = f"import bpy, sys\nsys.path += {sys.path!r}\nREPOSITORY = {str(repository)!r}"
-        script.write_text(preamble + ENABLE + textwrap.dedent(source))
+        script.write_text(preamble + ENABLE + textwrap.dedent(source), encoding="utf-8")
         options = ["--background", "--factory-startup", "--python-exit-code", "1", "--python"]
         program = [bpy.app.binary_path, *options] if bpy.app.binary_path else [sys.executable]
         return subprocess.run([*program, script, *arguments], capture_output=True, text=True)
@@ -97,6 +105,59 @@ def test_an_error_makes_a_command_line_render_fail(blender, tmp_path):
     assert process.returncode != 0
     assert "camera has a scale of zero" in process.stdout + process.stderr
     assert not list(tmp_path.glob("frame*"))
+
+
+def test_the_compilers_versions_are_those_that_the_zips_hold():
+    requirements = (ROOT / "scripts" / "requirements.txt").read_text().split()
+    assert all(f"{name}=={v}" in requirements for name, v in compiler_packages.VERSIONS.items())
+
+
+@pytest.mark.parametrize(
+    ("package", "source", "fault"),
+    [
+        ("llvmlite", "raise ModuleNotFoundError(name='llvmlite')", "has no llvmlite"),
+        ("numba", "__version__ = '0.99.0'", "has numba 0.99.0"),
+        ("numba", "raise ImportError('Numba needs NumPy 2.5')", "(Numba needs NumPy 2.5)"),
+    ],
+    ids=["absent", "another version", "broken"],
+)
+def test_without_its_compiler_each_command_says_what_to_install(
+    blender, tmp_path, package, source, fault
+):
+    stand_in = tmp_path / "packages" / package
+    stand_in.mkdir(parents=True)
+    (stand_in / "__init__.py").write_text(source)
+    process = blender(f"""
+        sys.path.insert(0, {str(stand_in.parent)!r})
+        enable()
+        bpy.context.scene.render.engine = "SEIDEL"
+        bpy.context.scene.camera.data.seidel.model = "LENS"
+        ours = bpy.ops.seidel
+        for command in bpy.ops.render.render, ours.autofocus, ours.bake_autofocus:
+            try:
+                command()
+            except RuntimeError as error:
+                print("Refused:", error)
+    """)
+    assert_succeeded(process)
+    refusals = [line for line in process.stdout.splitlines() if line.startswith("Refused:")]
+    assert len(refusals) == 3
+    assert all(fault in line and "pip install --no-deps numba==" in line for line in refusals)
+    assert "Traceback" not in process.stdout + process.stderr
+
+
+def test_blender_compiles_by_itself_if_it_may_not_start_a_worker(tmp_path, monkeypatch):
+    compiled = []
+    monkeypatch.setattr(sys, "executable", str(tmp_path / "forbidden"))
+    monkeypatch.setattr(programs, "is_compiled", lambda: False)
+    monkeypatch.setattr(programs, "compile_all", lambda: compiled.append(True))
+    monkeypatch.setattr(precompile, "_is_ready", False)
+    try:
+        precompile._start()
+        assert not precompile.status()
+        assert precompile.wait(print, is_cancelled=lambda: False) and compiled
+    finally:
+        precompile.unregister()
 
 
 # What tests/files/format_1.blend holds. Every later release must read the same from it.

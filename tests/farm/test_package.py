@@ -20,7 +20,8 @@ SYSTEM = {"linux": "linux", "win32": "windows", "darwin": "macos"}[sys.platform]
 PLATFORM = f"{SYSTEM}-{'arm64' if platform.machine() in ('arm64', 'aarch64') else 'x64'}"
 PYTHON = "{}.{}".format(*sys.version_info)
 RENDER = """
-    import os, addon_utils
+    import os, threading, addon_utils
+    from concurrent.futures import ThreadPoolExecutor
     assert addon_utils.enable("bl_ext.user_default.seidel") and not bpy.app.online_access
     scene = bpy.context.scene
     scene.render.resolution_percentage = 2
@@ -31,7 +32,10 @@ RENDER = """
     scene.render.filepath = __file__ + ".exr"
     for engine in {engines}:
         scene.render.engine = engine
-        bpy.ops.render.render(write_still=True)
+        # Blender renders on a thread, which on macOS has a small stack. Seidel gets a smaller one.
+        threading.stack_size(256 << 10 if engine == "SEIDEL" else 0)
+        with ThreadPoolExecutor(1) as thread:
+            thread.submit(bpy.ops.render.render, write_still=True).result()
     for module in map(__import__, ("numba", "llvmlite")):
         assert module.__file__.startswith(os.environ["BLENDER_USER_RESOURCES"]), module
 """
@@ -83,6 +87,7 @@ def test_blender_validates_the_zip(archive):
 def test_a_clean_offline_profile_installs_and_two_blenders_compile_at_once(
     archive, tmp_path, monkeypatch
 ):
+    """A third then loads their kernels. All three do so, and render, with 256 KB of stack."""
     profile = tmp_path / "profile"
     monkeypatch.setenv("BLENDER_USER_RESOURCES", str(profile))
     for variable in ("SEIDEL_CACHE", "SEIDEL_CHECK_BOUNDS"):
