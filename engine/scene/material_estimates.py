@@ -1,7 +1,7 @@
 """What can be said of a material before it is rendered: how bright, how smooth, how clear."""
 
 import functools
-from collections.abc import Mapping
+from collections.abc import Collection, Iterable, Mapping
 from typing import Any
 
 import numpy as np
@@ -9,7 +9,7 @@ import numpy as np
 from ..kernels.kinds import ShaderKind
 from ..kernels.node_kinds import LARGEST_INPUT, Op, PointValue
 from .material import Lookup, MaterialDescription
-from .material_expressions import ONE, ZERO, Expression, expression, in_order, substitute
+from .material_expressions import ONE, ZERO, Expression, expression, in_order, point, substitute
 
 Fields = Mapping[str, Expression]
 SAMPLED_TEXELS_ACROSS = 128
@@ -122,12 +122,20 @@ def _transparency(kind: ShaderKind, fields: Fields) -> list[Expression]:
     return [fields["weight"]] if is_pane else []
 
 
+def _reads_path(values: Iterable[Expression], besides: Collection[Expression] = ()) -> bool:
+    """Whether any value depends on the ray that arrives, other than by way of `besides`."""
+    parts = in_order(values, is_leaf=lambda each: each in besides)
+    return any(each.op == Op.POINT and each.mode >= PointValue.RAY_KINDS for each in parts)
+
+
 def summarise(material: MaterialDescription) -> dict[str, Any]:
     """Fields of the kernels' `Material`."""
     shaders = material.inputs
     emission, is_exact = emission_of(material)
     transparency = [value for shader in shaders for value in _transparency(*shader)]
     refracting = [fields for kind, fields in shaders if _refracts(kind, fields)]
+    inputs = [value for _, fields in shaders for value in fields.values()]
+    is_camera_ray, is_shadow_ray = point(PointValue.RAY_KINDS).x, point(PointValue.RAY_FLAGS).x
     images = [tile for e in material.expressions if e.op == Op.IMAGE for tile in e.data.tiles]
     return {
         "largest_image_width": max((image.pixels.shape[1] for image in images), default=0),
@@ -140,8 +148,7 @@ def summarise(material: MaterialDescription) -> dict[str, Any]:
         "may_refract": bool(refracting),
         "lowest_roughness": min((_lowest_roughness(*shader) for shader in shaders), default=1.0),
         "is_dispersive": any(_has(f, "abbe_number") or _has(f, "medium") for f in refracting),
-        "hides_from_shadows": any(
-            each.op == Op.POINT and each.mode >= PointValue.RAY_KINDS
-            for each in in_order(transparency)
-        ),
+        "hides_from_shadows": _reads_path(transparency, besides={is_camera_ray}),
+        "reads_light_path": _reads_path(inputs),
+        "reads_history": _reads_path(inputs, besides={is_camera_ray, is_shadow_ray}),
     }

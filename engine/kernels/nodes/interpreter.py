@@ -52,7 +52,9 @@ class Material(Struct):
     may_refract: bool
     is_shiny_metal: bool  # All of it reflects, in a lobe narrow enough to throw a caustic.
     is_dispersive: bool
-    hides_from_shadows: bool  # Its transparency depends on a Light Path node.
+    hides_from_shadows: bool  # Its transparency depends on more of the path than Is Camera Ray.
+    reads_light_path: bool  # Some input depends on the ray that arrives.
+    reads_history: bool  # It depends on more than Is Camera Ray and Is Shadow Ray.
 
 
 class Shading(Struct):
