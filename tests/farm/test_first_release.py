@@ -1,8 +1,9 @@
 """What the first release stored still opens whole. Never write these files again.
 
 Blender 4.3 saved the scene, so that older Blenders read it too, and 5.2 rendered it with default
-settings. Nothing in it is rotated or smooth shaded, and its lens is focused by hand, so every
-build of Blender exports the same bits.
+settings. Every build of Blender exports the same bits from it: nothing is rotated or smooth
+shaded, the lens is focused by hand, and it has neither collection instances nor Voronoi textures,
+whose hashes differ between 4.3 and 5.2.
 """
 
 import shutil
