@@ -10,7 +10,8 @@ from ..kernels.kinds import RayKind
 from ..render.settings import Pass, RenderSettings
 from ..scene.camera import CameraDescription
 from ..scene.description import AttributeKey, AttributeKind, Instances, Lamp, SceneDescription
-from . import memory, motion
+from . import memory, motion, motion_limits
+from .cycles_settings import Contents, note_ignored_settings
 from .export_camera import export_camera, export_eye
 from .export_objects import ObjectExport
 from .materials import MaterialExporter, rec709_to_working
@@ -35,9 +36,16 @@ class SceneExporter:
     ) -> SceneDescription:
         """For a final render."""
         camera_object = engine.camera_override
-        moves = None
+        moves, focal_lengths_mm = None, set()
+
+        def frame_set(frame: int, subframe: float) -> None:
+            engine.frame_set(frame, subframe)
+            data = camera_object.evaluated_get(depsgraph).data
+            if camera_object.type == "CAMERA" and data.type == "PERSP":
+                focal_lengths_mm.add(data.lens)
+
         if camera_object is not None and motion.is_blurred(depsgraph):
-            moves = motion.sample(depsgraph, camera_object, engine.frame_set)
+            moves = motion.sample(depsgraph, camera_object, frame_set)
         evaluated = camera_object and camera_object.evaluated_get(depsgraph)
         camera = export_camera(evaluated, depsgraph.scene_eval, settings.width, settings.height)
         if moves is not None and not motion.is_frozen(evaluated):
@@ -45,7 +53,10 @@ class SceneExporter:
         if depsgraph.scene_eval.render.use_multiview and evaluated.type == "CAMERA":
             camera = export_eye(engine, evaluated, camera)
         self._materials.forget()
-        return self._export(depsgraph, camera, settings=settings, moves=moves)
+        description = self._export(depsgraph, camera, settings=settings, moves=moves)
+        if len(focal_lengths_mm) > 1:
+            self.notes.append(motion_limits.ZOOM)
+        return description
 
     def export_still(self, depsgraph: Any, camera: CameraDescription) -> SceneDescription:
         """One instant of a final render, through a given camera."""
@@ -108,6 +119,14 @@ class SceneExporter:
             world_visibility=world_visibility,
             rec709_to_working=rec709_to_working(),
         )
+        shown = [
+            source
+            for source in found.sources
+            if space is None or source.parent.visible_in_viewport_get(space)
+        ]
+        note_ignored_settings(Contents(depsgraph, shown, description, world, space), notes)
+        if moves is not None:
+            motion_limits.note_unblurred(found, moves, notes)
         self.notes = notes.lines()
         self._last = _keeping_unchanged(self._last, description) if self._last else description
         return self._last

@@ -42,6 +42,7 @@ _BY_SWITCH = {
     ],
 }
 _NOT_PASSES = {"use_pass_combined", "use_pass_cryptomatte_accurate"}
+_OTHER_SWITCHES = {"pass_debug_sample_count", "pass_render_time", "denoising_store_passes"}
 
 
 def is_denoised(scene: Any) -> bool:
@@ -64,10 +65,14 @@ def to_render(scene: Any, view_layer: Any) -> frozenset[Pass]:
 
 def missing(view_layer: Any) -> list[str]:
     """The passes that were switched on for another engine, and that Seidel does not make."""
-    return [
+    holders = [view_layer, view_layer.cycles] if hasattr(view_layer, "cycles") else [view_layer]
+    switched = [
         prop.name
-        for prop in view_layer.bl_rna.properties
-        if prop.identifier.startswith("use_pass_")
+        for holder in holders
+        for prop in holder.bl_rna.properties
+        if (prop.identifier.startswith("use_pass_") or prop.identifier in _OTHER_SWITCHES)
         and prop.identifier not in _BY_SWITCH.keys() | _NOT_PASSES
-        and getattr(view_layer, prop.identifier)
-    ] + [f"AOV {aov.name}" for aov in view_layer.aovs]
+        and getattr(holder, prop.identifier)
+    ]
+    aovs = [f"AOV {aov.name}" for aov in view_layer.aovs]
+    return switched + aovs + [f"Light Group {group.name}" for group in view_layer.lightgroups]
