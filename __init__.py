@@ -38,9 +38,11 @@ MODULES: tuple[str, ...] = (
     "ui_panels.material",
     "ui_panels.visibility",
     # Long renders
-    "engine.blender.long_render",
+    "engine.blender.finished_layers",
     "operators.merge",
     "ui_panels.long_renders",
+    # Last, so that it stops any render before the rest is taken away
+    "engine.blender.shutdown",
 )
 
 

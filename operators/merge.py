@@ -7,6 +7,7 @@ from typing import Any
 import bpy
 from bpy.props import BoolProperty, CollectionProperty, StringProperty
 
+from ..engine.blender.saved_picture import expose_bundled_modules
 from ..engine.errors import SeidelError
 from ..engine.render import merge
 from ..properties.paths import BLEND_RELATIVE
@@ -43,8 +44,7 @@ class SEIDEL_OT_merge_renders(bpy.types.Operator):
         return {"RUNNING_MODAL"}
 
     def execute(self, context: Any) -> Any:
-        if hasattr(bpy.utils, "expose_bundled_modules"):
-            bpy.utils.expose_bundled_modules()  # Blender as a module hides OpenImageIO until asked.
+        expose_bundled_modules()
         folder = Path(bpy.path.abspath(self.directory))
         paths = [folder / bpy.path.abspath(file.name) for file in self.files if file.name]
         output = folder / bpy.path.abspath(self.output) if self.output else _unused_name(folder)

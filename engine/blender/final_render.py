@@ -58,6 +58,8 @@ def render(engine: Any, depsgraph: Any, session: Session) -> None:
     views = [view.name for view in empty.views]
     engine.end_result(empty, cancel=True)
     for view in views:
+        if engine.should_stop():
+            return
         engine.active_view_set(view)
         _render_view(engine, depsgraph, session)
 
@@ -81,10 +83,10 @@ def _render_view(engine: Any, depsgraph: Any, session: Session) -> None:
     description = session.exporter.export_frame(engine, depsgraph, settings)
     if not engine.is_preview:
         unsupported.report(engine, depsgraph, session.exporter.notes)
-    if engine.test_break() or not precompile.wait(show_status, engine.test_break):
+    if engine.should_stop() or not precompile.wait(show_status, engine.should_stop):
         return
     show_status("Building")
-    built = session.build(description, settings.threads, engine.test_break)
+    built = session.build(description, settings.threads, engine.should_stop)
     if built is None:
         return
 
@@ -99,10 +101,10 @@ def _render_view(engine: Any, depsgraph: Any, session: Session) -> None:
     ):
         _refine(engine, job, after_step, result, lambda: read(Pass.COMBINED))
         picture = read(Pass.COMBINED)
-        if is_denoised and not engine.test_break():
+        if is_denoised and not engine.should_stop():
             show_status("Denoising")
             guides = job.read(Pass.DENOISING_ALBEDO), job.read(Pass.DENOISING_NORMAL)
-            picture = denoise.denoised(picture, *guides, settings.threads, engine.test_break)
+            picture = denoise.denoised(picture, *guides, settings.threads, engine.should_stop)
         _write(result, passes.COMBINED.name, picture)
         for output in outputs:
             _write(result, output.name, read(output.source))
@@ -127,11 +129,11 @@ def _refine(
     picture: Callable[[], np.ndarray],
 ) -> None:
     next_display = began = time.perf_counter()
-    while not job.is_finished and not engine.test_break():
+    while not job.is_finished and not engine.should_stop():
         job.step()
         after_step()
         started = time.perf_counter()
-        if started < next_display or engine.test_break():
+        if started < next_display or engine.should_stop():
             continue
         left = timedelta(seconds=round(job.seconds_left))
         engine.update_stats(

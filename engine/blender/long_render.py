@@ -10,6 +10,7 @@ import bpy
 
 from ..errors import SeidelError
 from ..render import cluster_connection, merge
+from . import finished_layers
 
 if TYPE_CHECKING:
     from ..render.job import RenderJob
@@ -21,8 +22,6 @@ OFFLINE = (
     "Rendering on a cluster needs online access. Allow it in Preferences > System > Network, "
     "or start Blender with --online-mode."
 )
-
-_spent: list[Path] = []  # Checkpoints of finished layers, kept until Blender has saved the frame.
 
 
 def prepare(scene: Any, settings: "RenderSettings") -> "RenderSettings":
@@ -75,14 +74,23 @@ def open_job(
             checkpoints.resume()
             cleanup.callback(checkpoints.save)  # After Esc, or the loss of a cluster.
         else:  # A step that is cut short could not be saved.
-            job.cancel_when(engine.test_break)
+            job.cancel_when(engine.should_stop)
         if job.samples_done:
-            print(f"Seidel: resuming from a checkpoint at sample {job.samples_done}", flush=True)
+            resuming = f"resuming from a checkpoint at sample {job.samples_done}"
+            print(f"Seidel: {resuming}", flush=True)
+            engine.report({"INFO"}, f"Seidel is {resuming}")
         if isinstance(job, ClusterJob):
             _await_cluster(engine, job)
-        yield job, checkpoints.after_step if checkpoints else lambda: None
+
+        def after_step() -> None:
+            if checkpoints:
+                if engine.should_stop():
+                    checkpoints.finish_sample()
+                checkpoints.after_step()
+
+        yield job, after_step
         if checkpoints and job.is_finished:
-            _spent.append(checkpoints.path)
+            finished_layers.add(checkpoints.path, engine.is_animation)
         _stamp(engine, depsgraph, digest, job)
 
 
@@ -99,7 +107,7 @@ def _connect(address: str) -> Any:
 
 def _await_cluster(engine: Any, job: Any) -> None:
     shown = ""
-    while not (job.ranges_added or job.is_finished or engine.test_break()):
+    while not (job.ranges_added or job.is_finished or engine.should_stop()):
         job.step()
         status = "Waiting for a Dask worker to join"
         if job.workers:
@@ -121,26 +129,7 @@ def _stamp(engine: Any, depsgraph: Any, scene_digest: str, job: "RenderJob") -> 
         digest((scene_digest, replace(of_any_range, adaptive_threshold=0.0), film_gain(scene))),
         ((first, first + job.samples_done),),
         is_adaptive=len(job.pixels) < len(job.film.sums),
-        is_denoised=passes.is_denoised(scene) and not engine.test_break(),
+        is_denoised=passes.is_denoised(scene) and not engine.should_stop(),
     )
     name = merge.PREFIX + depsgraph.view_layer_eval.name
     engine.get_result().stamp_data_add_field(name, stamp.to_text())
-
-
-def _remove_spent(*_arguments: Any) -> None:
-    while _spent:
-        from ..render import checkpoint
-
-        checkpoint.remove(_spent.pop())
-
-
-def _keep_spent(*_arguments: Any) -> None:
-    _spent.clear()
-
-
-classes = ()
-handlers = {
-    "render_write": _remove_spent,
-    "render_complete": _remove_spent,
-    "render_cancel": _keep_spent,
-}

@@ -7,13 +7,14 @@ from typing import TYPE_CHECKING, Any
 import bpy
 
 from ..errors import SeidelError
-from . import probe
+from . import finished_layers, probe, shutdown
 
 if TYPE_CHECKING:
     from .final_render import Session
 
 # Blender makes a new engine for every frame, so what frames share has to live outside it.
 _session: "Session | None" = None
+_POLL_S = 0.1
 
 
 class SeidelRenderEngine(bpy.types.RenderEngine):
@@ -24,6 +25,18 @@ class SeidelRenderEngine(bpy.types.RenderEngine):
     bl_use_shading_nodes_custom = False
 
     def render(self, depsgraph: Any) -> None:  # type: ignore[override]
+        if not shutdown.is_disabled():
+            if not self.is_preview:
+                shutdown.begin_frame()
+            self._render_or_report(depsgraph)
+        if shutdown.is_disabled() and not self.is_preview:
+            # Only an error keeps Blender from saving the picture and starting the next frame.
+            self._fail("Seidel was disabled, so the render has stopped.")
+
+    def should_stop(self) -> bool:
+        return shutdown.is_disabled() or self.test_break()
+
+    def _render_or_report(self, depsgraph: Any) -> None:
         # Blender would print an exception, save a black picture and exit as if all were well.
         try:
             if not self.is_preview and probe.intercept(depsgraph):
@@ -43,16 +56,20 @@ class SeidelRenderEngine(bpy.types.RenderEngine):
     def view_update(self, context: Any, depsgraph: Any) -> None:
         from . import viewport
 
-        viewport.of(self).update(context, depsgraph)
+        if not shutdown.is_disabled():
+            viewport.of(self).update(context, depsgraph)
 
     def view_draw(self, context: Any, depsgraph: Any) -> None:
         from . import viewport
 
-        viewport.of(self).draw(self, context, depsgraph)
+        if not shutdown.is_disabled():
+            viewport.of(self).draw(self, context, depsgraph)
 
     def update_render_passes(self, scene: Any = None, renderlayer: Any = None) -> None:
         from . import passes
 
+        if shutdown.is_disabled():
+            return
         for name, channels, socket, _ in (
             passes.COMBINED,
             *passes.extra_outputs(scene, renderlayer),
@@ -60,6 +77,8 @@ class SeidelRenderEngine(bpy.types.RenderEngine):
             self.register_pass(scene, renderlayer, name, len(channels), channels, socket)
 
     def _fail(self, message: str) -> None:
+        if not self.is_preview:
+            finished_layers.keep()
         self.error_set(message)
         self.report({"ERROR"}, message)
 
@@ -84,11 +103,28 @@ def _end_render(scene: Any, *_arguments: Any) -> None:
         _session.exporter.forget_materials()
 
 
-classes = (SeidelRenderEngine,)
+def _remove_engine() -> float | None:
+    """Also a timer. Removing an engine frees those of all running renders, even Cycles'."""
+    if bpy.app.is_job_running("RENDER"):
+        return _POLL_S
+    bpy.utils.unregister_class(SeidelRenderEngine)
+    return None
+
+
+classes = ()
 handlers = {"render_complete": _end_render, "render_cancel": _end_render, "load_post": _end_session}
+
+
+def register() -> None:
+    if bpy.app.timers.is_registered(_remove_engine):
+        bpy.app.timers.unregister(_remove_engine)
+    else:
+        bpy.utils.register_class(SeidelRenderEngine)
 
 
 def unregister() -> None:
     _end_session()
     if viewport := sys.modules.get(f"{__package__}.viewport"):
         viewport.close_all()
+    if shutdown.is_frame_open() or _remove_engine() is not None:
+        bpy.app.timers.register(_remove_engine, persistent=True)

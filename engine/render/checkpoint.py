@@ -1,12 +1,14 @@
 """Saving a render between two samples, so that another process can finish it.
 
-Format 1 is a NumPy .npz archive of plain arrays: `format`, and the fields of `State`.
+Format 1 is a NumPy .npz archive of plain arrays: `format`, and the fields of `State`. Once its
+picture has been shown but not saved, the archive's comment holds a `_Spare`.
 """
 
 import contextlib
 import tempfile
 import time
-from collections.abc import Callable
+import zipfile
+from collections.abc import Callable, Collection
 from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
@@ -17,8 +19,11 @@ from ..errors import SeidelError
 from .digest import digest
 from .files import replacing
 from .job import RenderJob
+from .sources import engine_hash
 
 FORMAT = 1
+SPARE_RENDERS = 5  # How many whole renders that nobody saved a folder keeps.
+_FINISHING_S = 5.0  # How long Esc may wait for the end of a sample.
 
 
 class State(NamedTuple):
@@ -27,6 +32,13 @@ class State(NamedTuple):
     seconds: float  # Spent on them.
     pixels: np.ndarray  # int32: those that adaptive sampling has not finished.
     sums: np.ndarray  # float64: the film, as (pixels, layers, 4).
+
+
+class _Spare(NamedTuple):
+    """The mark of a checkpoint whose whole frame was rendered. Only these are ever cleared out."""
+
+    shown_at_ns: int  # The same for all the layers and views of one render.
+    engine: str
 
 
 def save(path: Path, state: State) -> None:
@@ -70,6 +82,32 @@ def remove(path: Path) -> None:
             leftover.unlink()
 
 
+def keep_as_spares(paths: Collection[Path]) -> None:
+    """For the files of one whole render. The oldest spares in their folders make room."""
+    comment = f"{time.time_ns()} {engine_hash()}".encode()
+    for path in paths:
+        # Appending would turn a missing or damaged file into an empty archive.
+        with contextlib.suppress(OSError):
+            if zipfile.is_zipfile(path):
+                with zipfile.ZipFile(path, "a") as archive:
+                    archive.comment = comment
+    for folder in {path.parent for path in paths}:
+        spares = {path: spare for path in folder.glob("seidel-*.npz") if (spare := _spare(path))}
+        newest = sorted(set(spares.values()))[-SPARE_RENDERS:]
+        for path, spare in spares.items():
+            if spare not in newest and path not in paths:
+                remove(path)
+
+
+def _spare(path: Path) -> _Spare | None:
+    try:
+        with zipfile.ZipFile(path) as archive:
+            shown_at_ns, engine = archive.comment.decode().split()
+        return _Spare(int(shown_at_ns), engine)
+    except (OSError, ValueError, zipfile.BadZipFile):
+        return None
+
+
 class Checkpoints:
     """Keeps one job's file up to date. Trouble with the file is told to `warn`, and no more."""
 
@@ -93,29 +131,24 @@ class Checkpoints:
             return
         try:
             state = load(self.path)
-            self._check(state)
+            if (spare := _spare(self.path)) and spare.engine != engine_hash():
+                return  # Whoever updates Seidel and renders again wants to see the difference.
+            self._restore(state)
         except SeidelError as error:
             aside = self.path.with_suffix(".unusable")
             with contextlib.suppress(OSError):
                 self.path.replace(aside)
             self._warn(f'The checkpoint "{aside}" {error}, so the render starts from the beginning')
-            return
-        self._job.film.sums[:] = state.sums
-        self._job.resume(state.samples_done, state.pixels)
-        self._job.seconds, self._samples_saved = state.seconds, state.samples_done
 
     def after_step(self) -> None:
-        if time.monotonic() - self._saved_at >= self._interval_s:
+        """A finished job is saved at once, so no unsaved work is carried into the next one."""
+        if self._job.is_finished or time.monotonic() - self._saved_at >= self._interval_s:
             self.save()
 
     def save(self) -> None:
-        """Does nothing in mid-sample, with nothing new to save, or with nothing left to do."""
+        """Does nothing in mid-sample, or with nothing new to save."""
         job = self._job
-        if (
-            not job.is_between_samples
-            or job.samples_done == self._samples_saved
-            or job.progress >= 1
-        ):
+        if not job.is_between_samples or job.samples_done == self._samples_saved:
             return
         state = State(self._digest, job.samples_done, job.seconds, job.pixels, job.film.sums)
         try:
@@ -124,8 +157,15 @@ class Checkpoints:
             self._warn(f'Could not save the checkpoint "{self.path}" ({error.strerror})')
         self._saved_at, self._samples_saved = time.monotonic(), job.samples_done
 
-    def _check(self, state: State) -> None:
-        """Kernels index the film with `pixels`, and check nothing."""
+    def finish_sample(self) -> None:
+        """For a job that is being stopped: only a whole sample can be saved, if it is not far."""
+        job, deadline = self._job, time.monotonic() + _FINISHING_S
+        if job.samples_done > self._samples_saved:
+            while not (job.is_between_samples or job.is_finished or time.monotonic() > deadline):
+                job.step()
+
+    def _restore(self, state: State) -> None:
+        """Checks the state first: kernels index the film with `pixels`, and check nothing."""
         job, pixels = self._job, state.pixels
         if state.digest != self._digest:
             raise SeidelError("is of another scene or other settings")
@@ -138,3 +178,6 @@ class Checkpoints:
             and ((pixels >= 0) & (pixels < len(state.sums))).all()
         ):
             raise SeidelError("does not fit this render")
+        job.film.sums[:] = state.sums
+        job.resume(state.samples_done, pixels)
+        job.seconds, self._samples_saved = state.seconds, state.samples_done

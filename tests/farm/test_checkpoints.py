@@ -86,7 +86,6 @@ def test_a_killed_blender_resumes_and_ends_at_the_same_image(tmp_path, capfd, is
     scene.render.threads = 2
     assert np.array_equal(f12(), uninterrupted)
     assert f"from a checkpoint at sample {state.samples_done}\n" in capfd.readouterr().out
-    assert not list(folder.iterdir())
 
 
 CHANGES = {
@@ -154,7 +153,8 @@ def test_a_damaged_checkpoint_is_reported_and_set_aside(interrupted, capfd, dama
     DAMAGE[damage](interrupted, checkpoint.load(interrupted))
     assert not was_resumed()
     assert "starts from the beginning" in capfd.readouterr().out
-    assert [path.suffix for path in interrupted.parent.iterdir()] == [".unusable"]
+    assert interrupted.with_suffix(".unusable").exists()
+    assert checkpoint.load(interrupted).samples_done == 200
 
 
 def test_an_unusable_folder_is_an_error_before_any_work(scene, tmp_path):
