@@ -36,8 +36,8 @@ def _look_up(node: Node, uv: Expression) -> Expression:
         node.note("has no image")
         return MISSING
     picture = node.translation.images.load(settings.image, settings.image_user)
-    if picture.problem:
-        node.translation.notices[f'the image "{settings.image.name}" {picture.problem}'] = None
+    for problem in picture.problems:
+        node.translation.notices[f'the image "{settings.image.name}" {problem}'] = None
     if not picture.tiles:
         return MISSING
     interpolation = Interpolation[settings.interpolation.replace("Smart", "Cubic").upper()]

@@ -1,9 +1,8 @@
-"""Reads the pixels of Blender's images, once each."""
+"""Reads the pixels of Blender's images, and again when they change."""
 
 import weakref
 from collections.abc import Hashable
-from dataclasses import dataclass
-from pathlib import Path
+from dataclasses import dataclass, replace
 from typing import Any
 
 import bpy
@@ -11,6 +10,8 @@ import numpy as np
 
 from ...scene.material import Image
 from .. import memory
+from .color_spaces import rec709_to_working
+from .image_sources import ImageSources, version_of
 
 # Eight-bit images in these spaces stay eight-bit, and are decoded as they are looked up.
 DECODED_IN_KERNELS = {"sRGB", "Linear Rec.709"}
@@ -25,7 +26,8 @@ class Picture:
     tiles: tuple[Image, ...]  # Empty if nothing could be read.
     encoding: str  # One of DECODED_IN_KERNELS, or empty for values to be used as they are.
     is_premultiplied: bool
-    problem: str = ""
+    problems: tuple[str, ...] = ()
+    version: Hashable | None = None  # Of the image when it was read.
 
 
 class ImageLoader:
@@ -34,9 +36,14 @@ class ImageLoader:
     def __init__(self) -> None:
         self._pictures: weakref.WeakValueDictionary[tuple[Hashable, ...], Picture]
         self._pictures = weakref.WeakValueDictionary()
+        self._checked: set[tuple[Hashable, ...]] = set()  # The pictures known to be current.
         self.used: list[Picture] = []  # For the exporter to hold on to.
 
-    def forget(self, image: Any) -> None:
+    def forget(self, image: Any = None) -> None:
+        """Read an image again when it is next loaded. None has every image checked for changes."""
+        if image is None:
+            self._checked.clear()
+            return
         for key in [key for key in self._pictures if key[0] == image.original.session_uid]:
             self._pictures.pop(key, None)
 
@@ -45,73 +52,88 @@ class ImageLoader:
         path = image.filepath_from_user(image_user=user) if image.source == "SEQUENCE" else ""
         key = (image.session_uid, path, image.colorspace_settings.name, image.alpha_mode)
         picture = self._pictures.get(key)
-        if picture is None:
-            picture = self._pictures[key] = _read(image, path)
+        if picture is None or key not in self._checked:
+            version = version_of(image, path)
+            if picture is None or version is None or version != picture.version:
+                fresh = replace(_read(image, path), version=version)
+                picture = self._pictures[key] = _keeping_tiles(picture, fresh)
+            self._checked.add(key)
         self.used.append(picture)
         return picture
 
 
+def _keeping_tiles(old: Picture | None, new: Picture) -> Picture:
+    """Equal pixels stay the same objects, so that nothing built from them is built again."""
+    if old is None or len(old.tiles) != len(new.tiles):
+        return new
+    pairs = zip(old.tiles, new.tiles, strict=True)
+    is_same = all(
+        (a.tile, a.pixels.dtype) == (b.tile, b.pixels.dtype) and np.array_equal(a.pixels, b.pixels)
+        for a, b in pairs
+    )
+    return replace(new, tiles=old.tiles) if is_same else new
+
+
 def _read(image: Any, frame_path: str) -> Picture:
-    space = image.colorspace_settings
-    has_alpha = image.alpha_mode in ("STRAIGHT", "PREMUL") and not space.is_data
-    tiles, encoding, problem, was_open = [], "", "", image.has_data
-    # Blender gives out the pixels of one tile and frame only. The others are opened apart from
-    # the user's file, which a render must not change.
+    has_alpha = image.alpha_mode in ("STRAIGHT", "PREMUL") and not image.colorspace_settings.is_data
+    tiles, space, was_open = [], "", image.has_data
     scratch: Any
     with bpy.data.temp_data() as scratch:
-        for number, source in _sources(image, frame_path, scratch):
-            if source is None or not len(source.pixels):
-                problem = f"lacks tile {number}" if number else "is missing"
-                continue
-            needed = source.size[0] * source.size[1] * PEAK_BYTES_PER_PIXEL
-            memory.require(needed, f'the image "{image.name}"', "Use smaller or fewer images.")
-            pixels = _pixels(source)
-            if image.alpha_mode == "NONE":
-                pixels[..., 3] = 1
-            if not source.is_float and (space.is_data or space.name in DECODED_IN_KERNELS):
-                encoding = "" if space.is_data else space.name
-                pixels = _to_bytes(pixels, premultiply=has_alpha)
-            elif not source.is_float:
-                pixels = _to_working_space(pixels, space.name, scratch)
-                pixels[..., :3] *= pixels[..., 3:] if has_alpha else 1
-            elif not np.isfinite(pixels).all():
-                np.nan_to_num(pixels, copy=False, posinf=0, neginf=0)
-            tiles.append(Image(pixels, number))
+        sources = ImageSources(image, frame_path, scratch)
+        for number, source in sources:
+            tiles.append(Image(_texels(image, source, has_alpha, scratch), number))
+            space = "" if source.colorspace_settings.is_data else source.colorspace_settings.name
     if not was_open and not image.is_dirty:
         image.buffers_free()  # Or its pixels would be in memory twice.
     if image.source == "MOVIE" and tiles:
-        problem = "is a movie, of which one frame is used: make it an image sequence"
-    return Picture(tuple(tiles), encoding, has_alpha, problem)
+        sources.problems.append("is a movie, of which one frame is used: make it an image sequence")
+
+    floats = [tile.pixels for tile in tiles if tile.pixels.dtype != np.uint8]
+    # Cycles multiplies sRGB by alpha before decoding it, which darkens what is translucent.
+    is_darkened = has_alpha and space == "sRGB" and any(each[..., 3].min() < 1 for each in floats)
+    encoding = space if is_darkened or len(floats) < len(tiles) else ""
+    for pixels in floats if encoding else ():
+        _encode(pixels, encoding, has_alpha)
+    return Picture(tuple(tiles), encoding, has_alpha, tuple(sources.problems))
 
 
-def _sources(image: Any, frame_path: str, scratch: Any) -> list[tuple[int, Any]]:
-    """An image that gives each tile's pixels, or None, by UDIM number."""
-    if image.source != "TILED":
-        return [(0, _open(image, frame_path, scratch) if frame_path else image)]
-    packed = {file.tile_number: file.packed_file.data for file in image.packed_files}
-    pattern = bpy.path.abspath(image.filepath_raw, library=image.library)
-    sources = [(image.tiles[0].number, image)]
-    for number in [tile.number for tile in image.tiles][1:]:
-        row, column = divmod(number - 1001, 10)
-        path = pattern.replace("<UDIM>", str(number)).replace(
-            "<UVTILE>", f"u{column + 1}_v{row + 1}"
-        )
-        sources.append((number, _open(image, packed.get(number, path), scratch)))
-    return sources
+def _texels(image: Any, source: Any, has_alpha: bool, scratch: Any) -> np.ndarray:
+    """Bytes in the image's colour space, or floats in the working space."""
+    needed = source.size[0] * source.size[1] * PEAK_BYTES_PER_PIXEL
+    memory.require(needed, f'the image "{image.name}"', "Use smaller or fewer images.")
+    pixels, space = _pixels(source), source.colorspace_settings
+    if image.alpha_mode == "NONE":
+        pixels[..., 3] = 1
+    if source.is_float:
+        if not np.isfinite(pixels).all():
+            np.nan_to_num(pixels, copy=False, posinf=0, neginf=0)
+        return pixels
+    # Blender's bytes are not premultiplied, unless it has been kept from touching them.
+    is_premultiplied = has_alpha and source.alpha_mode == "CHANNEL_PACKED"
+    if space.is_data or space.name in DECODED_IN_KERNELS:
+        return _to_bytes(pixels, premultiply=has_alpha and not is_premultiplied)
+    alpha = _divisor(pixels) if is_premultiplied else pixels[..., 3:] if has_alpha else 1
+    pixels[..., :3] /= alpha if is_premultiplied else 1
+    converted = _to_working_space(pixels, space.name, scratch)
+    converted[..., :3] *= alpha
+    return converted
 
 
-def _open(like: Any, file: str | bytes, scratch: Any) -> Any:
-    if isinstance(file, bytes):
-        image = scratch.images.new("Tile", 1, 1)
-        image.pack(data=file, data_len=len(file))
-        image.source = "FILE"
-    elif Path(file).is_file():
-        image = scratch.images.load(file)
-    else:
-        return None
-    image.colorspace_settings.name = like.colorspace_settings.name
-    image.alpha_mode = like.alpha_mode
-    return image
+def _divisor(pixels: np.ndarray) -> np.ndarray:
+    """Alpha, or 1 where there is none: there, a premultiplied colour is pure glow."""
+    return np.where(pixels[..., 3:] > 0, pixels[..., 3:], np.float32(1))
+
+
+def _encode(pixels: np.ndarray, space: str, is_premultiplied: bool) -> None:
+    """From the working space to one of DECODED_IN_KERNELS, in place."""
+    to_rec709 = np.linalg.inv(rec709_to_working()).T.astype(np.float32)
+    for row in pixels:
+        alpha = _divisor(row) if is_premultiplied else 1
+        color = row[:, :3] / alpha @ to_rec709
+        if space == "sRGB":  # IEC 61966-2-1.
+            curve = 1.055 * color.clip(0) ** (1 / 2.4) - 0.055
+            color = np.where(color < 0.0031308, 12.92 * color, curve)
+        row[:, :3] = color * alpha
 
 
 def _pixels(image: Any) -> np.ndarray:
