@@ -1,7 +1,7 @@
 """Evaluated meshes as arrays."""
 
 import hashlib
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from typing import Any
 
 import numpy as np
@@ -10,33 +10,13 @@ from ..kernels.kinds import AttributeDomain
 from ..scene.description import Attribute, AttributeKey, AttributeKind, Mesh
 from .arrays import read
 from .derived_attributes import derived_attributes
+from .mesh_attributes import find_attribute, read_attribute
 from .tangents import corner_tangents
 
 NORMAL_SCALE = 32767
 UNDEFORMING = AttributeKey(AttributeKind.UNDEFORMING)
-DOMAINS = {
-    "POINT": AttributeDomain.VERTEX,
-    "CORNER": AttributeDomain.CORNER,
-    "FACE": AttributeDomain.TRIANGLE,
-}
-# Each type of attribute's field, dtype and number of channels.
-FIELDS: dict[str, tuple[str, type, int]] = {
-    "FLOAT": ("value", np.float32, 1),
-    "INT": ("value", np.int32, 1),
-    "INT8": ("value", np.int8, 1),
-    "BOOLEAN": ("value", np.bool_, 1),
-    "FLOAT2": ("vector", np.float32, 2),
-    "FLOAT_VECTOR": ("vector", np.float32, 3),
-    "FLOAT_COLOR": ("color", np.float32, 4),
-    "BYTE_COLOR": ("color", np.float32, 4),
-    "QUATERNION": ("value", np.float32, 4),
-}
 # With the faces' sizes and any custom normals, these decide the triangles and their normals.
 SHAPE_ATTRIBUTES = ("position", ".corner_vert", "material_index", "sharp_face", "sharp_edge")
-
-
-def read_attribute(attribute: Any) -> np.ndarray:
-    return read(attribute.data, *FIELDS[attribute.data_type])
 
 
 def digest(arrays: Collection[np.ndarray], *facts: object) -> bytes:
@@ -50,7 +30,9 @@ def digest(arrays: Collection[np.ndarray], *facts: object) -> bytes:
 class MeshSource:
     """A mesh's stored data, which is quick to read. Triangles and normals are not."""
 
-    def __init__(self, mesh: Any, wanted: Collection[AttributeKey]) -> None:
+    def __init__(
+        self, mesh: Any, wanted: Collection[AttributeKey], vertex_groups: Sequence[str] = ()
+    ) -> None:
         self._mesh = mesh
         self._shape = {
             name: read_attribute(attribute)
@@ -58,9 +40,9 @@ class MeshSource:
             if (attribute := mesh.attributes.get(name)) is not None
         }
         self._layers = {
-            key: Attribute(DOMAINS[layer.domain], read_attribute(layer).astype(np.float32))
+            key: layer
             for key in sorted(wanted, key=repr)
-            if (layer := _find_layer(mesh, key)) is not None
+            if mesh.polygons and (layer := find_attribute(mesh, key, vertex_groups)) is not None
         }
         if UNDEFORMING in wanted and "position" in self._shape:
             offsets = read(mesh.vertices, "undeformed_co", np.float32, 3) - self._shape["position"]
@@ -130,16 +112,3 @@ def _shading_normals(mesh: Any) -> tuple[np.ndarray | None, AttributeDomain]:
     else:
         source, domain = mesh.corner_normals, AttributeDomain.CORNER
     return packed_normals(read(source, "vector", np.float32, 3)), domain
-
-
-def _find_layer(mesh: Any, key: AttributeKey) -> Any:
-    name = key.name
-    if not name and key.kind is AttributeKind.COLOR:
-        name = mesh.color_attributes.default_color_name
-    elif not name and key.kind in (AttributeKind.UV, AttributeKind.TANGENT):
-        name = next((layer.name for layer in mesh.uv_layers if layer.active_render), "")
-    layer = mesh.attributes.get(name)
-    if layer is None or layer.domain not in DOMAINS or layer.data_type not in FIELDS:
-        return None
-    is_uv_map = (layer.domain, layer.data_type) == ("CORNER", "FLOAT2")
-    return None if key.kind is AttributeKind.TANGENT and not is_uv_map else layer

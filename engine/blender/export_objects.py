@@ -10,8 +10,10 @@ from ..scene.description import AttributeKey, Color, Instances, Lamp, Mesh, Scen
 from . import motion
 from .export_lamp import export_lamp, is_portal
 from .export_mesh import UNDEFORMING
+from .instance_attributes import InstanceAttributes
 from .light_linking import LinkSets
 from .materials import MaterialExporter
+from .materials.surroundings import Surroundings
 from .mesh_library import Request, request_data, request_hair
 from .survey import GEOMETRY_TYPES, Source, Survey
 from .unsupported import Notes
@@ -49,6 +51,8 @@ class ObjectExport:
         for source in self._shown.values():
             self._links.link_set(source.look.receivers)
             self._note_limits(source)
+        meshes = (source.data for source in self._shown.values() if source.kind == "MESH")
+        materials.set_surroundings(Surroundings(depsgraph, meshes))
         self._shapes = list(self._find_shapes())
         self._note_materials()
 
@@ -59,8 +63,9 @@ class ObjectExport:
         for shape in self._shapes:
             geometry = self._geometry(shape)
             first_users.setdefault(geometry, shape)
-            for material in shape.materials:
-                wanted[geometry].update(self._materials.attribute_keys(material))
+            wanted[geometry].update(
+                key for key in self._keys(shape) if not key.kind.is_per_instance
+            )
         requests = {}
         for geometry, shape in first_users.items():
             source = self._shown[shape.source_number]
@@ -100,12 +105,15 @@ class ObjectExport:
         to_world = found.to_world[chosen]
         to_world[len(kept) :] = np.eye(4)  # Particle hair is in world space already.
         moving = None if moves is None else self._moving(moves, kept)
+        attribute_keys, attributes = self._instance_attributes()
         return objects, Instances(
             objects=np.concatenate([object_of[kept], hair_objects]),
             to_world=to_world,
             random=found.random[chosen],
             moving=moving,
             motion=None if moves is None or moving is None else moves.instances[kept[moving]],
+            attribute_keys=attribute_keys,
+            attributes=np.stack(attributes, axis=1)[chosen] if attributes else None,
         )
 
     def lamps(self) -> list[Lamp]:
@@ -155,6 +163,20 @@ class ObjectExport:
                     yield Shape(number, indexed((slot,)), system)
                 elif source.owner != source.parent:
                     self._notes.add("particle hair is left out of instances", [source.name])
+
+    def _keys(self, shape: Shape) -> Iterator[AttributeKey]:
+        for material in shape.materials:
+            yield from self._materials.attribute_keys(material)
+
+    def _instance_attributes(self) -> tuple[tuple[AttributeKey, ...], list[np.ndarray]]:
+        """Those that any material reads, and their values for all of the survey's instances."""
+        readers: defaultdict[AttributeKey, set[int]] = defaultdict(set)
+        for shape in self._shapes:
+            for key in self._keys(shape):
+                if key.kind.is_per_instance:
+                    readers[key].add(shape.source_number)
+        attributes = InstanceAttributes(self._depsgraph, self._found, self._notes)
+        return tuple(readers), [attributes.values(*each) for each in readers.items()]
 
     def _geometry(self, shape: Shape) -> Hashable:
         return shape.hair or self._shown[shape.source_number].data
@@ -210,7 +232,8 @@ class ObjectExport:
                     self._notes.add(remark, [self._shown[shape.source_number].name])
 
     def _note_limits(self, source: Source) -> None:
-        if source.kind in KIND_NOTES:
+        is_empty = source.kind in ("CURVES", "POINTCLOUD") and not source.data.points
+        if source.kind in KIND_NOTES and not is_empty:
             self._notes.add(KIND_NOTES[source.kind], [source.name])
         if source.owner.light_linking.blocker_collection is not None:
             self._notes.add("shadow linking is ignored", [source.name])

@@ -19,10 +19,12 @@ class EditedMesh:
     """In Edit Mode a mesh has no arrays. An instance of it can make them, but only while it is the
     current one in a walk, so this reads everything at once."""
 
-    def __init__(self, depsgraph: Any, data: Any, wanted: Collection[AttributeKey]) -> None:
+    def __init__(
+        self, depsgraph: Any, data: Any, wanted: Collection[AttributeKey], groups: Sequence[str]
+    ) -> None:
         for instance in depsgraph.object_instances:
             if instance.object.data == data:
-                source = MeshSource(instance.object.to_mesh(), wanted)
+                source = MeshSource(instance.object.to_mesh(), wanted, groups)
                 self._fingerprint, self._mesh = source.fingerprint(), source.triangulated()
                 instance.object.to_mesh_clear()
                 break
@@ -47,10 +49,11 @@ def request_data(depsgraph: Any, source: Source, wanted: Collection[AttributeKey
     kind, data, owner_uid = source.kind, source.data, source.owner.original.session_uid
     key = (owner_uid, data.as_pointer(), frozenset(wanted))
     if kind == "MESH":
+        groups = source.vertex_groups
         if data.is_editmode:
-            return Request(key, owner_uid, 0, lambda: EditedMesh(depsgraph, data, wanted))
+            return Request(key, owner_uid, 0, lambda: EditedMesh(depsgraph, data, wanted, groups))
         triangles = len(data.loops) - 2 * len(data.polygons)
-        return Request(key, owner_uid, triangles, lambda: MeshSource(data, wanted))
+        return Request(key, owner_uid, triangles, lambda: MeshSource(data, wanted, groups))
     if kind == "CURVES":
         triangles = len(data.points) * stand_ins.TRIANGLES_PER_HAIR_POINT
         return Request(key, owner_uid, triangles, lambda: stand_ins.hair_curves(data))

@@ -7,7 +7,8 @@ import numpy as np
 
 from ..scene.description import Mesh
 from .arrays import read
-from .export_mesh import digest, packed_normals, read_attribute
+from .export_mesh import digest, packed_normals
+from .mesh_attributes import read_attribute
 from .tangents import unit
 
 TUBE_SIDES = 3
@@ -67,7 +68,9 @@ class Balls:
 
 
 def hair_curves(curves: Any) -> Strands:
-    ends = read(curves.curve_offset_data, "value", np.int32).ravel()[1:]
+    # Blender counts one offset even where there are no curves, and then has none to give.
+    count = len(curves.curve_offset_data) if curves.points else 0
+    ends = read(curves.curve_offset_data, "value", np.int32, count=count).ravel()[1:]
     return Strands(curves.name, *_points(curves, DEFAULT_HAIR_RADIUS), ends)
 
 
@@ -100,6 +103,8 @@ def particle_hair(obj: Any, system: Any, is_render: bool) -> Strands:
 
 
 def _points(data: Any, default_radius: float) -> tuple[np.ndarray, np.ndarray]:
+    if not data.points:  # It lacks even a position attribute.
+        return np.empty((0, 3), np.float32), np.empty((0, 1), np.float32)
     points = read_attribute(data.attributes["position"])
     radius = data.attributes.get("radius")
     if radius is None or (radius.domain, radius.data_type) != ("POINT", "FLOAT"):
@@ -113,9 +118,9 @@ def _inflated(
     positions = centres[:, None] + normals * radii[:, None]
     return Mesh(
         name=name,
-        positions=positions.reshape(-1, 3).astype(np.float32),
-        triangles=triangles.reshape(-1, 3).astype(np.int32),
-        normals=packed_normals(normals.reshape(-1, 3)),
+        positions=positions.reshape(-1, 3).astype(np.float32, order="C"),
+        triangles=triangles.reshape(-1, 3).astype(np.int32, order="C"),
+        normals=packed_normals(np.ascontiguousarray(normals.reshape(-1, 3))),
     )
 
 

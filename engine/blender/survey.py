@@ -41,6 +41,8 @@ class Source:
     owner: Any  # The evaluated object whose data this is, or whose node tree made it.
     parent: Any  # The object that instances it; otherwise the owner again.
     look: Look
+    vertex_groups: list[str]
+    is_instance: bool
     shows_self: bool
     shows_particles: bool
 
@@ -101,13 +103,14 @@ def _source(instance: Any, masking_layer: Any) -> Source:
         is_holdout |= parent.original.holdout_get(view_layer=masking_layer)
         if not is_holdout and parent.original.indirect_only_get(view_layer=masking_layer):
             visibility &= ~RayKind.CAMERA
+    # As in Cycles, an instance has its outermost instancer's colour, but its own pass index.
     look = Look(
         materials=tuple(slot.material for slot in obj.material_slots) or (None,),
         visibility=visibility,
         is_holdout=is_holdout,
         is_shadow_catcher=obj.is_shadow_catcher or parent.is_shadow_catcher,
-        pass_index=parent.pass_index,
-        color=obj.color[:],
+        pass_index=owner.pass_index,
+        color=parent.color[:],
         receivers=owner.light_linking.receiver_collection
         or parent.light_linking.receiver_collection,
         terminator_geometry_offset=_terminator_offset(obj, "geometry"),
@@ -115,7 +118,16 @@ def _source(instance: Any, masking_layer: Any) -> Source:
     )
     shows_particles = instance.show_particles and not instance.is_instance
     return Source(
-        owner.name, obj.type, obj.data, owner, parent, look, instance.show_self, shows_particles
+        owner.name,
+        obj.type,
+        obj.data,
+        owner,
+        parent,
+        look,
+        obj.vertex_groups.keys(),
+        instance.is_instance,
+        instance.show_self,
+        shows_particles,
     )
 
 

@@ -21,6 +21,11 @@ class MeshAttribute(Struct):
     domain: AttributeDomain
     width: Int32  # Floats for each element.
     values: Array[float]
+    alpha_if_absent: float
+
+
+class InstanceAttribute(Struct):
+    values: Array[Float4]  # For each instance; empty if none has it.
 
 
 class Mesh(Struct):
@@ -67,6 +72,7 @@ class Geometry(Struct):
     meshes: Array[Mesh]
     objects: Array[SceneObject]
     instances: Array[Instance]
+    instance_attributes: Array[InstanceAttribute]  # In the order of the scene's attribute keys.
     slot_materials: Array[Int32]
     motion: Array[Transform]
     motion_steps: Int32
@@ -185,11 +191,11 @@ def _attribute_value(attribute: MeshAttribute, element: int) -> Float4:
 def interpolate_attribute(
     mesh: Mesh, key: int, triangle: int, weight1: float, weight2: float
 ) -> Float4:
-    """One float fills x, y and z; w is 1 unless stored. All is 0 where the mesh lacks it."""
+    """One float fills x, y and z; w is 1 unless stored. They are 0 where the mesh lacks it."""
     attribute = mesh.attributes[key]
     domain = attribute.domain
     if domain == AttributeDomain.ABSENT:
-        return Float4(0.0)
+        return Float4(0.0, 0.0, 0.0, attribute.alpha_if_absent)
     first = _attribute_value(attribute, element_of(mesh, domain, triangle, 0))
     second = _attribute_value(attribute, element_of(mesh, domain, triangle, 1))
     third = _attribute_value(attribute, element_of(mesh, domain, triangle, 2))

@@ -63,6 +63,7 @@ class Op(IntEnum):
     MESH_NORMAL = auto()  # In the mesh's space; zero if the mesh is flat shaded.
     POINT = auto()  # `mode` is a `PointValue`.
     OBJECT = auto()  # `mode` is an `ObjectValue`.
+    INSTANCE_ATTRIBUTE = auto()
     TO_OBJECT = auto()  # `mode` is a `Quantity`.
     TO_WORLD = auto()
     TO_CAMERA = auto()

@@ -28,10 +28,19 @@ class AttributeKind(enum.Enum):
     COLOR = enum.auto()
     NAMED = enum.auto()
     UNDEFORMING = enum.auto()  # From each vertex to where it was before any deformation.
+    FACTOR = enum.auto()  # A named attribute, as one number.
+    # The rest have one value for each instance.
+    OBJECT = enum.auto()  # A property of the object or of its data.
+    INSTANCER = enum.auto()  # The same, unless whatever instances it has one.
+    INSTANCER_COORDINATES = enum.auto()  # Its place on its instancer, named "Generated" or "UV".
+
+    @property
+    def is_per_instance(self) -> bool:
+        return self.value >= AttributeKind.OBJECT.value
 
 
 class AttributeKey(NamedTuple):
-    """Mesh data that a material asks for. An empty name means the layer marked for rendering."""
+    """Data that a material asks for. An empty name means the layer marked for rendering."""
 
     kind: AttributeKind
     name: str = ""
@@ -85,6 +94,8 @@ class Instances:
     random: np.ndarray | None = None  # (instances,) float32: Object Info's Random.
     moving: np.ndarray | None = None  # (moving,) int32: the instances with motion blur.
     motion: np.ndarray | None = None  # (moving, steps, 4, 4), evenly spaced over the shutter time.
+    attribute_keys: tuple[AttributeKey, ...] = ()
+    attributes: np.ndarray | None = None  # (instances, attribute keys, 4) float32.
 
 
 class LampKind(enum.Enum):

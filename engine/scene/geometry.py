@@ -13,12 +13,14 @@ from ..kernels.bvh.triangles import MAX_COORDINATE
 from ..kernels.kinds import AttributeDomain
 from ..kernels.mesh_measures import complete_instances, encloses_volume
 from ..kernels.vector_math import Transform
-from .description import AttributeKey, Mesh, SceneDescription
+from .description import AttributeKey, AttributeKind, Instances, Mesh, SceneDescription
+from .sweeps import split_turns
 
 # Tracing is quicker through one tree than through two levels, so a mesh with one instance is
 # baked into the world's tree. So are the copies of small meshes, up to this many triangles in all.
 _BAKED_COPY_TRIANGLES = 131072
 _SMALL_MESH_TRIANGLES = 1024
+_MAX_TURN_RAD = np.radians(2)  # Between poses, an object then shrinks by 0.015% at most.
 _COPIED_OBJECT_FIELDS = (
     "visibility", "link_set", "pass_index", "lit_by", "color", "is_holdout", "is_shadow_catcher",
     "terminator_geometry_offset", "terminator_shading_offset",
@@ -46,7 +48,7 @@ class GeometryTables:
 
 
 def set_transforms(transforms: np.ndarray, matrices: np.ndarray) -> None:
-    """Fills an array of `Transform` from (n, 4, 4) matrices."""
+    """Fills an array of `Transform` from (n, 3 or 4, 4) matrices."""
     for column, name in enumerate(Transform.layout().fields):
         transforms[name] = matrices[:, :3, column]
 
@@ -80,7 +82,7 @@ def _pack_mesh(mesh: Mesh, keys: Sequence[AttributeKey]) -> packed.Mesh:
     attributes = [
         packed.MeshAttribute(domain=found.domain, width=found.values.shape[1], values=found.values)
         if (found := mesh.attributes.get(key))
-        else packed.MeshAttribute()
+        else packed.MeshAttribute(alpha_if_absent=float(key.kind is AttributeKind.NAMED))
         for key in keys
     ]
     arrays = {name: getattr(mesh, name) for name in ("corners", "slots", "normals")}
@@ -113,6 +115,15 @@ def _pack_objects(description: SceneDescription, meshes: dict[Mesh, int]) -> np.
     return objects
 
 
+def _pack_instance_attribute(
+    instances: Instances, key: AttributeKey, kept: np.ndarray
+) -> packed.InstanceAttribute:
+    if instances.attributes is None or key not in instances.attribute_keys:
+        return packed.InstanceAttribute()
+    values = instances.attributes[kept, instances.attribute_keys.index(key)]
+    return packed.InstanceAttribute(values=values)
+
+
 def _choose_baked(meshes: np.ndarray, triangle_counts: np.ndarray) -> np.ndarray:
     """Whether each instance is baked, given its mesh."""
     users = np.bincount(meshes, minlength=len(triangle_counts))
@@ -142,10 +153,11 @@ def pack_geometry(
     motion, steps = Transform.zeros(0), 0
     if source.motion is not None and source.moving is not None and source.motion.shape[1] > 1:
         is_finite = (np.abs(source.motion) < MAX_COORDINATE).all(axis=(1, 2, 3))
-        steps = source.motion.shape[1]
-        first_steps[source.moving[is_finite]] = steps * np.flatnonzero(is_finite)
-        motion = Transform.zeros(steps * len(source.motion))
-        set_transforms(motion, source.motion.reshape(-1, 4, 4))
+        poses = split_turns(source.motion[is_finite], _MAX_TURN_RAD)
+        movers, steps = poses.shape[:2]
+        first_steps[source.moving[is_finite]] = steps * np.arange(movers)
+        motion = Transform.zeros(steps * movers)
+        set_transforms(motion, poses.reshape(-1, 3, 4))
 
     owners = objects[source.objects]
     is_seen = (triangle_counts[owners["mesh"]] > 0) & (owners["visibility"] != 0)
@@ -167,6 +179,7 @@ def pack_geometry(
         meshes=packed_meshes,
         objects=objects,
         instances=instances,
+        instance_attributes=[_pack_instance_attribute(source, key, kept) for key in keys],
         slot_materials=slot_materials,
         motion=motion,
         motion_steps=steps,

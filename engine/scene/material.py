@@ -68,7 +68,7 @@ class MaterialDescription:
 
     @cached_property
     def attribute_keys(self) -> tuple[AttributeKey, ...]:
-        """The mesh data that it reads."""
+        """The data that it reads from meshes and instances."""
         keys = (each.data for each in self.expressions if isinstance(each.data, AttributeKey))
         return tuple(dict.fromkeys(keys))
 

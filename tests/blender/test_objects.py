@@ -321,3 +321,108 @@ def test_what_is_left_out_is_listed_by_object(stage, capfd):
     for text in ("\n".join(unsupported.in_scene(stage)), capfd.readouterr().out):
         for name in ('"Smoke"', '"Sun"', '"Candle"', "SubsurfaceScattering", "Mist"):
             assert name in text
+
+
+@pytest.mark.parametrize("mover", ["object", "mirrored object", "camera"])
+def test_a_disc_that_spins_fast_keeps_its_size(scene, mover):
+    corners = [(np.cos(angle), np.sin(angle), 0) for angle in np.arange(96) * 2 * np.pi / 96]
+    disc = build.place(build.mesh(build.emission(), corners, [range(96)]))
+    disc.scale.x = -1 if mover == "mirrored object" else 1
+    camera = build.camera((0, 0, 5), type="ORTHO", ortho_scale=3)
+    still = render.render(samples=16, max_depth=1)[..., 0].mean()
+    animate(camera if mover == "camera" else disc, "rotation_euler", (0, 0, 0), (0, 0, 4 * np.pi))
+    scene.render.use_motion_blur = True
+    scene.frame_set(1)
+    assert render.render(samples=16, max_depth=1)[..., 0].mean() == pytest.approx(still, rel=0.003)
+
+
+def test_an_object_that_grows_from_nothing_is_blurred_as_in_cycles(stage):
+    stage.render.use_motion_blur, stage.render.motion_blur_shutter = True, 1
+    obj = box(material=build.emission((2, 2, 0)))
+    obj.cycles.motion_steps = 2
+    for frame, scale in ((0.75, 0), (1.5, 1)):
+        obj.scale = (scale,) * 3
+        obj.keyframe_insert("scale", frame=frame)
+    stage.frame_set(1)
+    assert render.difference_from_cycles(64, max_depth=1) < 0.03
+
+
+def reads_everything():
+    material = red()
+    total = build.add_node(material, "TexCoord").outputs["Generated"]
+    for name in ("N", "uv", "pointiness", "random_per_island", "tangent", "Group", "edge"):
+        node, add = build.add_node(material, "Attribute"), build.add_node(material, "VectorMath")
+        node.attribute_name = name
+        material.node_tree.links.new(total, add.inputs[0])
+        material.node_tree.links.new(node.outputs["Fac"], add.inputs[1])
+        total = add.outputs[0]
+    build.set_inputs(material.node_tree.nodes["Shader"], Color=total)
+    return material
+
+
+def empty_data():
+    kinds = ("meshes", "hair_curves", "pointclouds", "volumes", "metaballs", "lattices")
+    makers = (getattr(bpy.data, kind) for kind in kinds if hasattr(bpy.data, kind))
+    curves = [bpy.data.curves.new("Empty", kind) for kind in ("CURVE", "SURFACE", "FONT")]
+    curves[-1].body = ""
+    for data in [*(maker.new("Empty") for maker in makers), *curves]:
+        if hasattr(data, "materials"):
+            data.materials.append(reads_everything())
+        build.place(data)
+
+
+def meshes_without_area():
+    line = [(0, 0, 1), (1, 0, 1), (2, 0, 1)]
+    for points, faces in ((line, []), (line, [(0, 1, 2)]), ([(0, 0, 1)] * 3, [(0, 1, 2)])):
+        obj = build.place(build.mesh(reads_everything(), points, faces))
+        obj.vertex_groups.new(name="Group")
+        obj.data.attributes.new("edge", "FLOAT", "EDGE")
+        obj.modifiers.new("Twist", "SIMPLE_DEFORM")
+
+
+def hair_without_length():
+    for sizes in ([1], [1, 2, 1]):
+        curves = bpy.data.hair_curves.new("Hair")
+        curves.add_curves(sizes)
+        curves.attributes["position"].data.foreach_set("vector", [0, 0, -9] * sum(sizes))
+        build.place(curves)
+
+
+def geometry_that_nodes_delete():
+    for steps in (["DeleteGeometry"], ["MeshToPoints", "DeleteGeometry"], ["InstanceOnPoints"],
+                  ["MeshToCurve", "DeleteGeometry"]):  # fmt: skip
+        geometry_nodes(box(material=reads_everything()), *((kind, {}) for kind in steps))
+
+
+def particle_systems_without_particles():
+    for settings in ({"count": 0}, {"count": 0, "child_type": "SIMPLE"}, {"render_type": "OBJECT"},
+                     {"render_type": "COLLECTION"}, {"count": 3, "hair_length": 0}):  # fmt: skip
+        particles(box((0, 0, -9)), **settings)
+    particles(build.place(bpy.data.meshes.new("Empty")), count=5, child_type="INTERPOLATED")
+
+
+def empty_instancers():
+    instance_of(None, (0, 0, 0))
+    instance_of(bpy.data.collections.new("Empty"), (0, 0, 0))
+    instance_of(move_to_new_collection(box(), linked=False), (0, 0, 0), scale=0)
+    box().parent = parent = build.place(bpy.data.meshes.new("Empty"))
+    parent.instance_type = "VERTS"
+
+
+@pytest.mark.parametrize("is_blurred", [False, True])
+@pytest.mark.parametrize(
+    "arrange",
+    [
+        empty_data,
+        meshes_without_area,
+        hair_without_length,
+        geometry_that_nodes_delete,
+        particle_systems_without_particles,
+        empty_instancers,
+    ],
+)
+def test_what_is_empty_leaves_the_picture_as_it_is(stage, arrange, is_blurred):
+    stage.render.use_motion_blur = is_blurred
+    expected = render.render(samples=4, max_depth=1)
+    arrange()
+    assert render.block_difference(render.render(samples=4, max_depth=1), expected) < 0.005

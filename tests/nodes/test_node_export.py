@@ -157,6 +157,21 @@ def test_dispersion_settings_reach_the_shader():
     assert shading.materials["is_dispersive"][0]
 
 
+@pytest.mark.parametrize(
+    ("dispersion", "own_setting", "abbe_number"),
+    [(0.5, 0, 40), (0, 0, 0), (-1, 0, 0), (0.5, 30, 30)],
+)
+def test_the_gltf_importers_dispersion_is_read(dispersion, own_setting, abbe_number):
+    group = bpy.data.node_groups.new("glTF Material Output.001", "ShaderNodeTree")
+    group.interface.new_socket("Dispersion", socket_type="NodeSocketFloat")
+    material = build.material("BsdfPrincipled", Transmission_Weight=1)
+    material.seidel.abbe_number = own_setting
+    loose = build.add_node(material, "Group")
+    loose.node_tree = group
+    build.set_inputs(loose, Dispersion=dispersion)
+    assert tables(material).shaders["abbe_number"].item() == abbe_number
+
+
 def test_a_volume_alone_is_transparent_and_absorbs():
     material = build.diffuse()
     material.node_tree.links.clear()

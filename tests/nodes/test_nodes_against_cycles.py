@@ -12,14 +12,13 @@ bpy = pytest.importorskip("bpy")
 
 import node_cases
 from mathutils import Euler, Matrix
+from node_rig import render_pinpoint
 
 from seidel.engine.blender.materials.table import NODES
 from studio import build, render
 
 TILE_PIXELS = 16
 LIFT = 10
-# Both engines then take their one sample at the centre of each pixel.
-PINPOINT = {"pixel_filter_type": "BLACKMAN_HARRIS", "filter_width": 0.01}
 
 
 def by_name(cases):
@@ -80,14 +79,6 @@ def lay_out(cases, folder, make_shader, scale):
 def tiles(pixels, side):
     cut = pixels[..., :3].reshape(side, TILE_PIXELS, side, TILE_PIXELS, 3).swapaxes(1, 2)
     return cut.reshape(-1, TILE_PIXELS, TILE_PIXELS, 3)
-
-
-def render_pinpoint(engine):
-    render.configure(engine, 1, max_depth=1)
-    for name, value in PINPOINT.items():
-        setattr(getattr(bpy.context.scene, engine.lower()), name, value)
-    bpy.ops.render.render()
-    return render.result()
 
 
 def kinds_used():

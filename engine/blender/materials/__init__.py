@@ -4,7 +4,18 @@
 inputs into an expression or a mixture of shaders; the modules imported here fill that table.
 """
 
-from . import colors, image_textures, inputs, maths, normals, shaders, sky, textures, vectors  # noqa: F401
+from . import (  # noqa: F401
+    attributes,
+    colors,
+    image_textures,
+    inputs,
+    maths,
+    normals,
+    shaders,
+    sky,
+    textures,
+    vectors,
+)
 from .color_spaces import rec709_to_working
 from .exporter import MaterialExporter
 

@@ -37,6 +37,10 @@ def attribute(kind: AttributeKind, name: str = "") -> Expression:
     return apply(Op.ATTRIBUTE, 0, data=AttributeKey(kind, name))
 
 
+def instance_attribute(kind: AttributeKind, name: str) -> Expression:
+    return apply(Op.INSTANCE_ATTRIBUTE, data=AttributeKey(kind, name))
+
+
 GENERATED = apply(Op.GENERATED, 0, POSITION, data=AttributeKey(AttributeKind.UNDEFORMING))
 
 

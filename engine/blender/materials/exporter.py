@@ -16,6 +16,7 @@ from .images import ImageLoader, Picture
 from .normals import bumped_by_displacement
 from .shaders import with_opaque_shadows
 from .sky import suns_of
+from .surroundings import Surroundings
 from .table import Mixture
 from .tree import Translation, closure
 
@@ -45,6 +46,8 @@ class MaterialExporter:
         self._images = ImageLoader()
         self._time = {"Frame": 0.0, "Seconds": 0.0}
         self._timed: set[int] = set()  # What has read the time.
+        self._surroundings = Surroundings()
+        self._surrounded: set[int] = set()  # What has read those.
         self._exported: list[_Exported] = []
         self._indices: dict[Any, int] = {}
         self._lamps: dict[int, tuple[Color, tuple[str, ...]]] = {}
@@ -67,6 +70,10 @@ class MaterialExporter:
         if time != self._time:
             self._time = time
             self._current -= self._timed
+
+    def set_surroundings(self, surroundings: Surroundings) -> None:
+        self._surroundings = surroundings
+        self._current -= self._surrounded
 
     def index_of(self, material: Any) -> int:
         """Of an evaluated material, or None for an empty slot."""
@@ -98,10 +105,10 @@ class MaterialExporter:
     def forget(self, changed: Any = None) -> None:
         """Export again, when next asked for, whatever a changed ID may affect.
 
-        None stands for a new frame, in which any value may be animated but no image is read again.
+        None stands for a new frame, in which any value may be animated and any image replaced.
         """
         kind = changed.id_type if changed else "NODETREE"
-        if kind == "IMAGE":
+        if changed is None or kind == "IMAGE":
             self._images.forget(changed)
         if kind in ("MATERIAL", "WORLD", "LIGHT"):
             self._current.discard(changed.original.session_uid)
@@ -121,10 +128,12 @@ class MaterialExporter:
         return self._indices[key]
 
     def _export(self, owner: Any) -> _Exported:
-        translation = Translation(owner, self._space, self._images, self._time)
+        translation = Translation(owner, self._space, self._images, self._time, self._surroundings)
         surface, volume = _read_output(translation)
         if translation.reads_time:
             self._timed.add(owner.original.session_uid)
+        if translation.reads_surroundings:
+            self._surrounded.add(owner.original.session_uid)
         shaders = [
             (each.kind, {"weight": weight, **dict(each.fields)})
             for each, weight in surface.items()

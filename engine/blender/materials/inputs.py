@@ -9,7 +9,6 @@ from ...scene.material_expressions import (
     ZERO,
     Expression,
     apply,
-    average,
     clamp,
     combine,
     cross,
@@ -25,7 +24,7 @@ from ...scene.material_expressions import (
     transform,
     with_lane,
 )
-from ..derived_attributes import ISLAND_NUMBER, POINTINESS
+from .attributes import POINTINESS_VALUE, RANDOM_PER_ISLAND
 from .coordinates import (
     EDGE1,
     EDGE2,
@@ -38,6 +37,7 @@ from .coordinates import (
     WEIGHTS,
     along_surface,
     attribute,
+    instance_attribute,
     radial_tangent,
     surface_axes,
     to_object,
@@ -69,8 +69,8 @@ def scene_time(node: Node) -> Expression:
 @translates("TexCoord")
 def texture_coordinate(node: Node) -> Expression:
     is_world = node.translation.is_world
-    if node.settings.from_instancer and node.output in ("Generated", "UV"):
-        node.note("takes its coordinates from the object itself, not from its instancer")
+    if node.settings.from_instancer and node.output in ("Generated", "UV") and not is_world:
+        return instance_attribute(AttributeKind.INSTANCER_COORDINATES, node.output)
     match node.output:
         case "Generated":
             return GENERATED
@@ -95,7 +95,7 @@ def texture_coordinate(node: Node) -> Expression:
 @translates("UVMap")
 def uv_map(node: Node) -> Expression:
     if node.settings.from_instancer:
-        node.note("takes its coordinates from the object itself, not from its instancer")
+        return instance_attribute(AttributeKind.INSTANCER_COORDINATES, "UV")
     return attribute(AttributeKind.UV, node.settings.uv_map)
 
 
@@ -109,8 +109,8 @@ def geometry(_node: Node) -> Outputs:
         "Incoming": OUTGOING,
         "Parametric": with_lane(WEIGHTS, 2, 0),
         "Backfacing": IS_BACKFACING,
-        "Pointiness": attribute(*POINTINESS).x,
-        "Random Per Island": apply(Op.HASH, attribute(*ISLAND_NUMBER), mode=1).x,
+        "Pointiness": POINTINESS_VALUE,
+        "Random Per Island": RANDOM_PER_ISLAND,
     }
 
 
@@ -137,25 +137,6 @@ def object_info(node: Node) -> Outputs:
 @translates("ParticleInfo", approximation="gives only a location and a random number")
 def particle_info(_node: Node) -> Outputs:
     return {"Location": to_world(0), "Random": apply(Op.OBJECT, mode=ObjectValue.RANDOM)}
-
-
-@translates("Attribute")
-def named_attribute(node: Node) -> Outputs:
-    kind, name = node.settings.attribute_type, node.settings.attribute_name
-    if kind == "GEOMETRY":
-        value = attribute(AttributeKind.NAMED, name) if name else ZERO
-    elif kind != "VIEW_LAYER" and name == "color":
-        value = apply(Op.OBJECT, mode=ObjectValue.COLOR)
-    else:
-        node.note(f'reads only the attributes of meshes, and gives 0 for "{name}"')
-        value = ZERO
-    return {"Color": value, "Vector": value, "Fac": average(value), "Alpha": value.w}
-
-
-@translates("VertexColor")
-def color_attribute(node: Node) -> Outputs:
-    color = attribute(AttributeKind.COLOR, node.settings.layer_name)
-    return {"Color": color, "Alpha": color.w}
 
 
 @translates("CameraData")

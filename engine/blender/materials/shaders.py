@@ -20,7 +20,7 @@ from ...scene.material_expressions import (
 )
 from .coordinates import NORMAL, radial_tangent
 from .table import Mixture, translates
-from .tree import Node, closure
+from .tree import Node, Scope, closure
 
 PLAIN_SHADERS = {
     "BsdfDiffuse": ShaderKind.DIFFUSE,
@@ -51,6 +51,8 @@ LAYERS = (
     {"Coat Weight": "coat_weight", "Coat Roughness": "coat_roughness", "Coat IOR": "coat_ior",
      "Coat Tint": "coat_tint"},
 )  # fmt: skip
+GLTF_GROUP = "glTF Material Output"
+GLTF_ABBE_SCALE = 20  # KHR_materials_dispersion stores 20 over the Abbe number.
 
 
 def _direction(node: Node, socket: str) -> Expression:
@@ -73,6 +75,16 @@ def _fields(node: Node) -> dict[str, Expression]:
     return fields | {"distribution": expression(distribution)}
 
 
+def _gltf_dispersion(node: Node) -> Expression:
+    """Blender's glTF importer keeps it in a group node that is linked to nothing."""
+    tree = node.translation.owner.node_tree
+    for each in tree.nodes:
+        group = getattr(each, "node_tree", None)
+        if group and group.name.startswith(GLTF_GROUP) and "Dispersion" in each.inputs:
+            return Node(node.translation, Scope(tree), each)[each.inputs["Dispersion"].identifier]
+    return ZERO
+
+
 def _dispersion(node: Node) -> dict[str, Operand]:
     settings = getattr(node.translation.owner, "seidel", None)
     if node.translation.owner.id_type != "MATERIAL" or settings is None:
@@ -80,6 +92,8 @@ def _dispersion(node: Node) -> dict[str, Operand]:
     abbe_number, scale = settings.abbe_number, node["Transmission Dispersion Scale"]
     if not abbe_number and scale is not ZERO:
         abbe_number = node["Transmission Dispersion Abbe Number"] / clamp(scale)
+    elif not abbe_number:
+        abbe_number = GLTF_ABBE_SCALE / maximum(_gltf_dispersion(node), 0)  # Zero stays zero.
     medium = settings.bl_rna.properties["medium"].enum_items[settings.medium].value
     return {"abbe_number": abbe_number, "medium": medium}
 

@@ -22,6 +22,7 @@ from ...scene.material_expressions import (
 from ...scene.material_programs import too_large
 from .color_spaces import WorkingSpace
 from .images import ImageLoader
+from .surroundings import Surroundings
 from .table import NODES, Closure, Mixture, Value
 
 MAX_SOCKETS = 50_000  # With every use of a group counted.
@@ -63,15 +64,26 @@ class Translation:
     """The state of one material's, world's or lamp's export."""
 
     def __init__(
-        self, owner: Any, space: WorkingSpace, images: ImageLoader, time: Mapping[str, float]
+        self,
+        owner: Any,
+        space: WorkingSpace,
+        images: ImageLoader,
+        time: Mapping[str, float],
+        surroundings: Surroundings,
     ) -> None:
         self.owner, self.space, self.images, self.time = owner, space, images, time
         self.is_world: bool = owner.id_type == "WORLD"
-        self.reads_time = False
+        self._surroundings = surroundings
+        self.reads_time = self.reads_surroundings = False
         self.notices: dict[str, None] = {}
         self.suns: dict[Expression, Lamp] = {}  # The disc that each sky's colour lacks.
         self._depth = self._sockets = 0
         self._inlined: Any = None
+
+    def surroundings(self) -> Surroundings:
+        """Whatever asks is translated again at every export."""
+        self.reads_surroundings = True
+        return self._surroundings
 
     def output_node(self) -> "Node | None":
         tree = self.owner.node_tree

@@ -103,7 +103,10 @@ def _change_space(placed: Instance, to_world: bool, quantity: int, value: Vec3) 
 def object_value(geometry: Geometry, point: ShadingPoint, op: int, mode: int, a: Float4) -> Float4:
     """The instructions that need an object. The world's own space is that of the scene."""
     if point.instance < 0:
-        return Float4(0.0) if op == Op.OBJECT or op == Op.MESH_NORMAL else a
+        return a if op == Op.TO_OBJECT or op == Op.TO_WORLD else Float4(0.0)
+    if op == Op.INSTANCE_ATTRIBUTE:
+        values = geometry.instance_attributes[mode].values
+        return values[point.instance] if len(values) > 0 else Float4(0.0)
     if op == Op.TO_OBJECT or op == Op.TO_WORLD:
         placed = instance_at(geometry, point.instance, point.time, local(Instance))
         return Float4(_change_space(placed, op == Op.TO_WORLD, mode, Vec3(a)))
