@@ -241,8 +241,9 @@ def test_a_symbol_that_the_system_lacks_is_an_error():
 @pytest.mark.parametrize("system", ["unknown-linux-gnu", "apple-darwin", "pc-windows-msvc-elf"])
 def test_imported_symbols_are_read_from_each_systems_object_files(system):
     architecture = machine_code.processor().partition("-")[0]
-    target = llvm.Target.from_triple(f"{architecture}-{system}").create_target_machine()
-    code = target.emit_object(llvm.parse_assembly(CALLS_A_MISSING_FUNCTION))
+    target = llvm.Target.from_triple(f"{architecture}-{system}")
+    machine = target.create_target_machine(codemodel="small")  # The default is ELF on Windows.
+    code = machine.emit_object(llvm.parse_assembly(CALLS_A_MISSING_FUNCTION))
     assert sorted(imported_symbols(code)) == ["free", "not_in_any_library"]
 
 

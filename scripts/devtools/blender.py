@@ -1,5 +1,6 @@
 """Finding or installing a Blender, and running Python inside it."""
 
+import hashlib
 import json
 import os
 import platform
@@ -63,7 +64,9 @@ def _packages_for(prefix: Command, program: str) -> Path:
         sys.exit(f"$BLENDER is {program!r}, which is not a program.")
     report = output([*prefix, program, *BACKGROUND, "--python-expr", DESCRIBE_PYTHON])
     python, tag, numpy_version = json.loads(report.partition("python:")[2].splitlines()[0])
-    folder = CACHE / f"packages-{tag}-numpy-{numpy_version}"
+    # pip cannot cleanly replace a package in a plain folder, so other requirements get a new one.
+    digest = hashlib.sha256(REQUIREMENTS.read_bytes()).hexdigest()[:8]
+    folder = CACHE / f"packages-{tag}-numpy-{numpy_version}-{digest}"
     target = ("--upgrade", "--root-user-action=ignore", "--target", str(folder))
     pip_install([*prefix, python], folder, REQUIREMENTS, *target, f"numpy=={numpy_version}")
     return folder

@@ -29,7 +29,7 @@ def as_root(command: Command) -> None:
 
 def apt_install(*packages: str) -> None:
     if not shutil.which("apt-get"):
-        sys.exit(f"Install {', '.join(packages)}, or set $BLENDER to a Blender 4.2 or later.")
+        sys.exit(f"Install {', '.join(packages)}, or set $BLENDER to a Blender program.")
     print("Installing", *packages, flush=True)
     as_root(["apt-get", "update", "-qq"])
     as_root(["apt-get", "install", "-qq", "--no-install-recommends", *packages])

@@ -1,6 +1,5 @@
 """F12 and animations: framing, passes, reuse between frames, and scenes that are broken."""
 
-import sys
 import threading
 
 import numpy as np
@@ -151,7 +150,6 @@ def test_an_animation_exports_only_the_meshes_that_change(stage, tmp_path, monke
         np.testing.assert_allclose(frame, render.render(samples=1, max_depth=1), atol=1e-3)
 
 
-@pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")
 def test_a_hundred_frames_keep_memory_and_threads_flat(stage, tmp_path):
     ball = build.place(build.sphere(build.glass(), 5), (0, 0, 1), 0.3)
     ball.modifiers.new("A new mesh on every frame", "WAVE")

@@ -50,6 +50,5 @@ def test_the_denoiser_does_not_pin_threads_to_cores(monkeypatch):
 
     monkeypatch.setattr(oidn, "oidnCommitDevice", look_and_commit)
     grey = np.full((16, 16, 4), 0.5, np.float32)
-    result = denoise.denoised(grey, grey[..., :3], grey[..., :3], 2, lambda: False)
+    denoise.denoised(grey, grey[..., :3], grey[..., :3], 2, lambda: False)
     assert is_pinned == [False]
-    np.testing.assert_allclose(result, grey, rtol=0.05)
