@@ -39,6 +39,7 @@ MODULES: tuple[str, ...] = (
     "ui_panels.visibility",
     # Long renders
     "engine.blender.finished_layers",
+    "operators.cluster",
     "operators.merge",
     "ui_panels.long_renders",
     # Last, so that it stops any render before the rest is taken away

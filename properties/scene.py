@@ -43,10 +43,12 @@ def _scheduler(_settings: Any) -> str:
 
 
 def _set_scheduler(_settings: Any, address: str) -> None:
+    context: Any = bpy.context
     if preferences() is None:  # As after `blender --addons`, the usual way on a farm.
-        context: Any = bpy.context
         context.preferences.addons.new().module = ADDON
-    preferences().scheduler = address
+    if preferences().scheduler != address:
+        preferences().scheduler = address
+        context.preferences.is_dirty = True  # Blender saves them on quitting only if it is told.
 
 
 def _update_passes(settings: Any, _context: Any) -> None:

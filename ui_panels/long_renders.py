@@ -4,7 +4,8 @@ from typing import Any
 
 import bpy
 
-from ..engine.blender.long_render import OFFLINE
+from ..engine.blender.long_render import OFFLINE, allows_plain_tcp
+from ..engine.render import cluster_security
 from .base import draw_notice
 from .render import RenderPanel
 
@@ -21,9 +22,14 @@ class SEIDEL_PT_long_renders(RenderPanel):
         row.active = bool(settings.checkpoint_folder)
         row.prop(settings, "checkpoint_interval", text="Interval")
         layout.separator()
-        layout.prop(settings, "scheduler", placeholder="tcp://host:8786")
+        layout.prop(settings, "scheduler", placeholder="tls://host:8786")
         if settings.scheduler and not bpy.app.online_access:
             draw_notice(layout, context, OFFLINE, "ERROR")
+        address = settings.scheduler.strip()
+        if address and not (cluster_security.is_protected(address) or allows_plain_tcp()):
+            draw_notice(
+                layout, context, cluster_security.refusal("The scheduler", address), "ERROR"
+            )
         if settings.use_adaptive_sampling and (settings.scheduler or settings.sample_offset):
             note = "Adaptive sampling is off on a cluster, and with a sample offset"
             draw_notice(layout, context, note, "INFO")

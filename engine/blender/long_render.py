@@ -1,5 +1,6 @@
 """What a final render has beyond a plain job: a cluster, checkpoints, and a stamp for merging."""
 
+import os
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import replace
@@ -9,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 import bpy
 
 from ..errors import SeidelError
-from ..render import cluster_connection, merge
+from ..render import cluster_connection, cluster_security, merge
 from . import finished_layers
 
 if TYPE_CHECKING:
@@ -65,7 +66,9 @@ def open_job(
         if address := scene.seidel.scheduler.strip():
             client = _connect(address)
             cleanup.callback(client.close)
-            job = cleanup.enter_context(ClusterJob(built, settings, description, client))
+            job = cleanup.enter_context(
+                ClusterJob(built, settings, description, client, allows_plain_tcp())
+            )
         else:
             job = cleanup.enter_context(RenderJob(built, settings))
         checkpoints = None
@@ -99,10 +102,18 @@ def _checkpoint_folder(scene: Any) -> Path | None:
     return Path(bpy.path.abspath(folder)).expanduser() if folder else None
 
 
+def allows_plain_tcp() -> bool:
+    """Never a scene's setting, nor a view of one: a file's keyframes and drivers can set those."""
+    context: Any = bpy.context
+    addon = context.preferences.addons.get(str(__package__).removesuffix(".engine.blender"))
+    is_preferred = addon is not None and addon.preferences.allow_plain_tcp
+    return is_preferred or os.environ.get(cluster_security.PLAIN_TCP_VARIABLE) == "1"
+
+
 def _connect(address: str) -> Any:
     if not bpy.app.online_access:
         raise SeidelError(OFFLINE)
-    return cluster_connection.connect(address)
+    return cluster_connection.connect(address, allows_plain_tcp())
 
 
 def _await_cluster(engine: Any, job: Any) -> None:

@@ -4,7 +4,6 @@ Ranges are added in order. So the film always holds samples 0 to n exactly once,
 have died and however often Dask has had a range rendered again.
 """
 
-import contextlib
 import math
 import operator
 import pickle
@@ -21,7 +20,7 @@ import numpy as np
 from ..errors import SeidelError
 from ..scene.build import BuiltScene
 from ..scene.description import SceneDescription
-from .cluster_connection import REPLY_TIMEOUT_S, check_versions, send_engine
+from .cluster_connection import REPLY_TIMEOUT_S, check_members, send_engine
 from .cluster_worker import ENGINE, SUMS_TYPE
 from .job import RenderJob
 from .settings import RenderSettings
@@ -33,12 +32,17 @@ _RANGES_AHEAD = 2  # For each worker: the one it is rendering, and the next.
 _MAX_BACKLOG = 8  # Films for each worker that may wait for a slow one's to be added first.
 _RANGE_S = 3.0  # How long a range takes, unless films could not be fetched that fast.
 _FETCHING_SHARE = 0.25  # Of the time here.
+# Dask gives up on a task once four workers have died with it, whatever killed them. A scene that
+# itself kills workers must still end in an error.
+_MAX_ATTEMPTS = 8
 
 
 class _Range(NamedTuple):
+    first: int
     samples: int
     worker: str  # Where it was meant to run. Dask may move it.
     future: Any
+    attempt: int
 
 
 class ClusterJob(RenderJob):
@@ -50,11 +54,13 @@ class ClusterJob(RenderJob):
         settings: RenderSettings,
         description: SceneDescription,
         client: Any,
+        allows_plain_tcp: bool = False,
     ) -> None:
         super().__init__(built, replace(settings, adaptive_threshold=0.0))
         self.workers: dict[str, int] = {}  # Threads, by address.
         self.ranges_added = 0
         self._client, self._description = client, description
+        self._allows_plain_tcp = allows_plain_tcp
         self._frame: Any = None
         self._ranges: deque[_Range] = deque()
         self._census_at = -math.inf
@@ -71,11 +77,13 @@ class ClusterJob(RenderJob):
     def step(self) -> None:
         started, has_begun = time.perf_counter(), self.ranges_added > 0
         try:
-            if self._frame is None:
-                self._send_frame()
-            self._take_census()
-            self._submit()
-            self._collect()
+            if self.samples_done == 0 or self.progress < 1:  # A checkpoint may hold it all.
+                self._take_census()
+                if self._frame is None:
+                    self._send_frame()
+                self._submit_again()
+                self._submit()
+                self._collect()
         except SeidelError:
             raise
         except Exception as error:
@@ -93,7 +101,7 @@ class ClusterJob(RenderJob):
 
         The scheduler unpickles each task and has no engine, so they name only the standard library.
         """
-        client, package = self._client, send_engine(self._client)
+        client, package = self._client, self._send_engine()
         pickled = pickle.dumps((self._description, replace(self.settings, time_limit_s=0.0)), 5)
         with warnings.catch_warnings():
             warnings.filterwarnings("ignore", "Sending large graph")
@@ -106,12 +114,21 @@ class ClusterJob(RenderJob):
         key = f"scene-{uuid.uuid4().hex}"
         self._frame = client.submit(operator.call, renderer, ENGINE, *pieces, key=key)
 
+    def _send_engine(self) -> str:
+        for _ in range(_MAX_ATTEMPTS - 1):
+            try:
+                return send_engine(self._client)
+            except OSError:  # A worker has died while it was being sent to, or the scheduler has.
+                if self._client.status != "running":
+                    raise
+        return send_engine(self._client)
+
     def _take_census(self) -> None:
         if time.monotonic() - self._census_at >= _CENSUS_INTERVAL_S:
             known = self.workers
             self.workers = self._client.nthreads(callback_timeout=REPLY_TIMEOUT_S)
             if self.workers.keys() - known.keys():
-                check_versions(self._client)
+                check_members(self._client, self._allows_plain_tcp)
             self._census_at = time.monotonic()
 
     def _submit(self) -> None:
@@ -124,15 +141,38 @@ class ClusterJob(RenderJob):
                     return
                 if busy[worker] <= ahead:
                     count = self._range_size(threads, settings.samples - ordered)
-                    future = self._client.submit(
-                        operator.call,
-                        *(self._frame, settings.sample_offset + ordered, count),
-                        key=f"samples-{uuid.uuid4().hex}",
-                        workers=[worker],
-                        allow_other_workers=True,
-                    )
-                    ranges.append(_Range(count, worker, future))
+                    ranges.append(self._order(settings.sample_offset + ordered, count, worker))
                     ordered += count
+
+    def _order(self, first: int, count: int, worker: str, attempt: int = 1) -> _Range:
+        future = self._client.submit(
+            operator.call,
+            *(self._frame, first, count),
+            key=f"samples-{uuid.uuid4().hex}",
+            workers=[worker],
+            allow_other_workers=True,
+        )
+        return _Range(first, count, worker, future, attempt)
+
+    def _submit_again(self) -> None:
+        """The ranges that Dask has given up on. Any other failure ends the render."""
+        from distributed import KilledWorker
+
+        for index, each in enumerate(list(self._ranges)):
+            if each.future.status != "error":
+                continue
+            if not isinstance(error := each.future.exception(), KilledWorker):
+                raise error
+            if each.attempt == _MAX_ATTEMPTS:
+                raise SeidelError(
+                    "Dask workers keep dying on this scene. See their logs: they may be short of "
+                    "memory, or have been started without --memory-limit 0."
+                ) from error
+            if self._frame.status == "error":
+                self._send_frame()
+            self._ranges[index] = self._order(
+                each.first, each.samples, each.worker, each.attempt + 1
+            )
 
     def _range_size(self, threads: int, samples_left: int) -> int:
         """Short at first, to show something soon, and at the end, so that all finish together."""
@@ -146,19 +186,19 @@ class ClusterJob(RenderJob):
         return max(int(min(seconds * pace, tapered)), 1)
 
     def _collect(self) -> None:
+        from distributed import KilledWorker
+
         if not self._ranges:
             time.sleep(_WAIT_S)
             return
-        count, _, future = self._ranges[0]
-        if not future.done():
-            from distributed import wait
-
-            with self._client.as_current(), contextlib.suppress(TimeoutError):
-                wait([future], timeout=_WAIT_S)
-            if not future.done():
-                return
-        started = time.perf_counter()
-        thread_seconds, sums = future.result()
+        count, future = self._ranges[0].samples, self._ranges[0].future
+        try:
+            if future.exception(timeout=_WAIT_S) is not None:
+                return  # The next step deals with it.
+            started = time.perf_counter()
+            thread_seconds, sums = future.result()
+        except (TimeoutError, KilledWorker):
+            return
         self.film.sums += np.frombuffer(sums, SUMS_TYPE).reshape(self.film.sums.shape)
         self._ranges.popleft()
         self.samples_done += count

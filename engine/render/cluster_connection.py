@@ -2,7 +2,6 @@
 
 import asyncio
 import functools
-import hashlib
 import importlib.metadata
 import io
 import tempfile
@@ -11,17 +10,21 @@ import zipfile
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from ..errors import SeidelError
+from . import cluster_security
+from .sources import engine_files, engine_hash
 
 _CONNECT_TIMEOUT_S = 4
 REPLY_TIMEOUT_S = 30  # A busy machine is slow to answer. A frozen one never does.
-_ENGINE = Path(__file__).parents[1]
 _DASK = ("dask", "distributed")  # Their protocol changes from one release to the next.
 _COMPILER = ("numba", "llvmlite")  # Kernels use their private API.
 
 
-def connect(address: str) -> Any:
+def connect(address: str, allows_plain_tcp: bool = False) -> Any:
     """A client, which the caller closes."""
+    _check_protected("The Dask scheduler", address, allows_plain_tcp)
     try:
         import distributed
     except ImportError as error:
@@ -29,10 +32,16 @@ def connect(address: str) -> Any:
             f"Rendering on a cluster needs Dask, which Blender's Python cannot import ({error}). "
             'Install the package "distributed", or clear the scheduler\'s address.'
         ) from error
+    if address.startswith("tls://") and not distributed.Security().tls_ca_file:
+        raise SeidelError(
+            f'Dask has no certificate for "{address}". Copy {cluster_security.FILE_NAME} to '
+            f'.config/dask in your home folder, or make it with "blender -c '
+            f'{cluster_security.COMMAND}". Then restart Blender.'
+        )
     try:
         asyncio.run(asyncio.wait_for(_shake_hands(address), _CONNECT_TIMEOUT_S + 1))
         with warnings.catch_warnings():
-            # Dask would also object to another Python or NumPy, which do no harm here.
+            # Dask would also object to another Python or a later NumPy, which do no harm here.
             warnings.simplefilter("ignore", distributed.versions.VersionMismatchWarning)
             client = distributed.Client(address, timeout=_CONNECT_TIMEOUT_S, set_as_default=False)
     except Exception as error:  # A bad address, certificate or peer each has its own type.
@@ -41,7 +50,9 @@ def connect(address: str) -> Any:
             "Start one, correct the address, or clear it to render here."
         ) from error
     try:
-        check_versions(client)
+        # One that is reached through the loopback may be listening to the network too.
+        _check_protected("The Dask scheduler", client.scheduler_info()["address"], allows_plain_tcp)
+        check_members(client, allows_plain_tcp)
     except BaseException:
         client.close()
         raise
@@ -56,9 +67,16 @@ async def _shake_hands(address: str) -> None:
     await (await comm.connect(address, _CONNECT_TIMEOUT_S, **options)).close()
 
 
-def check_versions(client: Any) -> None:
+def _check_protected(who: str, address: str, allows_plain_tcp: bool) -> None:
+    if not (allows_plain_tcp or cluster_security.is_protected(address)):
+        raise SeidelError(cluster_security.refusal(who, address))
+
+
+def check_members(client: Any, allows_plain_tcp: bool) -> None:
+    """The scheduler's and the workers' versions, and how the workers are reached."""
+
     async def ask() -> Any:
-        return await client.get_versions(packages=_COMPILER)
+        return await client.get_versions(packages=(*_COMPILER, "numpy"))
 
     try:
         found = client.sync(ask, callback_timeout=REPLY_TIMEOUT_S)
@@ -66,7 +84,20 @@ def check_versions(client: Any) -> None:
         raise SeidelError("The Dask scheduler or a worker does not answer. Restart it.") from error
     _compare("The Dask scheduler", found["scheduler"]["packages"], _DASK)
     for address, worker in found["workers"].items():
+        _check_protected("The Dask worker", address, allows_plain_tcp)
         _compare(f"The Dask worker at {address}", worker["packages"], _DASK + _COMPILER)
+        _check_numpy(f"The Dask worker at {address}", worker["packages"].get("numpy"))
+
+
+def _check_numpy(who: str, version: str | None) -> None:
+    """The scene travels as a pickle, which an earlier major release of NumPy cannot read."""
+    needed = int(np.__version__.partition(".")[0])
+    if version is None or int(version.partition(".")[0]) < needed:
+        theirs = f"numpy {version}" if version else "no numpy"
+        raise SeidelError(
+            f"{who} has {theirs}, and Blender has version {np.__version__}. "
+            f'Run there: pip install "numpy>={needed}"'
+        )
 
 
 def _compare(who: str, versions: dict[str, str | None], packages: tuple[str, ...]) -> None:
@@ -98,15 +129,8 @@ def send_engine(client: Any) -> str:
 
 @functools.cache
 def _engine_archive() -> tuple[str, bytes]:
-    files = {
-        name.as_posix(): path.read_bytes()
-        for path in sorted(_ENGINE.rglob("*"))
-        if path.is_file()
-        and (name := path.relative_to(_ENGINE)).parts[0] != "blender"
-        and "__pycache__" not in name.parts
-    }
+    files, package = engine_files(), f"seidel_engine_{engine_hash()}"
     files["__init__.py"] = files["render/cluster_bootstrap.py"]
-    package = f"seidel_engine_{hashlib.sha256(repr(files).encode()).hexdigest()[:16]}"
     archive = io.BytesIO()
     with zipfile.ZipFile(archive, "w") as contents:
         for member, data in files.items():

@@ -1,6 +1,7 @@
 """Merging renders of disjoint sample ranges, by what their EXR headers say of them."""
 
 import argparse
+import glob
 import itertools
 import json
 import sys
@@ -211,6 +212,12 @@ def _notes(renders: list[_Render]) -> list[str]:
     return notes
 
 
+def _expanded(argument: Path) -> list[Path]:
+    """Windows' shells leave * and ? to the program. Brackets are common in folders' names."""
+    matches = glob.glob(str(argument).replace("[", "[[]"))  # noqa: PTH207
+    return [argument] if argument.exists() or not matches else sorted(map(Path, matches))
+
+
 def main(arguments: Sequence[str]) -> int:
     parser = argparse.ArgumentParser(
         "seidel_merge", description="Merge EXR renders of disjoint sample ranges."
@@ -219,8 +226,9 @@ def main(arguments: Sequence[str]) -> int:
     parser.add_argument("-o", "--output", required=True, type=Path, help="the EXR file to write")
     parser.add_argument("--any-scene", action="store_true", help="do not compare the scenes")
     options = parser.parse_args(arguments)
+    paths = [path for argument in options.renders for path in _expanded(argument)]
     try:
-        print(*merge(options.renders, options.output, not options.any_scene), sep="\n")
+        print(*merge(paths, options.output, not options.any_scene), sep="\n")
     except SeidelError as error:
         print(error, file=sys.stderr)
         return 1

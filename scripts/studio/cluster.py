@@ -16,11 +16,17 @@ _START_LIMIT_S = 120
 
 
 class Cluster:
+    def __init__(self, configuration: Path | None = None) -> None:
+        """With a folder that `seidel_cluster` has written to, it uses TLS."""
+        self._configuration = configuration
+
     def __enter__(self) -> Self:
         self._scratch = tempfile.TemporaryDirectory()
         self._processes: list[subprocess.Popen[bytes]] = []
         contact = Path(self._scratch.name, "scheduler.json")
-        self.scheduler = self._start("scheduler", "--port", "0", "--scheduler-file", str(contact))
+        protocol = "--protocol", "tls" if self._configuration else "tcp"
+        options = *protocol, "--port", "0", "--scheduler-file", str(contact)
+        self.scheduler = self._start("scheduler", *options)
         deadline = time.monotonic() + _START_LIMIT_S
         while not (contact.exists() and contact.read_text().endswith("}")):
             if self.scheduler.poll() is not None or time.monotonic() > deadline:
@@ -48,6 +54,7 @@ class Cluster:
         environment = os.environ | {
             "PYTHONPATH": os.pathsep.join([str(packages), *path] if packages else path),
             "DASK_LOGGING__DISTRIBUTED": "warning",
+            "DASK_CONFIG": str(self._configuration or self._scratch.name),
         }
         command = [sys.executable, "-m", "dask", program, *options, *_LOOPBACK]
         self._processes.append(subprocess.Popen(command, cwd=self._scratch.name, env=environment))

@@ -3,6 +3,7 @@
 import socket
 import sys
 import time
+from types import SimpleNamespace
 
 import pytest
 
@@ -96,8 +97,24 @@ def test_two_workers_give_the_local_image_progressively(
     assert "Traceback" not in capfd.readouterr().err + caplog.text
 
 
-@pytest.mark.parametrize("deaths", [1, 2])
-def test_killed_workers_lose_no_samples_and_repeat_none(farm, two_workers, monkeypatch, deaths):
+@pytest.fixture
+def allow_failures(client):
+    """Sets how many deaths Dask lets a task see. With none, two workers stand for many."""
+
+    def allow(count):
+        client.run_on_scheduler(
+            lambda dask_scheduler: setattr(dask_scheduler, "allowed_failures", count)
+        )
+
+    yield allow
+    allow(3)
+
+
+@pytest.mark.parametrize(("deaths", "allowed"), [(1, 3), (2, 3), (2, 0)])
+def test_killed_workers_lose_no_samples_and_repeat_none(
+    farm, two_workers, allow_failures, monkeypatch, deaths, allowed
+):
+    allow_failures(allowed)
     caustic_scene(samples=256)
     local, doomed, counts = f12(), two_workers[:deaths], []
 
@@ -114,6 +131,22 @@ def test_killed_workers_lose_no_samples_and_repeat_none(farm, two_workers, monke
     after_each_step(monkeypatch, kill_in_mid_render)
     assert_same_picture(f12(farm.address), local)
     assert not doomed and set(counts) == {256}
+
+
+def test_a_scene_that_kills_worker_after_worker_is_an_error(
+    farm, two_workers, allow_failures, monkeypatch
+):
+    def kill_all(job):
+        for process in two_workers if job.samples_done else ():
+            process.kill()
+            process.wait()
+
+    allow_failures(0)
+    caustic_scene(samples=1 << 24)
+    monkeypatch.setattr(cluster, "_MAX_ATTEMPTS", 1)
+    after_each_step(monkeypatch, kill_all)
+    with pytest.raises(RuntimeError, match="workers keep dying"):
+        f12(farm.address)
 
 
 def test_stopping_frees_the_workers_in_mid_range(farm, client, two_workers, monkeypatch):
@@ -151,6 +184,14 @@ def test_a_lost_scheduler_is_an_error_and_the_checkpoint_finishes_here(
         f12(doomed.address)
     assert_same_picture(f12(), local)
     assert "resuming from a checkpoint" in capfd.readouterr().out
+
+
+def test_a_worker_with_an_earlier_numpy_is_named(farm, two_workers, monkeypatch):
+    major = int(np.__version__.partition(".")[0])
+    monkeypatch.setattr(cluster_connection, "np", SimpleNamespace(__version__=f"{major + 1}.0"))
+    assert_fails_soon(farm.address, f'worker at .* has numpy {major}.*"numpy>={major + 1}"')
+    monkeypatch.setattr(cluster_connection, "np", SimpleNamespace(__version__=f"{major - 1}.0"))
+    cluster_connection.connect(farm.address).close()
 
 
 def test_a_worker_with_another_numba_is_named(farm, client, two_workers, tmp_path):
@@ -197,6 +238,14 @@ def test_an_address_stored_in_a_file_is_ignored(tmp_path):
     bpy.ops.wm.save_as_mainfile(filepath=str(tmp_path / "theirs.blend"))
     assert build.open_scene(tmp_path / "theirs.blend").seidel.scheduler == ""
     assert bpy.ops.render.render() == {"FINISHED"}
+
+
+def test_a_changed_address_is_saved_with_the_preferences(scene):
+    preferences = bpy.context.preferences
+    for address in ("tls://127.0.0.1:port", ""):
+        preferences.is_dirty = False
+        scene.seidel.scheduler = address
+        assert preferences.is_dirty
 
 
 def test_a_script_can_set_the_address_where_no_preferences_are_stored(scene):

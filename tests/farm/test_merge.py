@@ -155,6 +155,15 @@ def test_denoised_renders_merge_by_their_noisy_pass_or_not_at_all(tmp_path):
         merge.merge([denoised(n, ("R",), (9,)) for n in (0, 1)], output)
 
 
+def test_the_command_expands_wildcards_itself(part, tmp_path):
+    for first in range(3):
+        part(first, 1, name=f"shot [v2]/part_{first}.exr")
+    output = tmp_path / "merged.exr"
+    assert merge.main([str(tmp_path / "shot [v2]" / "part_*.exr"), "-o", str(output)]) == 0
+    assert stamp(output).samples == 3
+    assert merge.main([str(output), str(tmp_path / "none_?.exr"), "-o", str(output)]) == 1
+
+
 @pytest.mark.skipif(not bpy.app.binary_path, reason="Blender as a module has no command line")
 def test_the_command_merges_and_its_status_tells_a_refusal(part, tmp_path, monkeypatch):
     repository = tmp_path / "profile" / "extensions" / "user_default"
