@@ -98,12 +98,13 @@ def _source(instance: Any, masking_layer: Any) -> Source:
     owner = instance.instance_object or obj
     parent = instance.parent or obj
     visibility = _visibility(obj) & _visibility(parent)
-    is_holdout = obj.is_holdout or parent.is_holdout
+    is_holdout = parent.is_holdout
     if masking_layer is not None:
         is_holdout |= parent.original.holdout_get(view_layer=masking_layer)
         if not is_holdout and parent.original.indirect_only_get(view_layer=masking_layer):
             visibility &= ~RayKind.CAMERA
-    # As in Cycles, an instance has its outermost instancer's colour, but its own pass index.
+    geometry_offset, shading_offset = _terminator_offsets(owner)
+    # As in Cycles, an instance has its outermost instancer's colour and holdout, but its own index.
     look = Look(
         materials=tuple(slot.material for slot in obj.material_slots) or (None,),
         visibility=visibility,
@@ -113,8 +114,8 @@ def _source(instance: Any, masking_layer: Any) -> Source:
         color=parent.color[:],
         receivers=owner.light_linking.receiver_collection
         or parent.light_linking.receiver_collection,
-        terminator_geometry_offset=_terminator_offset(obj, "geometry"),
-        terminator_shading_offset=_terminator_offset(obj, "shading"),
+        terminator_geometry_offset=geometry_offset,
+        terminator_shading_offset=shading_offset,
     )
     shows_particles = instance.show_particles and not instance.is_instance
     return Source(
@@ -131,12 +132,16 @@ def _source(instance: Any, masking_layer: Any) -> Source:
     )
 
 
-def _terminator_offset(obj: Any, kind: str) -> float:
-    """Early in Blender 4 the setting belongs to the Cycles add-on, which may be off."""
-    name = f"shadow_terminator_{kind}_offset"
-    holder = obj if hasattr(obj, name) else getattr(obj, "cycles", None)
-    offset = getattr(holder, name, getattr(SceneObject, f"terminator_{kind}_offset"))
-    return round(offset, 6)  # Blender's 0.1 is single precision, and must equal our default.
+def _terminator_offsets(obj: Any) -> tuple[float, float]:
+    """Of geometry and shading. Early in Blender 4 they belong to the Cycles add-on, if it is on."""
+    if hasattr(obj, "shadow_terminator_shading_offset"):
+        offsets = obj.shadow_terminator_geometry_offset, obj.shadow_terminator_shading_offset
+    elif hasattr(obj, "cycles"):
+        offsets = obj.cycles.shadow_terminator_geometry_offset, obj.cycles.shadow_terminator_offset
+    else:
+        offsets = SceneObject.terminator_geometry_offset, SceneObject.terminator_shading_offset
+    # Blender's 0.1 is single precision, and must equal our default.
+    return round(offsets[0], 6), round(offsets[1], 6)
 
 
 def _visibility(obj: Any) -> RayKind:

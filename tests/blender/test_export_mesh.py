@@ -147,8 +147,12 @@ def test_integers_are_read_as_the_c_type_that_blender_copies_in_bulk(scene, fiel
 def test_terminator_offsets_are_exported_and_an_untouched_object_has_the_defaults(scene):
     build.place(build.plane(build.diffuse())).name = "Untouched"
     changed = build.place(build.plane(build.diffuse()))
-    holder = changed if hasattr(changed, "shadow_terminator_shading_offset") else changed.cycles
-    holder.shadow_terminator_geometry_offset, holder.shadow_terminator_shading_offset = 0.3, 0.7
+    if hasattr(changed, "shadow_terminator_shading_offset"):
+        changed.shadow_terminator_geometry_offset = 0.3
+        changed.shadow_terminator_shading_offset = 0.7
+    else:
+        changed.cycles.shadow_terminator_geometry_offset = 0.3
+        changed.cycles.shadow_terminator_offset = 0.7
     objects = SceneExporter().update(bpy.context.evaluated_depsgraph_get(), None).objects
     offsets = {o.name: (o.terminator_geometry_offset, o.terminator_shading_offset) for o in objects}
     assert offsets == {"Untouched": (0.1, 0.0), changed.name: (0.3, 0.7)}

@@ -237,14 +237,16 @@ def assert_colour_and_alpha_match_cycles(samples=16, tolerance=0.02):
     assert render.block_difference(pixels[..., [3] * 3], expected[..., [3] * 3]) < tolerance
 
 
-@pytest.mark.parametrize("through", ["object", "collection"])
+@pytest.mark.parametrize("through", ["object", "collection", "instancer", "source"])
 def test_holdout_and_transparent_film_match_cycles(stage, through):
     stage.render.film_transparent = True
     obj = box()
-    move_to_new_collection(obj)
-    if through == "object":
+    group = move_to_new_collection(obj, linked=through in ("object", "collection"))
+    if through in ("instancer", "source"):
+        instance_of(group, (0, 0, 0)).is_holdout = through == "instancer"
+    if through in ("object", "source"):
         obj.is_holdout = True
-    else:
+    elif through == "collection":
         bpy.context.view_layer.layer_collection.children["Group"].holdout = True
     assert_colour_and_alpha_match_cycles()
 

@@ -65,7 +65,7 @@ def test_standard_names_and_absent_attributes(is_smooth):
         "absent",
         "",
     ]
-    cases, materials = readers([*names, "tangent", "tangent_sign", "UVMap.tangent"])
+    cases, materials = readers([*names, "tangent", "UVMap.tangent", "UVMap.tangent_sign"])
     row_of(materials, mesh.copy)
     assert differing(cases, 0.02) == {}
 

@@ -19,8 +19,10 @@ import OpenImageIO
 pytestmark = pytest.mark.usefixtures("scene")
 FILES = {"8.png": "uint8", "16.png": "uint16", "16.tif": "uint16", "32.exr": "float"}
 ALPHA_MODES = ("STRAIGHT", "PREMUL", "CHANNEL_PACKED", "NONE")
-# Blender 4's Cycles re-encodes other spaces as sRGB, which changes what alpha does to them.
-SPACES = ("sRGB", "Linear Rec.709", "Non-Color", *["Display P3"] * (bpy.app.version >= (5, 2)))
+SPACES = ("sRGB", "Linear Rec.709", "Non-Color", "Display P3")
+needs_cycles_5_2 = pytest.mark.skipif(
+    bpy.app.version < (5, 2), reason="older Cycles does not tell Straight from Premultiplied"
+)
 
 
 def write(path, texels, depth="float", names=None):
@@ -62,9 +64,27 @@ def in_every_mode(folder, name):
     return cases
 
 
+@needs_cycles_5_2
 @pytest.mark.parametrize("name", FILES)
 def test_every_alpha_mode_and_colour_space_matches_cycles(tmp_path, name):
     assert differing(in_every_mode(tmp_path, name), 0.005) == {}
+
+
+def test_a_translucent_16_bit_png_is_multiplied_by_alpha_before_it_is_decoded(tmp_path):
+    image = bpy.data.images.load(write(tmp_path / "a.png", [(0.6, 0.6, 0.6, 0.5)], "uint16"))
+    row_of([textured(image)])
+    assert shown_colours() == pytest.approx(((0.3 + 0.055) / 1.055) ** 2.4, abs=1e-4)
+
+
+@needs_cycles_5_2
+def test_every_alpha_mode_of_a_generated_image_matches_cycles():
+    cases, materials = list(product((False, True), ALPHA_MODES, (False, True))), []
+    for is_float, alpha_mode, is_alpha_linked in cases:
+        image = bpy.data.images.new("Veil", 1, 1, alpha=True, float_buffer=is_float)
+        image.alpha_mode, image.pixels = alpha_mode, (0.6, 0.4, 0.2, 0.5)
+        materials.append(textured(image, is_alpha_linked))
+    row_of(materials)
+    assert differing(cases, 0.005) == {}
 
 
 @pytest.mark.parametrize("name", FILES)
@@ -168,6 +188,13 @@ def change_alpha_mode(image, folder, level):
     image.alpha_mode = "STRAIGHT" if level == 0.25 else "PREMUL"
 
 
+def change_colour_space(image, folder, level):
+    if level == 0.25:
+        image.filepath = grey(folder / "half.exr", 0.5)
+    # Through the sRGB curve, 0.5 is 0.214.
+    image.colorspace_settings.name = "sRGB" if level == 0.25 else "Non-Color"
+
+
 def play_sequence(image, folder, level):
     if level == 0.25:
         grey(folder / "shot_2.exr", 0.5)
@@ -207,6 +234,7 @@ def levels_over_two_frames(scene, folder, change, is_animation):
         paint_and_save,
         generate,
         change_alpha_mode,
+        change_colour_space,
         play_sequence,
     ],
 )
@@ -217,7 +245,9 @@ def test_a_changed_image_is_read_again(scene, tmp_path, change, is_persistent, i
     levels = levels_over_two_frames(
         scene, tmp_path, lambda level: change(image, tmp_path, level), is_animation
     )
-    assert levels == pytest.approx([0.25, 0.5], abs=1e-3)
+    assert levels == pytest.approx(
+        [0.214 if change is change_colour_space else 0.25, 0.5], abs=1e-3
+    )
 
 
 @pytest.mark.parametrize("is_persistent", [False, True])

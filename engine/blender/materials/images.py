@@ -104,12 +104,16 @@ def _texels(image: Any, source: Any, has_alpha: bool, scratch: Any) -> np.ndarra
     pixels, space = _pixels(source), source.colorspace_settings
     if image.alpha_mode == "NONE":
         pixels[..., 3] = 1
+    # Blender premultiplies the floats of a file as it opens it, but leaves generated pixels alone.
+    is_generated = source.source == "GENERATED"
     if source.is_float:
+        if has_alpha and is_generated and image.alpha_mode == "STRAIGHT":
+            pixels[..., :3] *= pixels[..., 3:]
         if not np.isfinite(pixels).all():
             np.nan_to_num(pixels, copy=False, posinf=0, neginf=0)
         return pixels
-    # Blender's bytes are not premultiplied, unless it has been kept from touching them.
-    is_premultiplied = has_alpha and source.alpha_mode == "CHANNEL_PACKED"
+    is_as_stored = is_generated or source.alpha_mode == "CHANNEL_PACKED"
+    is_premultiplied = has_alpha and is_as_stored and image.alpha_mode == "PREMUL"
     if space.is_data or space.name in DECODED_IN_KERNELS:
         return _to_bytes(pixels, premultiply=has_alpha and not is_premultiplied)
     alpha = _divisor(pixels) if is_premultiplied else pixels[..., 3:] if has_alpha else 1
