@@ -65,7 +65,8 @@ def test_standard_names_and_absent_attributes(is_smooth):
         "absent",
         "",
     ]
-    cases, materials = readers([*names, "tangent", "UVMap.tangent", "UVMap.tangent_sign"])
+    signs = ["tangent_sign"] if bpy.app.version >= (5, 2) else []
+    cases, materials = readers([*names, "tangent", "UVMap.tangent", *signs])
     row_of(materials, mesh.copy)
     assert differing(cases, 0.02) == {}
 

@@ -139,20 +139,25 @@ class ImageSources:
             layers, flat = Path(folder, "layers.exr"), Path(folder, "flat.exr")
             if not isinstance(file, str):
                 layers.write_bytes(file.data)
-            whole = oiio.ImageBuf(file if isinstance(file, str) else str(layers))
-            channels = _shown_channels(whole.spec().channelnames)
-            layer = oiio.ImageBufAlgo.channels(whole, channels, tuple("RGBA"[: len(channels)]))
-            whole.clear()  # Windows cannot delete a file that is open.
-            if not layer.write(str(flat)):
+            if not _write_shown_layer(oiio, file if isinstance(file, str) else str(layers), flat):
                 return None
             source = self._open(str(flat))
             source.pack()
         return source
 
 
-def _shown_channels(names: tuple[str, ...]) -> tuple[str, ...]:
+def _write_shown_layer(oiio: Any, layers: str, flat: Path) -> bool:
+    file = oiio.ImageInput.open(layers)
+    if file is None:
+        return False
+    channels, pixels = _shown_channels(file.spec().channelnames), file.read_image("float")
+    file.close()
+    return pixels is not None and oiio.ImageBuf(pixels.take(channels, axis=2)).write(str(flat))
+
+
+def _shown_channels(names: tuple[str, ...]) -> list[int]:
     """The RGB or RGBA of the first Combined pass, or else of the first layer."""
     layers = [name.rpartition(".")[0] for name in names]
     shown = next((layer for layer in layers if layer.endswith("Combined")), layers[0])
-    channels = [name for name, layer in zip(names, layers, strict=True) if layer == shown]
-    return tuple(channels[:4] if len(channels) >= 3 else channels[:1] * 3)
+    channels = [index for index, layer in enumerate(layers) if layer == shown]
+    return channels[:4] if len(channels) >= 3 else channels[:1] * 3
