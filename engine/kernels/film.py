@@ -32,8 +32,9 @@ class Layer(enum.IntEnum):
 class Total(enum.IntEnum):
     SAMPLES = 0
     CAMERA_WEIGHT = 1
-    EVEN_BRIGHTNESS = 2  # Of the samples with an even index, for estimating the error.
-    SPECULAR_HITS = 3  # Samples whose first bounce was off a mirror or smooth glass.
+    # The stopping rule asks only whether these two are above zero.
+    ROUGH_BOUNCES = 2  # Paths whose first bounce was off a diffuse or glossy lobe.
+    SPECULAR_BOUNCES = 3  # Paths whose first bounce was off a mirror or smooth glass.
 
 
 LAYER_COUNT = len(Layer)
@@ -43,6 +44,7 @@ class Film(Struct):
     sums: Array[Float64]
     stride: Int32
     offsets: Annotated[Array[Int32], LAYER_COUNT]  # Within a pixel; -1 where the layer is off.
+    rejected: Array[int]  # One count, of the values left out because they were NaN or infinite.
     x: Int32  # The part of the frame that it covers.
     y: Int32
     width: Int32
@@ -61,14 +63,18 @@ def channels_of(film: Film, pixel: int, layer: int) -> Array[Float64]:
 
 
 @inline
-def is_finite(value: Vec3) -> bool:
-    return all_lanes(abs(value) < FAR)
+def _accepts(film: Film, value: Vec3) -> bool:
+    """One NaN would spoil a pixel for good, so it is counted and left out."""
+    if all_lanes(abs(value) < FAR):
+        return True
+    atomic_add(film.rejected, 0, 1)
+    return False
 
 
 @inline
 def add_to_layer(film: Film, pixel: int, layer: int, value: Vec3) -> None:
     """Does nothing if the layer is off or the value is not finite."""
-    if has_layer(film, layer) and is_finite(value):
+    if has_layer(film, layer) and _accepts(film, value):
         channels = channels_of(film, pixel, layer)
         channels[0] += value.x
         channels[1] += value.y
@@ -78,7 +84,7 @@ def add_to_layer(film: Film, pixel: int, layer: int, value: Vec3) -> None:
 @inline
 def add_light(film: Film, pixel: int, layer: int, sample: int, value: Vec3, caustic: Vec3) -> None:
     """Adds radiance, of which `caustic` is the part that came by way of mirrors or glass."""
-    if not is_finite(value):
+    if not _accepts(film, value):
         return
     if layer == Layer.SPLATS:
         for channel in range(3):
@@ -87,6 +93,3 @@ def add_light(film: Film, pixel: int, layer: int, sample: int, value: Vec3, caus
     add_to_layer(film, pixel, layer, value)
     if layer == Layer.COMBINED:
         add_to_layer(film, pixel, Layer.CAUSTICS, caustic)
-    if layer != Layer.CATCHER_ALONE:
-        brightness = (value.x + value.y + value.z) * (~sample & 1)
-        channels_of(film, pixel, Layer.TOTALS)[Total.EVEN_BRIGHTNESS] += brightness

@@ -16,9 +16,10 @@ from ..kernels.transport.camera_paths import render_pixels
 from ..kernels.transport.tracer import Tracer
 from ..scene.build import BuiltScene
 from ..scene.camera_tables import build_camera
-from . import adaptive
+from .adaptive import StoppingRule
 from .bokeh import plan_bokeh
 from .chief_passes import CHIEF_PASSES, trace_chief_passes
+from .colour_balance import ColourBalance
 from .crew import CancelledError, Crew
 from .film import Film, catcher_layers
 from .guidance import Guidance
@@ -80,11 +81,13 @@ class RenderJob:
             has_surface_layers=not _SURFACE_LAYERS.isdisjoint(self.film.layers),
         )
         self.pixels = self.film.pixels_by_tile()  # Those that have not converged.
+        self.stopping_rule = self._new_stopping_rule()
         self._share_of_next_sample = 0.0  # Where one sample of the frame takes several steps.
         self._piece_paths = _FIRST_PIECE_PATHS
         self.seconds = 0.0
         self._chief_passes: dict[Pass, np.ndarray] = {}
         self._guidance = Guidance(built, self.scene, settings, self._tracer, self._crew)
+        self._balance = ColourBalance(self.scene, self._tracer, self._crew)
         self._pieces = self._render()
         self.is_finished = False
 
@@ -94,6 +97,10 @@ class RenderJob:
     def __exit__(self, *exception: object) -> None:
         self._pieces.close()
         self._crew.close()
+
+    def _new_stopping_rule(self) -> StoppingRule:
+        settings = self.settings
+        return StoppingRule(self.film, settings.samples, settings.adaptive_threshold, self._crew)
 
     def cancel(self) -> None:
         """Any thread may call this. What has been rendered stays readable."""
@@ -107,6 +114,7 @@ class RenderJob:
         """Clears the film for another range of samples. What the pilot has learned is kept."""
         self.settings = replace(self.settings, sample_offset=sample_offset, samples=samples)
         self.film.sums[:] = 0
+        self.stopping_rule = self._new_stopping_rule()
         self.resume(0, self.film.pixels_by_tile())
 
     def resume(self, samples_done: int, pixels: np.ndarray) -> None:
@@ -141,12 +149,13 @@ class RenderJob:
     def _render(self) -> Generator[None, None, None]:
         settings, crew = self.settings, self._crew
         while self.samples_done == 0 or self.progress < 1:
-            first, review = settings.sample_offset + self.samples_done, settings.samples
-            if settings.adaptive_threshold > 0:
-                review = min(adaptive.next_review(self.samples_done, settings.samples), review)
+            first = settings.sample_offset + self.samples_done
+            review = self.stopping_rule.next_review(self.samples_done)
             yield from self._guidance.learn(first)
             count = min(max(self._piece_paths // len(self.pixels), 1), review - self.samples_done)
             count = self._guidance.most_samples(first, min(count, _MAX_BATCH_SAMPLES))
+            count = self._balance.most_samples(first, count)
+            yield from self._balance.prepare(first, self.pixels)
             yield from self._guidance.make_photons(first, count)
             yield from self._render_samples(first, count)
             if self._tracer.bokeh.per_pass:
@@ -154,10 +163,7 @@ class RenderJob:
                 self.film.layer(Layer.SPLATS)[0, 3] += count
             self.samples_done += count
             if self.samples_done == review < settings.samples:
-                share_done = self.samples_done / settings.samples
-                self.pixels = adaptive.unconverged(
-                    self.film, self.pixels, settings.adaptive_threshold, share_done, crew
-                )
+                self.pixels = self.stopping_rule.unconverged(self.pixels, self.samples_done)
             if self.progress < 1:
                 yield
 

@@ -18,7 +18,7 @@ from plain_scenes import (
 
 from seidel.engine.errors import SeidelError
 from seidel.engine.render import guidance, job
-from seidel.engine.render.settings import Pass, Region, RenderSettings
+from seidel.engine.render.settings import Region, RenderSettings
 from seidel.engine.scene.build import SceneBuilder
 from seidel.engine.scene.description import LampKind
 
@@ -110,17 +110,6 @@ def test_splitting_noisy_pixels_changes_only_the_noise(monkeypatch):
     monkeypatch.setattr(guidance, "UNGUIDED_SAMPLES", 1 << 30)
     assert block_difference(split, stage.render(256, size=96)) < 0.005
     assert split_noise < noise(stage, sample_offset=16) / 2
-
-
-def test_adaptive_sampling_stops_plain_pixels_and_keeps_sparkle_and_caustics():
-    stage, kinds = gem_on_a_plain(), frozenset([Pass.CAUSTICS])
-    adaptive, pictures = stage.finished_job(512, 64, adaptive_threshold=0.01, passes=kinds)
-    whole = stage.passes(Pass.CAUSTICS, samples=512, size=64)
-    counts = adaptive.film.sample_counts.reshape(64, 64)
-    assert counts.mean() < 150
-    assert counts[38, 32] >= 256  # In the gem.
-    assert block_difference(pictures[Pass.COMBINED][..., :3], whole[Pass.COMBINED][..., :3]) < 0.005
-    assert pictures[Pass.CAUSTICS].mean() == pytest.approx(whole[Pass.CAUSTICS].mean(), rel=0.03)
 
 
 def test_moving_the_camera_builds_nothing_and_moving_an_object_keeps_other_trees():

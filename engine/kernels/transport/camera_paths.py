@@ -9,7 +9,7 @@ from ..lights.sampling import clear_ray_history, world_radiance
 from ..sampler import mix_seed
 from ..scene import Scene
 from ..vector_math import ZERO, average, clamp, max_component
-from .camera_rays import Feed, start_paths
+from .camera_rays import Feed, start_feed, start_paths
 from .direct_light import lit_side, sample_direct_light, visibility_in
 from .emitters import (
     collect_emission,
@@ -140,8 +140,9 @@ def _weigh_scattering(
     path.normal, path.lit_by = lit_side(wave), object_at(scene, point.instance).lit_by
     path.visibility = visibility_in(path.layer, sample.ray_kind)
     path.needs_guides &= not wave.bsdf.has_smooth_lobe
-    if path.depth == 0 and sample.is_delta:
-        channels_of(tracer.film, path.target, Layer.TOTALS)[Total.SPECULAR_HITS] += 1
+    if path.depth == 0:
+        bounces = Total.SPECULAR_BOUNCES if sample.is_delta else Total.ROUGH_BOUNCES
+        channels_of(tracer.film, path.target, Layer.TOTALS)[bounces] += 1
 
 
 @inline
@@ -254,9 +255,7 @@ def render_pixels(
     """Adds a range of samples, given as its first and its count, to pixels claimed from a list."""
     reset(wave)
     feed, has_work = local(Feed), True
-    feed.pixels, feed.cursor, feed.position, feed.block_end = pixels, cursor, 0, 0
-    feed.first_sample, feed.end_sample = samples[0], samples[0] + samples[1]
-    feed.next_path, feed.end_path = 0, 0
+    start_feed(feed, cursor, pixels, samples)
     while has_work or wave.live_count > 0:
         while has_work and wave.live_count <= WIDTH - REFILL:
             has_work = start_paths(scene, tracer, wave, feed)

@@ -2,17 +2,17 @@
 
 from ..backend import Array, Int32, Struct, inline, kernel, local_array
 from ..bsdf.dispersion import D_LINE_NM
-from ..cameras import generate_rays
+from ..cameras import CameraRay, generate_rays
 from ..film import Layer, Total, channels_of, has_layer
 from ..kinds import RayKind
-from ..sampler import mix_seed, sobol
+from ..sampler import mix_seed, sobol, sobol_continued
 from ..scene import Scene
 from ..spectrum import sample_wavelength
 from .path import begin_path
 from .tracer import Tracer, claim
 from .wavefront import MAX_SPLITS, REFILL, Wavefront, new_path
 
-_FOR_CAMERA, _FOR_WAVELENGTH = 0, 1
+_CAMERA_GROUP = 0  # Of Sobol dimensions. Each vertex of a path has groups of its own.
 _BLOCK_PIXELS = 16  # What a thread claims at a time. Nobody else then writes to those pixels.
 
 
@@ -43,7 +43,17 @@ class _Start(Struct):
 
 
 @inline
-def _next_pixel(tracer: Tracer, feed: Feed) -> bool:
+def start_feed(
+    feed: Feed, cursor: Array[int], pixels: Array[Int32], samples: tuple[int, int]
+) -> None:
+    """`samples` is a range, given as its first and its count."""
+    feed.pixels, feed.cursor, feed.position, feed.block_end = pixels, cursor, 0, 0
+    feed.first_sample, feed.end_sample = samples[0], samples[0] + samples[1]
+    feed.next_path, feed.end_path = 0, 0
+
+
+@inline
+def next_pixel(tracer: Tracer, feed: Feed) -> bool:
     if feed.position == feed.block_end:
         feed.position = min(claim(feed.cursor, _BLOCK_PIXELS), len(feed.pixels))
         feed.block_end = min(feed.position + _BLOCK_PIXELS, len(feed.pixels))
@@ -57,24 +67,36 @@ def _next_pixel(tracer: Tracer, feed: Feed) -> bool:
     feed.doublings = tracer.doublings[pixel] if len(tracer.doublings) > 0 else 0
     feed.next_path = feed.first_sample << feed.doublings
     feed.end_path = feed.end_sample << feed.doublings
-    channels_of(film, pixel, Layer.TOTALS)[Total.SAMPLES] += feed.end_sample - feed.first_sample
     return True
+
+
+@inline
+def draw_camera_sample(
+    scene: Scene, tracer: Tracer, feed: Feed, index: int, ray: CameraRay
+) -> None:
+    """Gives a ray the random numbers of path `index` of the pixel in hand."""
+    ray.pixel_x, ray.pixel_y = feed.x, feed.y
+    ray.randoms = sobol(feed.seed, index, _CAMERA_GROUP)
+    ray.wavelength_nm, ray.time = D_LINE_NM, 0.5
+    if tracer.draws_wavelength_and_time:
+        more = sobol_continued(feed.seed, index, _CAMERA_GROUP)
+        ray.wavelength_nm, ray.time = sample_wavelength(scene.spectrum, more.x), more.y
 
 
 @kernel
 def start_paths(scene: Scene, tracer: Tracer, wave: Wavefront, feed: Feed) -> bool:
     """Starts up to REFILL paths. False once there are no more."""
     film, rays, starts, count = tracer.film, wave.camera_rays, local_array(_Start, REFILL), 0
-    while count < REFILL and (feed.next_path < feed.end_path or _next_pixel(tracer, feed)):
-        ray, start = rays[count], starts[count]
+    while count < REFILL:
+        if feed.next_path == feed.end_path:
+            if not next_pixel(tracer, feed):
+                break
+            totals = channels_of(film, feed.pixel, Layer.TOTALS)
+            totals[Total.SAMPLES] += feed.end_sample - feed.first_sample
+        start = starts[count]
         start.pixel, start.doublings = feed.pixel, feed.doublings
         start.seed, start.sample = feed.seed, feed.next_path
-        ray.pixel_x, ray.pixel_y = feed.x, feed.y
-        ray.randoms = sobol(feed.seed, feed.next_path, _FOR_CAMERA)
-        ray.wavelength_nm, ray.time = D_LINE_NM, 0.5
-        if tracer.draws_wavelength_and_time:
-            more = sobol(feed.seed, feed.next_path, _FOR_WAVELENGTH)
-            ray.wavelength_nm, ray.time = sample_wavelength(scene.spectrum, more.x), more.y
+        draw_camera_sample(scene, tracer, feed, feed.next_path, rays[count])
         feed.next_path += 1
         count += 1
     generate_rays(scene.camera, scene.spectrum, rays)
@@ -91,6 +113,8 @@ def start_paths(scene: Scene, tracer: Tracer, wave: Wavefront, feed: Feed) -> bo
         path.seed, path.sample = start.seed, start.sample
         path.photon_map = (start.sample >> start.doublings) - feed.first_sample
         path.tint, path.camera_weight = ray.tint * weight, weight
+        if len(tracer.tint_gains) > 0:
+            path.tint *= tracer.tint_gains[start.pixel]
         path.wavelength_nm, path.target, path.layer = ray.wavelength_nm, start.pixel, Layer.COMBINED
         path.needs_guides = has_layer(film, Layer.DENOISING_ALBEDO)
         path.is_specular, path.splits_left = True, MAX_SPLITS

@@ -33,6 +33,7 @@ class Tracer(Struct):
     portals: Portals
     bokeh: Bokeh
     doublings: Array[UInt8]  # For each pixel, log2 of the paths in a sample; empty for one path.
+    tint_gains: Array[Vec3]  # For each pixel, or empty. See `colour_balance`.
     # Pilots only.
     notes_interest: bool
     escapes: Array[Escape]
