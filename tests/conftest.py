@@ -25,6 +25,22 @@ def pytest_configure():
         faulthandler.register(signal.SIGTRAP, os.dup(2), chain=True)
 
 
+@pytest.fixture(autouse=True)
+def rejected_samples(monkeypatch):
+    """Films leave out NaN and infinity, so no picture shows them. Any test that makes one fails."""
+    from seidel.engine.render.film import Film
+
+    counters, make_film = [], Film.__init__
+
+    def make_watched_film(film, *arguments, **keywords):
+        make_film(film, *arguments, **keywords)
+        counters.append(film.rejected)
+
+    monkeypatch.setattr(Film, "__init__", make_watched_film)
+    yield counters
+    assert sum(counters) == 0, "samples were NaN or infinite"
+
+
 @pytest.fixture
 def scene():
     """A new, empty, black 64 x 48 scene in a real Blender, with Seidel as its engine."""

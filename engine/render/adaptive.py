@@ -67,9 +67,8 @@ class StoppingRule:
         tiles = np.zeros((-(-height // TILE_PX), -(-width // TILE_PX), 2), np.float32)
         sum_rare_light(review, pixels, verdicts, _BLACK * white, tiles)
         excess = tiles[..., 0] - _RARE_LIGHT_SHARE * self._threshold * tiles[..., 1]
-        is_held = _in_a_positive_window(excess)[
-            pixels // width // TILE_PX, pixels % width // TILE_PX
-        ]
+        rows, columns = np.divmod(pixels, width)
+        is_held = _in_a_positive_window(excess)[rows // TILE_PX, columns // TILE_PX]
         return pixels[(verdicts != Verdict.QUIET) | is_held]
 
 

@@ -25,9 +25,9 @@ class Film:
         self.sums = np.zeros((region.width * region.height, len(self.layers), CHANNELS))
         offsets = np.full(len(Layer), -1)
         offsets[self.layers] = CHANNELS * np.arange(len(self.layers))
-        self._rejected = np.zeros(1, np.int64)
+        self.rejected = np.zeros(1, np.int64)  # Counts NaNs and infinities, which are left out.
         self.packed = packed.Film(
-            rejected=self._rejected,
+            rejected=self.rejected,
             sums=self.sums,
             stride=CHANNELS * len(self.layers),
             offsets=offsets,
@@ -42,11 +42,6 @@ class Film:
     @property
     def sample_counts(self) -> np.ndarray:
         return self.layer(Layer.TOTALS)[:, Total.SAMPLES]
-
-    @property
-    def rejected_count(self) -> int:
-        """How many NaNs and infinities kernels have tried to add."""
-        return int(self._rejected[0])
 
     def pixels_by_tile(self) -> np.ndarray:
         width, height, side = self.region.width, self.region.height, 1 << _TILE_BITS

@@ -67,7 +67,7 @@ def test_balancing_keeps_the_fringe_at_an_edge(monkeypatch):
     f12()
     middle = render.passes()["Ray Direction"][PATCH_PX // 2, PATCH_PX // 2]
     edge = middle * 10 / middle[1]
-    build.place(build.cube(build.diffuse((0, 0, 0))), edge + (1, 0, 0), (1, 0.001, 5))
+    build.place(build.cube(build.diffuse((0, 0, 0))), np.add(edge, (1, 0, 0)), (1, 0.001, 5))
     balanced = render.render(samples=1024)[..., :3].mean(axis=0)
     monkeypatch.setattr(ColourBalance, "prepare", lambda *_: iter(()))
     plain = render.render(samples=8192)[..., :3].mean(axis=0)
