@@ -84,17 +84,12 @@ def open_job(
             engine.report({"INFO"}, f"Seidel is {resuming}")
         if isinstance(job, ClusterJob):
             _await_cluster(engine, job)
-
-        def after_step() -> None:
-            if checkpoints:
-                if engine.should_stop():
-                    checkpoints.finish_sample()
-                checkpoints.after_step()
-
-        yield job, after_step
+        yield job, checkpoints.after_step if checkpoints else lambda: None
+        _stamp(engine, depsgraph, digest, job)
         if checkpoints and job.is_finished:
             finished_layers.add(checkpoints.path, engine.is_animation)
-        _stamp(engine, depsgraph, digest, job)
+        elif checkpoints:
+            checkpoints.finish_sample()
 
 
 def _checkpoint_folder(scene: Any) -> Path | None:
@@ -128,13 +123,13 @@ def _await_cluster(engine: Any, job: Any) -> None:
 
 
 def _stamp(engine: Any, depsgraph: Any, scene_digest: str, job: "RenderJob") -> None:
-    from ..render.digest import digest
+    from ..render.digest import digest, sampled_settings
     from . import passes
     from .export_settings import film_gain
 
     scene, first = depsgraph.scene_eval, job.settings.sample_offset
     of_any_range = replace(
-        job.settings, samples=1, sample_offset=0, time_limit_s=0.0, threads=1, passes=frozenset()
+        sampled_settings(job.settings), samples=1, sample_offset=0, passes=frozenset()
     )
     stamp = merge.Stamp(
         digest((scene_digest, replace(of_any_range, adaptive_threshold=0.0), film_gain(scene))),

@@ -9,14 +9,13 @@ import tempfile
 import time
 import zipfile
 from collections.abc import Callable, Collection
-from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 
 from ..errors import SeidelError
-from .digest import digest
+from .digest import digest, sampled_settings
 from .files import replacing
 from .job import RenderJob
 from .sources import engine_hash
@@ -120,7 +119,7 @@ class Checkpoints:
         warn: Callable[[str], None],
     ) -> None:
         self._job, self._interval_s, self._warn = job, interval_s, warn
-        self._digest = digest((scene_digest, replace(job.settings, threads=1, time_limit_s=0.0)))
+        self._digest = digest((scene_digest, sampled_settings(job.settings)))
         self.path = folder / f"seidel-{self._digest}.npz"
         self._saved_at = time.monotonic()
         self._samples_saved = 0

@@ -20,6 +20,8 @@ from ..kernels.kinds import RayKind
 from ..scene.description import Mesh, SceneDescription
 from ..scene.material import DEFAULTS, Image, MaterialDescription
 from ..scene.material_expressions import Expression, expression
+from .chief_passes import CHIEF_PASSES
+from .settings import RenderSettings
 from .stored_names import BY_NAME, BY_POSITION, LEFT_OUT, MEMBERS, SHADER_INPUTS
 
 _PLAIN = {int, float, bool, str, bytes, type(None)}
@@ -36,6 +38,13 @@ def scene_digest(description: SceneDescription) -> str:
     ]
     resolved: Any = {"objects": objects, "world": materials[description.world], "materials": None}
     return digest(replace(description, **resolved))
+
+
+def sampled_settings(settings: RenderSettings) -> RenderSettings:
+    """With defaults in place of the settings that do not change what the film holds."""
+    if settings.passes <= CHIEF_PASSES:
+        settings = replace(settings, pass_alpha_threshold=RenderSettings.pass_alpha_threshold)
+    return replace(settings, threads=1, time_limit_s=0.0)
 
 
 def digest(value: Any) -> str:

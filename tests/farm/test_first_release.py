@@ -76,6 +76,7 @@ def test_the_checkpoint_holds_the_samples_that_it_held(folder):
 
 
 def test_the_checkpoint_resumes(folder, capfd):
+    bpy.context.view_layer.pass_alpha_threshold = 0  # As in old files. No pass here depends on it.
     bpy.ops.render.render()
     assert f"from a checkpoint at sample {CHECKPOINT_SAMPLES}\n" in capfd.readouterr().out
     assert_equal_within_noise(render.result(), render.read_image(folder / "finished.exr"))
