@@ -4,6 +4,7 @@ Wine comes from Debian, in a root folder of its own. On arm64, box64 runs it as 
 with AVX2. Windows sees this system's files on drive Z:, so an absolute path works as it is.
 """
 
+import os
 import platform
 import re
 import shutil
@@ -56,7 +57,9 @@ def run_python(arguments: Command, cwd: Path) -> None:
     (HOME / "box64").mkdir(exist_ok=True)
     settings = [word for item in VARIABLES.items() for word in ("--setenv", *item)]
     # In a process namespace of their own, Wine's servers end when the command does.
-    sandbox = [*debian.enter(root, cwd), "--unshare-pid", *settings]
+    # So no other run may use them: their sockets go in a folder that only this one sees.
+    private = "--unshare-pid", "--tmpfs", f"/run/user/{os.getuid()}"
+    sandbox = [*debian.enter(root, cwd), *private, *settings]
     wine: Command = ["box64", WINE / "wine"] if IS_EMULATED else [WINE / "wine"]
     command = [*sandbox, *wine, PYTHON / "python.exe", *arguments]
     # Python for Windows cannot start on a Unix terminal or file, so it writes to a pipe.
