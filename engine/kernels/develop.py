@@ -19,10 +19,12 @@ def _combined(film: Film, pixel: int) -> Float4:
     colour, transparency = Vec3(combined), combined.w
     if has_layer(film, Layer.CATCHER_SHADED):
         shaded = _sum(film, pixel, Layer.CATCHER_SHADED)
-        alone = Vec3(_sum(film, pixel, Layer.CATCHER_ALONE))
-        unshadowed = average(where(alone > 0, Vec3(shaded) / alone, 1.0))
+        alone = _sum(film, pixel, Layer.CATCHER_ALONE)
+        unshadowed = average(where(Vec3(alone) > 0, Vec3(shaded) / Vec3(alone), 1.0))
         behind = _sum(film, pixel, Layer.CATCHER_BEHIND)
-        colour += Vec3(behind) * min(unshadowed, 1.0)
+        # As in Cycles, objects are laid over the world that the pixel sees beside them.
+        uncovered = clamp(1 - alone.w / weight, 0.0, 1.0) if weight > 0 else 1.0
+        colour += Vec3(behind) * (min(unshadowed, 1.0) * uncovered)
         transparency += behind.w * min(unshadowed, 1.0)
     colour *= 1 / samples
     if has_layer(film, Layer.SPLATS):

@@ -4,9 +4,9 @@ import numpy as np
 
 from ..kernels.scene import Scene
 from ..kernels.transport.chief_rays import ChiefHit, trace_chief_rays
+from ..kernels.transport.tracer import Tracer
 from ..kernels.transport.wavefront import Wavefront
 from .crew import Crew
-from .film import Film
 from .settings import Pass
 
 CHIEF_PASSES = {kind for kind in Pass if kind.name.lower() in ChiefHit.layout().fields}
@@ -14,9 +14,10 @@ _PIECE_PIXELS = 8192
 
 
 def trace_chief_passes(
-    scene: Scene, uv_key: int, film: Film, crew: Crew, wanted: set[Pass]
+    scene: Scene, uv_key: int, tracer: Tracer, crew: Crew, wanted: set[Pass]
 ) -> dict[Pass, np.ndarray]:
-    fields, count = ChiefHit.layout().fields, len(film.sums)
+    film = tracer.film
+    fields, count = ChiefHit.layout().fields, film.width * film.height
     passes = {kind: np.empty(count, fields[kind.name.lower()].dtype) for kind in wanted}
     starts = iter(range(0, count, _PIECE_PIXELS))
 
@@ -24,10 +25,10 @@ def trace_chief_passes(
         for start in starts:
             pixels = np.arange(start, min(start + _PIECE_PIXELS, count), dtype=np.int32)
             hits = ChiefHit.zeros(len(pixels))
-            trace_chief_rays(scene, film.packed, wave, uv_key, hits, pixels)
+            trace_chief_rays(scene, tracer, wave, uv_key, hits, pixels)
             for kind, values in passes.items():
                 values[start : start + len(pixels)] = hits[kind.name.lower()]
 
     crew.map(trace, crew.waves)
-    shape = film.region.height, film.region.width, -1
+    shape = film.height, film.width, -1
     return {kind: values.reshape(shape) for kind, values in passes.items()}

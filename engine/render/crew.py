@@ -11,7 +11,7 @@ from ..kernels.cameras import CameraRay
 from ..kernels.scene import Scene
 from ..kernels.transport.path import Path
 from ..kernels.transport.shadows import SHADOW_CAPACITY
-from ..kernels.transport.wavefront import CAPACITY, REFILL, WIDTH, Shadow, Wavefront
+from ..kernels.transport.wavefront import CAPACITY, REFILL, WIDTH, Gather, Shadow, Wavefront
 from ..scene.workers import Workers
 
 _PAST_ALL_WORK = 1 << 60
@@ -31,6 +31,8 @@ def _new_wavefront(light_count: int) -> Wavefront:
         camera_rays=CameraRay.zeros(REFILL),
         shadows=Shadow.zeros(SHADOW_CAPACITY),
         shadow_rays=Ray.zeros(SHADOW_CAPACITY),
+        gathers=Gather.zeros(WIDTH),
+        gather_rays=Ray.zeros(WIDTH),
         spare_ray=Ray.zeros(1),
         found_lamps=aligned_zeros(light_count, np.int32),
     )

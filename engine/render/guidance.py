@@ -61,7 +61,12 @@ class Guidance:
             tracer = self._tracer.replace()
             if self._photons:
                 yield from self._photons.make(tracer, 0, 1)
-            if self._built.world.radiance.any():
+            # Sampling a world that reads the path's history would change what it shows.
+            lights = self._scene.lights
+            if (
+                self._built.world.radiance.any()
+                and not lights.lights["reads_history"][lights.world_light]
+            ):
                 portals = plan_portals(Pilot(self._scene, tracer, self._crew, _PORTAL_PIXELS))
             tracer.portals = portals
             pilot_pixels = min(_PILOT_SHARE * pixels, _MAX_PILOT_PATHS) // PILOT_SAMPLES

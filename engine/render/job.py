@@ -18,6 +18,7 @@ from ..scene.build import BuiltScene
 from ..scene.camera_tables import build_camera
 from .adaptive import StoppingRule
 from .bokeh import plan_bokeh
+from .camera_media import plan_camera_media
 from .chief_passes import CHIEF_PASSES, trace_chief_passes
 from .colour_balance import ColourBalance
 from .crew import CancelledError, Crew
@@ -69,6 +70,9 @@ class RenderJob:
         self.film = Film(settings.region, layers)
         self.samples_done = 0  # By every pixel that still needs them.
         self._crew = Crew(self.scene, settings.threads)
+        glass_roughness = (
+            settings.transparent_glass_roughness if settings.transparent_film else None
+        )
         self._tracer = Tracer(
             film=self.film.packed,
             seed=settings.seed & 0xFFFFFFFF,
@@ -76,7 +80,10 @@ class RenderJob:
             light_samples=settings.light_samples,
             integrator=settings.integrator,
             has_transparent_film=settings.transparent_film,
+            transparent_glass_roughness=-1 if glass_roughness is None else glass_roughness,
+            pass_alpha_threshold=settings.pass_alpha_threshold,
             bokeh=bokeh,
+            camera_media=plan_camera_media(self.scene, settings, self._crew),
             draws_wavelength_and_time=_varies_with_wavelength_or_time(built),
             has_surface_layers=not _SURFACE_LAYERS.isdisjoint(self.film.layers),
         )
@@ -187,7 +194,7 @@ class RenderJob:
             if kind not in self._chief_passes:
                 wanted = {kind, *self.settings.passes} & CHIEF_PASSES
                 self._chief_passes = trace_chief_passes(
-                    self.scene, self.built.uv_key, self.film, self._crew, wanted
+                    self.scene, self.built.uv_key, self._tracer, self._crew, wanted
                 )
             return self._chief_passes[kind]
         picture = self.film.picture(Layer[kind.name], self._crew)

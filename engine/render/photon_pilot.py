@@ -50,7 +50,8 @@ _FAINT_ROUGH_CAUSTICS = 0.025  # One under which light sampling will do, where n
 def _casters(scene: Scene, is_shiny: np.ndarray) -> np.ndarray:
     """The instances that cast caustics, given which materials are shiny enough."""
     geometry = scene.geometry
-    is_sharp = is_shiny & ~scene.shading.materials["hides_from_shadows"]
+    materials = scene.shading.materials
+    is_sharp = is_shiny & ~materials["hides_from_shadows"] & ~materials["reads_history"]
     casts_shadow = geometry.objects["visibility"][geometry.instances["object"]] & RayKind.SHADOW
     return np.flatnonzero(instances_with(geometry, is_sharp) & (casts_shadow != 0))
 

@@ -85,7 +85,7 @@ class SceneBuilder:
             # Earlier renders may still be reading the instances, so these notes go in a copy.
             own = tables.with_own_instances()
             mark_touching_media(own, bounds, records)
-            return own.geometry, pack_lights(description, own, records, workers)
+            return own.geometry, pack_lights(description, own, bounds, records, workers)
 
         lamps = [list(vars(lamp).values()) for lamp in description.lamps]
         lighting = tables, shading, lamps, description.world, description.world_visibility

@@ -13,6 +13,7 @@ from ..kernels.lights.tree_build import Cluster, describe_triangle_runs, fill_tr
 from .description import Lamp, SceneDescription
 from .geometry import GeometryTables
 from .lamps import pack_lamps
+from .targets import Bounds, instances_with, may_be_in_media
 from .trees import build_tree, numbered_boxes
 from .workers import Workers
 from .world import WorldSurvey
@@ -126,7 +127,11 @@ def _concatenate(struct: type[Light] | type[Cluster], parts: list[np.ndarray]) -
 
 
 def pack_lights(
-    description: SceneDescription, tables: GeometryTables, materials: np.ndarray, workers: Workers
+    description: SceneDescription,
+    tables: GeometryTables,
+    bounds: Bounds,
+    materials: np.ndarray,
+    workers: Workers,
 ) -> Lights:
     """All lights, with the world not yet sampled. Notes each instance's first light in `tables`."""
     emissions = np.abs(materials["emission_estimate"]).mean(axis=1).astype(np.float32)
@@ -137,6 +142,14 @@ def pack_lights(
     describe_triangle_runs(tables.geometry, emissions, triangles, runs, run_clusters)
     lights = _concatenate(Light, [world[0], lamps[0], runs])
     clusters = _concatenate(Cluster, [world[1], lamps[1], run_clusters])
+
+    reads_history = materials["reads_history"] & ~materials["has_constant_emission"]
+    lights["reads_history"][_WORLD_LIGHT] = reads_history[description.world]
+    of_instances = instances_with(tables.geometry, reads_history)
+    lights["reads_history"][len(lights) - len(runs) :] = of_instances[runs["instance"]]
+    lights["may_be_in_medium"] = may_be_in_media(
+        tables, bounds, materials, clusters["lower"], clusters["upper"]
+    ) & ~np.isin(lights["kind"], (LightKind.SUN, LightKind.WORLD))
 
     lights["parent"] = -1
     is_finite = np.isfinite(clusters["radius"] + clusters["peak_intensity"])

@@ -4,8 +4,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ..kernels.backend import Array
 from ..kernels.geometry import Geometry
 from ..kernels.mesh_measures import mesh_bounds
+from ..kernels.nodes.interpreter import Material
 from ..kernels.vector_math import Transform
 from .geometry import GeometryTables
 
@@ -62,6 +64,34 @@ def instances_with(geometry: Geometry, has_quality: np.ndarray) -> np.ndarray:
     running = np.concatenate([[0], np.cumsum(has_quality[geometry.slot_materials])])
     objects = running[geometry.objects["last_slot"] + 1] > running[geometry.objects["first_slot"]]
     return objects[geometry.instances["object"]]
+
+
+def _absorbs(materials: Array[Material] | np.ndarray) -> np.ndarray:
+    return np.asarray(materials["absorption"].max(axis=1) > 0)
+
+
+def holds_medium(materials: Array[Material] | np.ndarray) -> np.ndarray:
+    """Whether each material may refract or absorb."""
+    return np.asarray(materials["may_refract"] | _absorbs(materials))
+
+
+def may_be_in_media(
+    tables: GeometryTables,
+    bounds: Bounds,
+    materials: np.ndarray,
+    lower: np.ndarray,
+    upper: np.ndarray,
+) -> np.ndarray:
+    """Whether each of some boxes overlaps the box of an instance that holds a medium."""
+    media = np.flatnonzero(instances_with(tables.geometry, holds_medium(materials)))
+    if len(media) * len(lower) > _MAX_COMPARED_MEDIA**2:
+        return np.ones(len(lower), bool)
+    media_lower, media_upper = bounds.take(media).aligned()
+    is_closed = tables.objects["is_closed"][tables.instances["object"][media]]
+    absorbs = instances_with(tables.geometry, _absorbs(materials))[media]
+    media_lower[absorbs & ~is_closed, 2] = -np.inf  # An open sheet holds all that lies under it.
+    overlaps = (lower[:, None] <= media_upper) & (upper[:, None] >= media_lower)
+    return np.asarray(np.any(np.all(overlaps, axis=2), axis=1))
 
 
 def mark_touching_media(tables: GeometryTables, bounds: Bounds, materials: np.ndarray) -> None:

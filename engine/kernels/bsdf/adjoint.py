@@ -59,6 +59,7 @@ def _build_reverse(reverse: Bsdf, bsdf: Bsdf, direction: Vec3, is_transmitted: b
     reverse.smooth_normal = bsdf.smooth_normal * sign
     reverse.geometric_normal = bsdf.geometric_normal * sign
     reverse.side = sign
+    reverse.terminator_offset = bsdf.terminator_offset
     reverse.arriving_kind = bsdf.arriving_kind
     reverse.is_backfacing = bsdf.is_backfacing != is_transmitted
     reverse.shaders = bsdf.shaders
@@ -84,6 +85,8 @@ def _reweighed(sample: BsdfSample, weight: Vec3, sharp: Vec3, pdf: float) -> Bsd
         sample.is_delta,
         sample.is_transmitted,
         sample.is_transparent,
+        sample.is_diffuse,
+        sample.roughness,
     )
 
 
@@ -125,7 +128,7 @@ def _spare_sample(bsdf: Bsdf, randoms: Vec3, is_transmitted: bool) -> BsdfSample
         direction = -direction
     pdf = evaluate_bsdf(bsdf, direction, 0).pdf
     ray_kind = RayKind.TRANSMISSION if is_transmitted else RayKind.DIFFUSE
-    return BsdfSample(direction, ZERO, ZERO, pdf, ray_kind, False, is_transmitted, False)
+    return BsdfSample(direction, ZERO, ZERO, pdf, ray_kind, False, is_transmitted, False, True, 1.0)
 
 
 @outline

@@ -26,6 +26,7 @@ def _place(bsdf: Bsdf, point: ShadingPoint) -> None:
     bsdf.smooth_normal = point.normal
     bsdf.geometric_normal = point.geometric_normal
     bsdf.side = 1.0
+    bsdf.terminator_offset = 0.0
     bsdf.arriving_kind = point.ray_kind
     bsdf.is_backfacing = point.is_backfacing
 

@@ -71,8 +71,8 @@ class Lobe(Struct):
     edge_dip: Vec3  # F82's fall below Schlick's curve.
     conductor_ior: Vec3
     extinction: Vec3
-    # Rough diffuse and cloth.
     roughness: float
+    # Rough diffuse and cloth.
     scale: float  # These two transform a cosine lobe into sheen.
     shear: float
     interreflection: Vec3
@@ -105,6 +105,7 @@ class Bsdf(Struct):
     wavelength_nm: float
     outside_ior: float
     arriving_kind: RayKind
+    terminator_offset: float  # The object's Shading Offset. It may be set after building.
     is_backfacing: bool
     lobes: Annotated[Array[Lobe], MAX_LOBES + 1]  # The last takes what does not fit.
 
@@ -124,11 +125,15 @@ class BsdfSample(NamedTuple):
     is_delta: bool
     is_transmitted: bool
     is_transparent: bool
+    is_diffuse: bool  # Of the lobe that was picked, as is the roughness.
+    roughness: float  # 1 for a diffuse lobe.
 
 
 @inline
 def failed_sample(bsdf: Bsdf) -> BsdfSample:
-    return BsdfSample(bsdf.outgoing, ZERO, ZERO, 0.0, RayKind.DIFFUSE, False, False, False)
+    return BsdfSample(
+        bsdf.outgoing, ZERO, ZERO, 0.0, RayKind.DIFFUSE, False, False, False, True, 1.0
+    )
 
 
 @inline

@@ -1,6 +1,9 @@
 """Shading normals that disagree with the geometry, treated as in Cycles."""
 
-from ..backend import Vec3, inline, outline, sqrt
+import math
+
+from ..backend import Vec3, cos, inline, outline, sqrt
+from ..kinds import RayKind
 from ..vector_math import FAR, dot, normalize, safe_sqrt
 from .lobes import SMALLEST_COSINE, Bsdf, Lobe, LobeKind
 
@@ -35,6 +38,19 @@ def _raised(normal: Vec3, up: Vec3, outgoing: Vec3, height: float) -> Vec3:
     radius_squared = x * x + z * z
     cos_double = (z * height - x * safe_sqrt(radius_squared - height * height)) / radius_squared
     return normalize(up * sqrt(max(1 + cos_double, 1e-12)) + sideways * safe_sqrt(1 - cos_double))
+
+
+@outline
+def terminator_shading(bsdf: Bsdf, lobe: Lobe, incoming: Vec3) -> float:
+    """The factor by which the Shading Offset dims reflected light.
+
+    It widens the angle in Lambert's cosine, so light fades out before facets shadow each other.
+    """
+    cosine = dot(lobe.normal, incoming)
+    if cosine <= 0 or lobe.ray_kind == RayKind.TRANSMISSION:
+        return 1.0
+    angle_rad = math.acos(min(cosine, 1.0)) / (1 - bsdf.terminator_offset / 2)
+    return max(cos(angle_rad), 0.0) / cosine
 
 
 @outline

@@ -12,7 +12,7 @@ from .microfacet import (
     refract,
     sample_microfacet,
 )
-from .normals import bump_shadowing
+from .normals import bump_shadowing, terminator_shading
 from .sheen import evaluate_cloth, sample_cloth
 
 SMALLEST_PDF = 1e-20
@@ -49,6 +49,8 @@ def evaluate_bsdf(bsdf: Bsdf, incoming: Vec3, kinds: int) -> BsdfValue:
         if ray_kind & kinds:
             if lobe.is_tilted:
                 value *= bump_shadowing(bsdf, lobe, incoming)
+            if bsdf.terminator_offset > 0:
+                value *= terminator_shading(bsdf, lobe, incoming)
             total += value
             sharp += value * lobe.sharpness
     return BsdfValue(total, sharp, total_pdf / max(bsdf.total_chance, SMALLEST_PDF))
@@ -91,20 +93,27 @@ def sample_bsdf(bsdf: Bsdf, randoms: Vec3) -> BsdfSample:
     height = dot(direction, bsdf.geometric_normal)
     if not (height < 0 if is_transmitted else height > 0):
         return failed_sample(bsdf)
-    if lobe.kind == LobeKind.LAMBERT and lobe.chance == bsdf.total_chance and not lobe.is_tilted:
+    is_plain = not lobe.is_tilted and bsdf.terminator_offset == 0
+    if lobe.kind == LobeKind.LAMBERT and lobe.chance == bsdf.total_chance and is_plain:
         weight, sharp, pdf = lobe.weight, ZERO, dot(direction, lobe.normal) * (1 / PI)
     else:
         value, sharp_value, pdf = evaluate_bsdf(bsdf, direction, RayKind.ALL)
         weight, sharp = value * (1 / pdf), sharp_value * (1 / pdf)
     if not pdf > SMALLEST_PDF:
         return failed_sample(bsdf)
-    return BsdfSample(direction, weight, sharp, pdf, ray_kind, False, is_transmitted, False)
+    is_diffuse = lobe.kind != LobeKind.MICROFACET
+    roughness = 1.0 if is_diffuse else lobe.roughness
+    return BsdfSample(
+        direction, weight, sharp, pdf, ray_kind, False, is_transmitted, False, is_diffuse, roughness
+    )
 
 
 @inline
 def _passing_through(bsdf: Bsdf, chance: float) -> BsdfSample:
     weight = bsdf.transparency / chance
-    return BsdfSample(-bsdf.outgoing, weight, ZERO, chance, bsdf.arriving_kind, True, True, True)
+    return BsdfSample(
+        -bsdf.outgoing, weight, ZERO, chance, bsdf.arriving_kind, True, True, True, False, 0.0
+    )
 
 
 @inline
@@ -130,11 +139,15 @@ def _delta(bsdf: Bsdf, lobe: Lobe, is_refracted: bool, chance: float) -> BsdfSam
         direction = -bsdf.outgoing
     else:
         direction = reflect(bsdf.outgoing, lobe.normal)
+        if bsdf.terminator_offset > 0:
+            weight *= terminator_shading(bsdf, lobe, direction)
     weight /= chance
     is_transmitted = ray_kind == RayKind.TRANSMISSION
     # Normalised, or rounding errors would grow over the many bounces inside a gem.
     direction = normalize(direction)
-    return BsdfSample(direction, weight, weight, chance, ray_kind, True, is_transmitted, False)
+    return BsdfSample(
+        direction, weight, weight, chance, ray_kind, True, is_transmitted, False, False, 0.0
+    )
 
 
 @kernel

@@ -112,6 +112,7 @@ def _begin(bsdf: Bsdf, finish: Finish, weight: Vec3, refracts: bool) -> tuple[Lo
     if finish.stretch != 1:
         lobe.alpha = minimum(Vec3(alpha * finish.stretch, alpha / finish.stretch, 1.0), 1.0)
         roughness = sqrt(sqrt(lobe.alpha.x * lobe.alpha.y))
+    lobe.roughness = roughness
     softness = (roughness - SHARP_ROUGHNESS) * (1 / (SOFT_ROUGHNESS - SHARP_ROUGHNESS))
     lobe.sharpness = 1 - smoothstep(softness)
     set_frame(bsdf, lobe, finish.tangent)

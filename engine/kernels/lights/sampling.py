@@ -13,6 +13,9 @@ from .tables import Light, LightKind, LightSample, no_light
 from .tree import choice_probability, choose_light
 from .world_map import map_direction, sample_world_map, world_map_pdf
 
+# As in Cycles, a light that is sampled is seen by no kind of ray: one sample serves every lobe.
+LIGHT_SAMPLE = RayKind(0)
+
 
 @outline
 def _driven_emission(scene: Scene, probe: Probe) -> Vec3:
@@ -34,7 +37,8 @@ def survey_world(
 ) -> None:
     """Fills rows of an octahedral map with pairs of mean radiance and solid angle."""
     probe = local(Probe)
-    clear_ray_history(probe.point)
+    clear_ray_history(probe.point, LIGHT_SAMPLE)
+    probe.point.depth = 1
     for row in range(first_row, end_row):
         for column in range(size):
             direction, solid_angle = map_direction((column + 0.5) / size, (row + 0.5) / size)
@@ -43,10 +47,10 @@ def survey_world(
 
 
 @inline
-def clear_ray_history(point: ShadingPoint) -> None:
-    """What the Light Path node sees where a light is sampled."""
-    point.ray_kind, point.ray_length, point.footprint, point.time = RayKind.DIFFUSE, 0.0, 0.0, 0.5
-    point.is_singular, point.is_reflection, point.depth, point.diffuse_depth = False, True, 1, 1
+def clear_ray_history(point: ShadingPoint, ray_kind: RayKind) -> None:
+    """Shows the Light Path node a ray that has met nothing yet."""
+    point.ray_kind, point.ray_length, point.footprint, point.time = ray_kind, FAR, 0.0, 0.5
+    point.is_singular, point.is_reflection, point.depth, point.diffuse_depth = False, False, 0, 0
     point.glossy_depth, point.transmission_depth, point.transparent_depth = 0, 0, 0
 
 

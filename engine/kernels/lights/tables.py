@@ -25,6 +25,8 @@ class Light(Struct):
     visibility: RayKind
     link_set: Int32
     casts_shadow: bool
+    reads_history: bool  # Its radiance depends on the path that finds it.
+    may_be_in_medium: bool
     is_spot: bool
     has_soft_falloff: bool
     has_linear_edge: bool

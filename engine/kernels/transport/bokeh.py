@@ -4,7 +4,7 @@ Out of focus, such a lamp fills a sliver of each pixel's aperture, which camera 
 The two ways of seeing it are weighed by how many samples each puts on a unit of its surface.
 """
 
-from ..backend import Array, Float4, Vec3, entry, inline, kernel, view
+from ..backend import Array, Float4, Int4, Vec3, entry, inline, kernel, local, view
 from ..cameras import connect, pixel_footprint
 from ..distributions import pick_interval, power_heuristic
 from ..film import Layer
@@ -17,7 +17,10 @@ from ..scene import Scene
 from ..spectrum import sample_wavelength
 from ..surface import short_of_emitter
 from ..vector_math import ZERO, cross, dot, length, max_component
+from .absorption import copy_absorbers
+from .path import Media
 from .shadows import queue_shadow, trace_shadows
+from .starting_media import find_camera_media
 from .tracer import Tracer, claim
 from .wavefront import Wavefront, reset
 
@@ -52,8 +55,7 @@ def _splat(scene: Scene, tracer: Tracer, wave: Wavefront, index: int) -> None:
     first, second = sobol(seed, index, 0), sobol(seed, index, 1)
     number, probability, u = pick_interval(tracer.bokeh.cdf, first.x)
     light, time = scene.lights.lights[number], second.w
-    clear_ray_history(wave.other.point)
-    wave.other.point.ray_kind = RayKind.CAMERA
+    clear_ray_history(wave.other.point, RayKind.CAMERA)
     sample = _sample_from_eye(scene, wave, eye, light, time, u, first.w)
     if not sample.pdf > 0:
         return
@@ -75,9 +77,13 @@ def _splat(scene: Scene, tracer: Tracer, wave: Wavefront, index: int) -> None:
     else:
         share = 1 - camera_share(scene, tracer, number, light.position, sample.pdf)
 
+    media = local(Media)
+    find_camera_media(scene, wave, tracer.camera_media, media, joined.origin, time)
     shadow, ray = queue_shadow(scene, film, wave)
     shadow.value, shadow.caustic = sample.radiance * joined.weight * (projected_area * share), ZERO
-    shadow.pixel, shadow.layer, shadow.absorption = y * film.width + x, Layer.SPLATS, ZERO
+    shadow.pixel, shadow.layer = y * film.width + x, Layer.SPLATS
+    shadow.depth, shadow.depths = 0, Int4(0)
+    copy_absorbers(shadow.absorbers, media.absorbers)
     shadow.distance = ray.distance = short_of_emitter(joined.origin, distance)
     ray.origin, ray.direction, ray.time = joined.origin, direction, time
     ray.skipped_instance, ray.visibility = -1, RayKind.CAMERA

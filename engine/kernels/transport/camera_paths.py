@@ -3,12 +3,13 @@
 from ..backend import Array, Int32, Vec3, entry, inline, kernel, local
 from ..bsdf import BsdfSample, sample_bsdf, smooth_glass_branches
 from ..bvh.ray import Ray
-from ..film import Layer, Total, add_light, add_to_layer, channels_of
+from ..film import Layer, Total, add_to_layer, channels_of, has_layer
 from ..kinds import Integrator, RayKind
 from ..lights.sampling import clear_ray_history, world_radiance
 from ..sampler import mix_seed
 from ..scene import Scene
 from ..vector_math import ZERO, average, clamp, max_component
+from .absorption import transmittance
 from .camera_rays import Feed, start_feed, start_paths
 from .direct_light import lit_side, sample_direct_light, visibility_in
 from .emitters import (
@@ -16,11 +17,11 @@ from .emitters import (
     collect_lamps,
     collect_world,
 )
+from .gathering import check_gathers, gather_photons, gathers_whole
 from .media import is_submerged, leave
 from .path import Path, Purpose, pass_through, randoms_for, scale_throughput
-from .photon_map import gather
 from .shadows import trace_shadows
-from .sharing import note_scattering, photon_map_of
+from .sharing import note_scattering
 from .tracer import Tracer
 from .vertex import (
     arrive,
@@ -29,7 +30,9 @@ from .vertex import (
     disperse,
     first_bounce_of_photons,
     object_at,
+    reads_history,
     shade,
+    shows_in_data_passes,
 )
 from .wavefront import (
     REFILL,
@@ -49,16 +52,20 @@ _BROAD_PDF, _MOST_FOCUS = 0.5, 8.0
 
 @inline
 def _add_transparency(tracer: Tracer, path: Path, layer: int, amount: float) -> None:
-    channels_of(tracer.film, path.target, layer)[3] += amount * path.camera_weight
+    if layer != Layer.CATCHER_ALONE:  # Its fourth channel is taken: see `_record_cover`.
+        channels_of(tracer.film, path.target, layer)[3] += amount * path.camera_weight
 
 
 @kernel
 def _escape(scene: Scene, tracer: Tracer, wave: Wavefront, path: Path) -> None:
+    if path.media.absorbers.count > 0:
+        surviving = transmittance(scene, path.media.absorbers, path.visibility, path.max_distance)
+        scale_throughput(path, surviving)
     if path.needs_guides:
         add_to_layer(
             tracer.film, path.target, Layer.DENOISING_ALBEDO, path.throughput * path.camera_weight
         )
-    if path.depth == 0 and tracer.has_transparent_film:
+    if path.sees_backdrop and tracer.has_transparent_film:
         _add_transparency(tracer, path, path.layer, average(path.throughput))
     else:
         collect_world(scene, tracer, wave, path)
@@ -70,46 +77,38 @@ def _catch_shadow(scene: Scene, tracer: Tracer, wave: Wavefront, path: Path) -> 
     if tracer.has_transparent_film:
         _add_transparency(tracer, path, Layer.CATCHER_BEHIND, average(path.throughput))
     else:
-        clear_ray_history(wave.other.point)
-        wave.other.point.ray_kind = RayKind.CAMERA
+        clear_ray_history(wave.other.point, RayKind.CAMERA)
+        wave.other.point.depth = 1
         behind = world_radiance(scene, wave.other, path.direction) * path.throughput * path.tint
         add_to_layer(tracer.film, path.target, Layer.CATCHER_BEHIND, behind)
     path.layer, path.splits_left = Layer.CATCHER_SHADED, 0
     twin = copy_path(wave, path)
     twin.layer, twin.needs_guides = Layer.CATCHER_ALONE, False
-    twin.visibility = visibility_in(Layer.CATCHER_ALONE, RayKind.CAMERA)
+    twin.visibility = visibility_in(Layer.CATCHER_ALONE, path.ray_kind)
+
+
+@inline
+def _record_cover(tracer: Tracer, wave: Wavefront, path: Path) -> None:
+    """Notes how much of the pixel ordinary objects hide, for laying them over a catcher."""
+    if path.depth > 0 or path.layer != Layer.COMBINED:
+        return
+    hidden = average(path.throughput * (1 - wave.bsdf.transparency)) * path.camera_weight
+    channels_of(tracer.film, path.target, Layer.CATCHER_ALONE)[3] += hidden
 
 
 @kernel
 def _record_surface(tracer: Tracer, wave: Wavefront, path: Path) -> None:
     film, bsdf, weight = tracer.film, wave.bsdf, path.throughput * path.camera_weight
-    normal = bsdf.normal * (average(weight) * (1 - average(bsdf.transparency)))
+    normal = bsdf.normal * average(weight)
     if path.depth == 0 and path.layer != Layer.CATCHER_ALONE:
         add_to_layer(film, path.target, Layer.ALBEDO, bsdf.albedo * weight)
-        add_to_layer(film, path.target, Layer.NORMAL, normal)
+        if path.needs_normal and shows_in_data_passes(tracer, wave):
+            add_to_layer(film, path.target, Layer.NORMAL, normal)
+            path.needs_normal = False
     if path.needs_guides and bsdf.has_smooth_lobe:
         add_to_layer(film, path.target, Layer.DENOISING_ALBEDO, bsdf.albedo * weight)
-        add_to_layer(film, path.target, Layer.DENOISING_NORMAL, normal)
-
-
-@inline
-def _gathers_whole(tracer: Tracer, path: Path) -> bool:
-    """At the first surface that blurs, sharp lobes gather too: no photon can have come by them."""
-    return path.is_specular and tracer.integrator != Integrator.PHOTON
-
-
-@kernel
-def _gather_photons(tracer: Tracer, wave: Wavefront, path: Path) -> None:
-    throughput = path.throughput
-    if tracer.integrator == Integrator.PHOTON:
-        throughput -= path.after_soft
-    interest = average(throughput) if tracer.notes_interest else 0.0
-    depth_left = tracer.max_depth - path.depth - 1
-    photon_map, is_whole = photon_map_of(tracer, path), _gathers_whole(tracer, path)
-    value = gather(photon_map, wave.bsdf, wave.surface.point, is_whole, depth_left, interest)
-    if max_component(abs(value)) > 0:
-        value *= throughput * path.tint
-        add_light(tracer.film, path.target, path.layer, path.sample, value, value)
+        opacity = 1 - average(bsdf.transparency)
+        add_to_layer(film, path.target, Layer.DENOISING_NORMAL, normal * opacity)
 
 
 @inline
@@ -117,7 +116,7 @@ def _weigh_scattering(
     scene: Scene, tracer: Tracer, wave: Wavefront, path: Path, sample: BsdfSample
 ) -> None:
     point, throughput = wave.surface.point, path.throughput
-    is_whole = _gathers_whole(tracer, path) and not sample.is_delta
+    is_whole = gathers_whole(tracer, path) and not sample.is_delta
     gathering = sample.weight if is_whole else sample.weight - sample.sharp
     path.is_specular &= sample.is_delta
     sharp = ZERO
@@ -140,6 +139,8 @@ def _weigh_scattering(
     path.normal, path.lit_by = lit_side(wave), object_at(scene, point.instance).lit_by
     path.visibility = visibility_in(path.layer, sample.ray_kind)
     path.needs_guides &= not wave.bsdf.has_smooth_lobe
+    is_clear = not sample.is_diffuse and sample.roughness <= tracer.transparent_glass_roughness
+    path.sees_backdrop &= sample.is_transmitted and is_clear
     if path.depth == 0:
         bounces = Total.SPECULAR_BOUNCES if sample.is_delta else Total.ROUGH_BOUNCES
         channels_of(tracer.film, path.target, Layer.TOTALS)[bounces] += 1
@@ -169,6 +170,8 @@ def _follow(
     """Weighs the path by a sampled direction, plays roulette with `u`, and sends it on."""
     if sample.is_transparent:
         scale_throughput(path, sample.weight)
+        if reads_history(scene, wave.surface.point) and tracer.integrator != Integrator.PHOTON:
+            path.after_soft, path.after_caustic, path.by_photons = ZERO, ZERO, ZERO
     else:
         _weigh_scattering(scene, tracer, wave, path, sample)
     survival = _survival(path, sample)
@@ -209,7 +212,7 @@ def _advance(scene: Scene, tracer: Tracer, wave: Wavefront, path: Path, ray: Ray
         return False
 
     point, bsdf, owner = wave.surface.point, wave.bsdf, object_at(scene, ray.instance)
-    if owner.is_shadow_catcher and path.depth == 0 and path.layer == Layer.COMBINED:
+    if owner.is_shadow_catcher and path.sees_backdrop and path.layer == Layer.COMBINED:
         _catch_shadow(scene, tracer, wave, path)
     if len(tracer.surface_counts) > 0:
         tracer.surface_counts[path.target] += 1
@@ -219,7 +222,9 @@ def _advance(scene: Scene, tracer: Tracer, wave: Wavefront, path: Path, ray: Ray
         return pass_through(path, point, ray.distance)
     shade(scene, wave, path, ray.distance)
 
-    if path.depth == 0 and (owner.is_holdout or bsdf.holdout > 0):
+    if has_layer(tracer.film, Layer.CATCHER_ALONE):
+        _record_cover(tracer, wave, path)
+    if path.sees_backdrop and (owner.is_holdout or bsdf.holdout > 0):
         held = 1 - average(bsdf.transparency) if owner.is_holdout else bsdf.holdout
         _add_transparency(tracer, path, path.layer, held * average(path.throughput))
         if owner.is_holdout:
@@ -239,7 +244,7 @@ def _advance(scene: Scene, tracer: Tracer, wave: Wavefront, path: Path, ray: Ray
         sample_direct_light(scene, tracer, wave, path)
         has_photons = len(tracer.photon_maps) > 0 and path.layer != Layer.CATCHER_ALONE
         if has_photons and (bsdf.has_soft_part or path.is_specular):
-            _gather_photons(tracer, wave, path)
+            gather_photons(scene, tracer, wave, path)
     return _scatter(scene, tracer, wave, path, ray.distance)
 
 
@@ -265,3 +270,4 @@ def render_pixels(
         if wave.shadow_count >= WIDTH // 2:
             trace_shadows(scene, tracer.film, wave)
     trace_shadows(scene, tracer.film, wave)
+    check_gathers(scene, tracer.film, wave)

@@ -9,6 +9,7 @@ from ..sampler import mix_seed, sobol, sobol_continued
 from ..scene import Scene
 from ..spectrum import sample_wavelength
 from .path import begin_path
+from .starting_media import find_camera_media
 from .tracer import Tracer, claim
 from .wavefront import MAX_SPLITS, REFILL, Wavefront, new_path
 
@@ -118,4 +119,6 @@ def start_paths(scene: Scene, tracer: Tracer, wave: Wavefront, feed: Feed) -> bo
         path.wavelength_nm, path.target, path.layer = ray.wavelength_nm, start.pixel, Layer.COMBINED
         path.needs_guides = has_layer(film, Layer.DENOISING_ALBEDO)
         path.is_specular, path.splits_left = True, MAX_SPLITS
+        path.needs_normal, path.sees_backdrop = True, True
+        find_camera_media(scene, wave, tracer.camera_media, path.media, ray.origin, ray.time)
     return count == REFILL

@@ -5,14 +5,15 @@ from ..bsdf import strongest_delta
 from ..bsdf.dispersion import D_LINE_NM
 from ..bvh.ray import Ray
 from ..cameras import axial_depth, chief_ray
-from ..film import Film
 from ..geometry import interpolate_attribute, mesh_of
 from ..kinds import RayKind
 from ..scene import Scene
 from ..vector_math import ZERO, average, length
 from .media import index_at
 from .path import Path, begin_path, pass_through
-from .vertex import arrive, depart, object_at, shade
+from .starting_media import find_camera_media
+from .tracer import Tracer
+from .vertex import arrive, depart, object_at, shade, shows_in_data_passes
 from .wavefront import WIDTH, Wavefront, file_path, new_path, reset, trace_batch
 
 NOTHING_HIT = 1e10  # The depth that Cycles gives the background.
@@ -29,6 +30,7 @@ class ChiefHit(Struct):
     apparent_range: float
     object_index: float
     material_index: float
+    camera_index: float  # Of refraction, where the ray starts.
 
 
 @kernel
@@ -47,19 +49,18 @@ def _record(scene: Scene, wave: Wavefront, uv_key: int, hit: ChiefHit) -> None:
 
 @kernel
 def _advance(
-    scene: Scene, wave: Wavefront, uv_key: int, hit: ChiefHit, path: Path, ray: Ray
+    scene: Scene, tracer: Tracer, wave: Wavefront, uv_key: int, hit: ChiefHit, path: Path, ray: Ray
 ) -> bool:
     if ray.instance < 0:
         # With nothing to see in or through them, glass and mirrors are the subject themselves.
         hit.apparent_range = hit.range
         return False
-    # Things in a medium look nearer by its index.
-    index = index_at(path.media, 0)
-    hit.apparent_range += ray.distance / index
+    # Things in a denser medium than the camera's look nearer by the ratio of the indices.
+    hit.apparent_range += ray.distance * hit.camera_index / index_at(path.media, 0)
     arrive(scene, wave, path, ray)
     shade(scene, wave, path, ray.distance)
-    if path.depth == 0:
-        if average(wave.bsdf.transparency) > 0.5:
+    if hit.range == NOTHING_HIT:
+        if not shows_in_data_passes(tracer, wave):
             return pass_through(path, wave.surface.point, ray.distance)
         _record(scene, wave, uv_key, hit)
     sample = strongest_delta(wave.bsdf)
@@ -73,7 +74,7 @@ def _advance(
 @entry
 def trace_chief_rays(
     scene: Scene,
-    film: Film,
+    tracer: Tracer,
     wave: Wavefront,
     uv_key: int,
     hits: Array[ChiefHit],
@@ -81,7 +82,7 @@ def trace_chief_rays(
 ) -> None:
     """Fills in a hit, which must start as zeros, for each pixel listed."""
     reset(wave)
-    started, camera_ray = 0, wave.camera_rays[0]
+    film, started, camera_ray = tracer.film, 0, wave.camera_rays[0]
     while started < len(pixels) or wave.live_count > 0:
         while started < len(pixels) and wave.live_count < WIDTH:
             pixel, hit = pixels[started], hits[started]
@@ -95,6 +96,8 @@ def trace_chief_rays(
                 begin_path(path, camera_ray.origin, camera_ray.direction, RayKind.CAMERA)
                 path.max_distance, path.time = camera_ray.max_distance, 0.5
                 path.wavelength_nm, path.target = D_LINE_NM, started
+                find_camera_media(scene, wave, tracer.camera_media, path.media, path.start, 0.5)
+                hit.camera_index = index_at(path.media, 0)
             else:
                 hit.ray_direction, hit.apparent_range = ZERO, NOTHING_HIT
             started += 1
@@ -103,5 +106,5 @@ def trace_chief_rays(
             file_path(
                 wave,
                 index,
-                _advance(scene, wave, uv_key, hits[path.target], path, wave.rays[index]),
+                _advance(scene, tracer, wave, uv_key, hits[path.target], path, wave.rays[index]),
             )

@@ -1,6 +1,6 @@
 """The light that a camera path collects by sampling emitters."""
 
-from ..backend import Float4, Vec3, inline, kernel, outline, where
+from ..backend import Float4, Int4, Vec3, inline, kernel, outline, where
 from ..bsdf import evaluate_bsdf
 from ..bvh.layout import CATCHER_SHIFT
 from ..distributions import power_heuristic
@@ -8,7 +8,6 @@ from ..film import Layer
 from ..kinds import Integrator, RayKind
 from ..lights.portals import portal_pdf, sample_portals
 from ..lights.sampling import (
-    clear_ray_history,
     sample_light,
     world_pdf,
     world_radiance,
@@ -16,9 +15,10 @@ from ..lights.sampling import (
 from ..lights.tables import Light, LightKind, LightSample, is_linked
 from ..scene import Scene
 from ..surface import ray_start, short_of_emitter
-from ..vector_math import FAR, ZERO, dot, hypot, max_component
-from .media import absorption_of
-from .path import Path, Purpose, randoms_for
+from ..terminator import shadow_ray_lift
+from ..vector_math import FAR, ZERO, dot, hypot, length, max_component
+from .absorption import copy_absorbers, cross_absorber
+from .path import Path, Purpose, randoms_for, record_light_sample
 from .shadows import queue_shadow
 from .sharing import note_caster, photon_share, source_brightness
 from .tracer import Tracer
@@ -33,8 +33,8 @@ def visibility_in(layer: int, ray_kind: int) -> int:
 
 @inline
 def lit_side(wave: Wavefront) -> Vec3:
-    """The normal to give the light tree."""
-    return ZERO if wave.bsdf.transmits_smoothly else wave.surface.point.geometric_normal
+    """The normal to give the light tree. The smooth one lets light reach round a mesh's facets."""
+    return ZERO if wave.bsdf.transmits_smoothly else wave.surface.point.normal
 
 
 @kernel
@@ -76,20 +76,23 @@ def _connect(
     shadow, ray = queue_shadow(scene, tracer.film, wave)
     shadow.value, shadow.caustic = value, caustic * radiance
     shadow.pixel, shadow.layer, shadow.sample = path.target, path.layer, path.sample
-    shadow.absorption = absorption_of(scene, path.media)
-    if dot(sample.direction, point.geometric_normal) < 0:
-        inside = scene.shading.materials[point.material].absorption
-        shadow.absorption = ZERO if point.is_backfacing else inside
-    ray.origin, ray.direction, ray.time = (
-        ray_start(point, sample.direction),
-        sample.direction,
-        path.time,
+    shadow.depth = path.depth + 1
+    shadow.depths = Int4(
+        path.diffuse_depth, path.glossy_depth, path.transmission_depth, path.transparent_depth
     )
-    if sample.distance < FAR:
+    lift = shadow_ray_lift(scene.geometry, point, sample.direction)
+    side = lift if dot(lift, lift) > 0 else sample.direction
+    copy_absorbers(shadow.absorbers, path.media.absorbers)
+    if dot(side, point.geometric_normal) < 0:
+        cross_absorber(scene, shadow.absorbers, point)
+    ray.origin, ray.time = ray_start(point, side) + lift, path.time
+    ray.direction, distance = sample.direction, sample.distance
+    if distance < FAR:
         # Aimed again from where it starts, or at a shallow angle it could strike the emitter.
-        reach = point.position - ray.origin + sample.direction * sample.distance
-        ray.direction = reach * (1 / sample.distance)
-    shadow.distance = ray.distance = short_of_emitter(ray.origin, sample.distance)
+        reach = point.position - ray.origin + sample.direction * distance
+        distance = length(reach)
+        ray.direction = reach * (1 / distance)
+    shadow.distance = ray.distance = short_of_emitter(ray.origin, distance)
     ray.skipped_instance, ray.skipped_triangle = point.instance, point.triangle
     ray.visibility = visibility_in(path.layer, RayKind.SHADOW) if light.casts_shadow else 0
 
@@ -99,7 +102,7 @@ def _sample_any_light(
     scene: Scene, tracer: Tracer, wave: Wavefront, path: Path, randoms: Float4
 ) -> None:
     point, normal = wave.surface.point, lit_side(wave)
-    clear_ray_history(wave.other.point)
+    record_light_sample(path, wave.other.point)
     number, sample = sample_light(scene, wave.other, point.position, normal, path.time, randoms)
     light, rival_pdf = scene.lights.lights[number], 0.0
     if sample.pdf > 0 and is_linked(light.link_set, object_at(scene, point.instance).lit_by):
@@ -115,7 +118,7 @@ def _sample_portals(
     position, normal = wave.surface.point.position, lit_side(wave)
     direction, pdf = sample_portals(tracer.portals, position, normal, randoms)
     if pdf > 0:
-        clear_ray_history(wave.other.point)
+        record_light_sample(path, wave.other.point)
         sample = LightSample(
             direction, world_radiance(scene, wave.other, direction), FAR, pdf, False
         )

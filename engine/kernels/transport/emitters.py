@@ -17,9 +17,9 @@ from ..lights.tables import Light, LightKind, is_linked
 from ..lights.tree import choice_probability, lamps_on_ray
 from ..scene import Scene
 from ..vector_math import FAR, ZERO, average, hypot, max_component
+from .absorption import transmittance
 from .bokeh import camera_share
 from .escapes import record_escape
-from .media import absorption_of, transmittance
 from .path import Path, record_history
 from .sharing import photon_share, source_brightness
 from .tracer import Tracer
@@ -72,7 +72,8 @@ def collect_lamps(scene: Scene, tracer: Tracer, wave: Wavefront, path: Path, ray
         is_reached = ray.instance < 0 if light.kind == LightKind.SUN else hit.distance < end
         if hit.pdf == 0 or hit.distance <= path.travelled or not is_reached:
             continue
-        surviving = transmittance(absorption_of(scene, path.media), hit.distance - path.travelled)
+        distance = hit.distance - path.travelled
+        surviving = transmittance(scene, path.media.absorbers, path.visibility, distance)
         if has_no_size(light):
             value = hit.radiance * surviving * path.all_sharp * path.tint
             add_light(tracer.film, path.target, path.layer, path.sample, value, ZERO)
@@ -95,6 +96,7 @@ def collect_world(scene: Scene, tracer: Tracer, wave: Wavefront, path: Path) -> 
     if not world.visibility & path.ray_kind:
         return
     record_history(path, wave.other.point, FAR)
+    wave.other.point.depth += 1  # Cycles counts the world as a bounce of its own.
     radiance = world_radiance(scene, wave.other, path.direction)
     pdf = 0.0
     if path.pdf > 0:
@@ -103,9 +105,7 @@ def collect_world(scene: Scene, tracer: Tracer, wave: Wavefront, path: Path) -> 
         if len(tracer.escapes) > 0:
             record_escape(tracer.escapes[path.target], path, average(radiance * path.throughput))
     share = _share(tracer, path, world, radiance)
-    _collect(
-        tracer, path, radiance * transmittance(absorption_of(scene, path.media), FAR), pdf, share
-    )
+    _collect(tracer, path, radiance, pdf, share)
 
 
 @kernel

@@ -1,26 +1,16 @@
 """Which medium lies on each side of a surface, where closed objects nest, overlap or touch.
 
-The object entered last is the medium. Open sheets hold none and refract against air, as in Cycles.
+The object entered last gives the index. Open sheets refract against air, as in Cycles.
 """
 
-from ..backend import (
-    Int4,
-    Vec3,
-    exp,
-    inline,
-    kernel,
-    mask_bits,
-    shuffle,
-    trailing_zeros,
-    where,
-    with_lane,
-)
+from ..backend import Int4, inline, kernel, mask_bits, shuffle, trailing_zeros, where, with_lane
 from ..bvh.ray import Ray
 from ..bvh.traverse import find_nearest
 from ..geometry import ShadingPoint
 from ..scene import Scene
 from ..surface import describe_hit
-from ..vector_math import ONE, ZERO, dot, max_component
+from ..vector_math import dot
+from .absorption import absorbs, enter_absorber, leave_absorber
 from .path import Media
 from .wavefront import Wavefront
 
@@ -44,28 +34,8 @@ def leave(media: Media, instance: int) -> None:
     is_outer = depth_in(media, instance) <= _LANES
     outer_instances = with_lane(shuffle(media.instances, 1, 2, 3, 3), 3, -1)
     media.instances = where(is_outer, outer_instances, media.instances)
-    media.materials = where(is_outer, shuffle(media.materials, 1, 2, 3, 3), media.materials)
     media.indices = where(is_outer, shuffle(media.indices, 1, 2, 3, 3), media.indices)
-
-
-@inline
-def absorption_of(scene: Scene, media: Media) -> Vec3:
-    if media.instances.x < 0:
-        return ZERO
-    return scene.shading.materials[media.materials.x].absorption
-
-
-@inline
-def transmittance(absorption: Vec3, distance: float) -> Vec3:
-    return exp(absorption * -distance) if max_component(absorption) > 0 else ONE
-
-
-@inline
-def absorption_before(scene: Scene, media: Media, point: ShadingPoint) -> Vec3:
-    """Along the ray that ends at a point. A path may have started inside the object."""
-    if media.instances.x < 0 and point.is_backfacing:
-        return scene.shading.materials[point.material].absorption
-    return absorption_of(scene, media)
+    leave_absorber(media.absorbers, instance)
 
 
 @inline
@@ -87,19 +57,24 @@ def index_outside(scene: Scene, media: Media, point: ShadingPoint) -> float:
 
 
 @kernel
-def cross_surface(scene: Scene, media: Media, point: ShadingPoint, interior_index: float) -> None:
+def enter(scene: Scene, media: Media, instance: int, material: int, interior_index: float) -> None:
     """`interior_index` is 0 for a surface that does not refract."""
+    is_closed = scene.geometry.objects[scene.geometry.instances[instance].object].is_closed
+    refracts = is_closed and interior_index >= 1
+    if absorbs(scene, material):
+        enter_absorber(media.absorbers, instance, material)
+        refracts = interior_index > 0
+    if refracts and depth_in(media, instance) == NOT_INSIDE:
+        media.instances = with_lane(shuffle(media.instances, 0, 0, 1, 2), 0, instance)
+        media.indices = with_lane(shuffle(media.indices, 0, 0, 1, 2), 0, interior_index)
+
+
+@inline
+def cross_surface(scene: Scene, media: Media, point: ShadingPoint, interior_index: float) -> None:
     if point.is_backfacing:
         leave(media, point.instance)
-        return
-    is_closed = scene.geometry.objects[scene.geometry.instances[point.instance].object].is_closed
-    absorbs = max_component(scene.shading.materials[point.material].absorption) > 0
-    is_medium = absorbs or (is_closed and interior_index >= 1)
-    if is_medium and depth_in(media, point.instance) == NOT_INSIDE:
-        index = interior_index if interior_index > 0 else index_at(media, 0)
-        media.instances = with_lane(shuffle(media.instances, 0, 0, 1, 2), 0, point.instance)
-        media.materials = with_lane(shuffle(media.materials, 0, 0, 1, 2), 0, point.material)
-        media.indices = with_lane(shuffle(media.indices, 0, 0, 1, 2), 0, index)
+    else:
+        enter(scene, media, point.instance, point.material, interior_index)
 
 
 @kernel

@@ -6,9 +6,11 @@ from ..backend import Float4, Int4, Int16, Int32, Struct, UInt32, Vec3, inline
 from ..bsdf import BsdfSample
 from ..geometry import ShadingPoint
 from ..kinds import RayKind
+from ..lights.sampling import LIGHT_SAMPLE, clear_ray_history
 from ..sampler import sobol
 from ..surface import ray_start
 from ..vector_math import FAR, ONE, ZERO
+from .absorption import Absorbers
 
 MAX_TRANSPARENT_DEPTH = 256
 INDIRECT_RAYS = RayKind.DIFFUSE | RayKind.GLOSSY | RayKind.TRANSMISSION
@@ -21,11 +23,12 @@ class Purpose(enum.IntEnum):
 
 
 class Media(Struct):
-    """The closed objects that a path is inside, the innermost in lane 0."""
+    """What a path is inside."""
 
+    # The objects that refract, the innermost in lane 0.
     instances: Int4  # -1 past the outermost.
-    materials: Int4
     indices: Float4  # Of refraction.
+    absorbers: Absorbers
 
 
 class Path(Struct):
@@ -59,12 +62,17 @@ class Path(Struct):
     travelled: float  # From `origin` to `start`.
     ray_kind: RayKind
     is_reflection: bool
+    is_diffuse: bool
     caster: Int32  # Its instance.
     caster_lobe_sr: float
 
     is_dispersed: bool
     is_specular: bool  # Every lobe so far was a delta.
     needs_guides: bool  # The denoiser's albedo and normal are still to be written.
+    needs_normal: bool  # So is the Normal pass.
+    # It has come straight from the camera, or through Transparent Glass. So a transparent film,
+    # holdouts and shadow catchers act on it.
+    sees_backdrop: bool
     wavelength_nm: float
     camera_weight: float
     target: Int32  # A camera path's pixel, or the patch that a photon was aimed at.
@@ -76,13 +84,20 @@ class Path(Struct):
     glossy_depth: Int16
     transmission_depth: Int16
     transparent_depth: Int16
-    media: Media
     # Photons only.
     power: Vec3  # As emitted.
     light: Int32
     source_brightness: float
     etendue: float
-    source_visibility: RayKind  # Of the emitter or surface that it last left.
+    light_pdf: float  # With which its light was sampled; FAR for a lamp with no size.
+    # The kinds of ray by which a camera path could travel its present leg the other way.
+    seen_by: Int32
+    media: Media
+
+
+@inline
+def clear_media(media: Media) -> None:
+    media.instances, media.absorbers.count = Int4(-1), 0
 
 
 @inline
@@ -93,10 +108,10 @@ def begin_path(path: Path, start: Vec3, direction: Vec3, ray_kind: RayKind) -> N
     path.after_soft, path.after_caustic, path.by_photons = ZERO, ZERO, ZERO
     path.gather_etendue = ONE
     path.lit_by, path.pdf, path.travelled = -1, 0.0, 0.0
-    path.is_reflection, path.is_dispersed = False, False
+    path.is_reflection, path.is_diffuse, path.is_dispersed = False, False, False
     path.depth, path.diffuse_depth, path.glossy_depth = 0, 0, 0
     path.transmission_depth, path.transparent_depth = 0, 0
-    path.media.instances = Int4(-1)
+    clear_media(path.media)
 
 
 @inline
@@ -116,12 +131,28 @@ def randoms_for(path: Path, purpose: Purpose, count: int, index: int) -> Float4:
 
 
 @inline
-def record_history(path: Path, point: ShadingPoint, distance: float) -> None:
-    point.ray_kind, point.ray_length = path.ray_kind, path.travelled + distance
-    point.is_singular, point.is_reflection = path.pdf == 0 and path.depth > 0, path.is_reflection
+def _record_depths(path: Path, point: ShadingPoint) -> None:
     point.depth, point.diffuse_depth = path.depth, path.diffuse_depth
     point.glossy_depth, point.transmission_depth = path.glossy_depth, path.transmission_depth
     point.transparent_depth = path.transparent_depth
+
+
+@inline
+def record_history(path: Path, point: ShadingPoint, distance: float) -> None:
+    """What the Light Path node sees at the end of the path's ray."""
+    point.ray_kind, point.ray_length = path.ray_kind, path.travelled + distance
+    if path.ray_kind == RayKind.TRANSMISSION:  # It is a diffuse or a glossy ray as well.
+        point.ray_kind |= RayKind.DIFFUSE if path.is_diffuse else RayKind.GLOSSY
+    point.is_singular, point.is_reflection = path.pdf == 0 and path.depth > 0, path.is_reflection
+    _record_depths(path, point)
+
+
+@inline
+def record_light_sample(path: Path, point: ShadingPoint) -> None:
+    """What it sees on a light that the path samples: one more bounce, but of no kind."""
+    clear_ray_history(point, LIGHT_SAMPLE)
+    _record_depths(path, point)
+    point.depth += 1
 
 
 @inline
@@ -144,6 +175,7 @@ def turn(path: Path, point: ShadingPoint, sample: BsdfSample) -> None:
     path.skipped_instance, path.skipped_triangle = point.instance, point.triangle
     path.pdf = 0.0 if sample.is_delta else sample.pdf
     path.ray_kind, path.is_reflection = kind, not sample.is_transmitted
+    path.is_diffuse = sample.is_diffuse
     path.depth += 1
     path.diffuse_depth += kind == RayKind.DIFFUSE
     path.glossy_depth += kind == RayKind.GLOSSY

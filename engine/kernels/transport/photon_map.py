@@ -14,7 +14,6 @@ from ..backend import (
     Int32,
     Struct,
     Vec3,
-    atomic_add,
     bits_as_float,
     entry,
     float_as_bits,
@@ -23,24 +22,23 @@ from ..backend import (
     kernel,
     with_lane,
 )
-from ..bsdf import Bsdf, evaluate_bsdf
 from ..bvh.build import NUMBER_BIAS
 from ..cameras import Camera, pixel_footprint
-from ..distributions import power_heuristic
-from ..geometry import ShadingPoint
-from ..vector_math import PI, ZERO, average, dot, length
+from ..vector_math import PI, length
 
 _CELL_RADII = 6  # A cell is between half this and this many radii wide.
 MAX_CELLS_PER_PHOTON = 16
-_INTEREST_UNIT = (
-    2.0**-20
-)  # `Photon.interest` is an integer so that threads can sum it in any order.
 
 
 class Photon(Struct):
     position: Vec3
     power: Vec3
-    incoming: Float4  # Towards where it came from, then the cosine of that to its surface.
+    incoming: Vec3  # Towards where it came from.
+    normal: Vec3  # Of the triangle that it landed on, turned to the side that it came from.
+    flight: float  # How far it has come since the last surface that it met.
+    instance: Int32
+    is_backfacing: bool
+    lets_light_through: bool  # Its surface does.
     etendue: float  # 0 under PHOTON, or from a lamp of no size by way of a delta lobe.
     depth: Int16
     visibility: Int16  # The kinds of ray that can see where it came from.
@@ -136,43 +134,9 @@ def build_grid(photon_map: PhotonMap) -> None:
     _list_photons(photon_map, False)
 
 
-@kernel
-def gather(
-    photon_map: PhotonMap,
-    bsdf: Bsdf,
-    point: ShadingPoint,
-    is_whole: bool,
-    max_depth: int,
-    interest: float,
-) -> Vec3:
-    """The radiance that the soft lobes reflect, or with `is_whole` all lobes.
-
-    A positive `interest` is noted on the photons.
-    """
-    position = point.position
-    radius = radius_at(photon_map, position)
+@inline
+def bucket_at(photon_map: PhotonMap, position: Vec3, radius: float) -> int:
+    """The bucket that lists every photon within `radius_at` of a position, among others."""
     level = _level(radius)
     cell = _cell(position, level)
-    bucket, total = _bucket(photon_map, cell.x, cell.y, cell.z, level), ZERO
-    for index in range(photon_map.bucket_starts[bucket], photon_map.bucket_starts[bucket + 1]):
-        listed = photon_map.entries[index]
-        apart = Vec3(listed) - position
-        if dot(apart, apart) >= radius * radius:
-            continue
-        photon = photon_map.photons[float_as_bits(listed.w) - NUMBER_BIAS]
-        if photon.depth > max_depth:
-            continue
-        incoming = Vec3(photon.incoming)
-        reflected = evaluate_bsdf(bsdf, incoming, photon.visibility)
-        cosine = abs(dot(incoming, point.geometric_normal))
-        share = power_heuristic(path_etendue(radius, cosine, reflected.pdf), photon.etendue)
-        # The density of photons holds a cosine already. One that landed round a corner has its own.
-        cosine = max(photon.incoming.w, cosine, 1e-3)
-        # Paths that are all sharp find a lamp of no size by its sparkle.
-        left_out = ZERO if is_whole and photon.etendue > 0 else reflected.sharp
-        reflectance = (reflected.value - left_out) * (share / cosine)
-        total += photon.power * reflectance
-        if interest > 0:
-            squared = min((interest * average(reflectance)) ** 2, 4.0)
-            atomic_add(photon.interest, 0, int(squared / _INTEREST_UNIT))
-    return total * (1 / (PI * radius * radius))
+    return _bucket(photon_map, cell.x, cell.y, cell.z, level)

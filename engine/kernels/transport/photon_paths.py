@@ -2,43 +2,68 @@
 
 A photon is aimed by the point where it would leave a target's bounding box. Light sampling from
 that point then says where it came from, so every kind of emitter sends photons by the same code.
+
+Objects can be hidden from some kinds of ray, but the kind of a photon's leg is settled only by the
+lobe at its far end. So a photon keeps the set of kinds that agree with what it has met and missed,
+and branches where they part ways. Its first leg may also stand for a shadow ray.
 """
 
 from ..backend import (
     Array,
-    Float4,
     Vec3,
     atomic_add,
     entry,
     inline,
     kernel,
     maximum,
+    outline,
     shuffle,
     view,
     where,
     with_lane,
 )
-from ..bsdf import keep_sharp_lobes, sample_bsdf_adjoint
+from ..bsdf import BsdfSample, keep_sharp_lobes, sample_bsdf_adjoint, transparency_at
 from ..bvh.ray import Ray
 from ..distributions import pick_interval
 from ..geometry import ShadingPoint
 from ..kinds import Integrator, RayKind
 from ..lights.lamps import meets_facing_disc
-from ..lights.sampling import clear_ray_history
+from ..lights.sampling import LIGHT_SAMPLE, clear_ray_history
 from ..lights.sources import sample_source
 from ..lights.tables import is_linked
 from ..sampler import mix_seed, sobol
-from ..scene import Scene
+from ..scene import Scene, shaders_at
 from ..spectrum import sample_wavelength
 from ..surface import short_of_emitter
 from ..vector_math import FAR, ONE, cross, dot, max_component, min_component, normalize
-from .media import index_at, is_submerged, leave
+from .media import cross_surface, index_at, is_submerged, leave
 from .path import INDIRECT_RAYS, Path, Purpose, begin_path, pass_through, randoms_for
 from .photon_map import Photon, PhotonMap, build_grid
 from .sharing import emitted_share, note_caster, photon_etendue, source_brightness
+from .starting_media import find_media
 from .tracer import Tracer, claim
-from .vertex import arrive, casts_caustics, depart, disperse, is_shiny_metal, object_at, shade
-from .wavefront import WIDTH, Wavefront, file_path, new_path, reset, trace_batch
+from .vertex import (
+    arrive,
+    casts_caustics,
+    depart,
+    disperse,
+    is_shiny_metal,
+    object_at,
+    reads_history,
+    shade,
+    stops_shadow_rays,
+)
+from .wavefront import (
+    CAPACITY,
+    WIDTH,
+    Wavefront,
+    copy_path,
+    drop_newest,
+    file_path,
+    new_path,
+    reset,
+    trace_batch,
+)
 
 CHUNK_PHOTONS = 2048  # One thread emits these in a fixed order, which fixes the order of sums.
 _PHOTON_STREAM = -1  # No pixel has this number.
@@ -61,6 +86,7 @@ def _emit(scene: Scene, tracer: Tracer, wave: Wavefront, index: int) -> bool:
     inward_area = cross(patch.side_v, patch.side_u)
     randoms = with_lane(shuffle(first, 2, 3, 0, 0), 2, second.z)
     spare_randoms = Vec3(sobol(seed, index, 2))
+    clear_ray_history(wave.other.point, LIGHT_SAMPLE)
     chosen, sample = sample_source(
         scene, wave.other, exit_point, normalize(inward_area), second.y, randoms, spare_randoms
     )
@@ -82,8 +108,11 @@ def _emit(scene: Scene, tracer: Tracer, wave: Wavefront, index: int) -> bool:
     path.seed, path.sample, path.target = seed, index, number
     path.tint, path.camera_weight = ONE, 1.0
     path.power = power * (1 / aim.photons_per_pass)
-    path.light, path.source_visibility = chosen, light.visibility
+    path.light, path.light_pdf = chosen, FAR if sample.is_delta else sample.pdf
+    path.seen_by = light.visibility & INDIRECT_RAYS | RayKind.SHADOW
     path.source_brightness, path.etendue = brightness, 0.0
+    if light.may_be_in_medium:
+        find_media(scene, wave, path.media, path.start, path.time, INDIRECT_RAYS)
     return True
 
 
@@ -100,14 +129,54 @@ def _is_lit_by_source(scene: Scene, point: ShadingPoint, path: Path) -> bool:
 
 
 @inline
-def _store(wave: Wavefront, path: Path, photon: Photon) -> None:
-    point = wave.surface.point
-    cosine = abs(dot(point.outgoing, point.geometric_normal))
-    photon.position, photon.incoming = point.position, with_lane(Float4(point.outgoing), 3, cosine)
+def _store(wave: Wavefront, path: Path, flight: float, photon: Photon) -> None:
+    point, bsdf = wave.surface.point, wave.bsdf
+    photon.position, photon.normal = point.position, point.geometric_normal
+    photon.incoming, photon.flight = point.outgoing, flight
+    photon.instance, photon.is_backfacing = point.instance, point.is_backfacing
+    photon.lets_light_through = bsdf.transmits_smoothly or max_component(bsdf.transparency) > 0
     photon.power = path.power * path.throughput * path.tint
     photon.etendue = path.etendue
-    photon.depth, photon.visibility = path.depth, path.source_visibility
+    photon.depth, photon.visibility = path.depth, path.seen_by
     photon.patch, photon.interest[0] = path.target, 0
+
+
+@outline
+def _branch_past(scene: Scene, wave: Wavefront, path: Path, distance: float, kinds: int) -> None:
+    """Sends a copy straight on, for kinds of ray that do not see what the photon itself will."""
+    point, through = wave.surface.point, ONE
+    is_met = object_at(scene, point.instance).visibility & kinds != 0
+    if is_met:  # By a shadow ray, to which the material may show another face.
+        clear_ray_history(point, RayKind.SHADOW)
+        point.ray_length, point.time = path.max_distance - distance, path.time
+        through = transparency_at(shaders_at(scene, wave.surface), point)
+    if not max_component(through) > 0 or wave.first_free == CAPACITY:
+        return
+    branch = copy_path(wave, path)
+    branch.seen_by = kinds
+    branch.throughput *= through
+    if is_met:
+        cross_surface(scene, branch.media, point, 0.0)
+    if not pass_through(branch, point, distance):
+        drop_newest(wave)
+
+
+@inline
+def _share_seen(scene: Scene, tracer: Tracer, path: Path, sample: BsdfSample) -> float:
+    """How much of a scattering a camera path would find, going the other way.
+
+    At the first bounce it finds the light by a shadow ray as well as by the lobe's own, and weighs
+    the two by multiple importance sampling. Only one of them may get there.
+    """
+    by_lobe = 1.0 if sample.ray_kind & path.seen_by else 0.0
+    if path.depth > 0 or sample.is_delta:
+        return by_lobe
+    light_kinds = scene.lights.lights[path.light].visibility
+    by_shadow_ray = 1.0 if path.seen_by & RayKind.SHADOW and sample.ray_kind & light_kinds else 0.0
+    if by_shadow_ray == by_lobe:
+        return by_lobe
+    weight = 1 / (1 + (sample.pdf / (path.light_pdf * tracer.light_samples)) ** 2)
+    return by_lobe + (by_shadow_ray - by_lobe) * weight
 
 
 @kernel
@@ -126,29 +195,40 @@ def _advance(
     if is_submerged(path.media, point):
         leave(path.media, point.instance)
         return pass_through(path, point, ray.distance)
+    if path.seen_by & ~owner.visibility:
+        _branch_past(scene, wave, path, ray.distance, path.seen_by & ~owner.visibility)
+    material, passing = scene.shading.materials[point.material], path.seen_by & owner.visibility
+    if material.reads_light_path and material.may_be_transparent and passing & RayKind.SHADOW:
+        _branch_past(scene, wave, path, ray.distance, RayKind.SHADOW)
+        passing &= ~RayKind.SHADOW
     shade(scene, wave, path, ray.distance)
     disperse(scene, path, point)
-    if path.depth > 0 and bsdf.has_smooth_lobe:
+    # A camera path may find lobes here that the photon does not.
+    if path.depth > 0 and (bsdf.has_smooth_lobe or material.reads_light_path):
         if wave.stored_count < len(chunk):
-            _store(wave, path, chunk[wave.stored_count])
+            _store(wave, path, ray.distance, chunk[wave.stored_count])
         wave.stored_count += 1
-    if not owner.visibility & INDIRECT_RAYS:
-        return pass_through(path, point, ray.distance)
+    if reads_history(scene, point) and tracer.integrator != Integrator.PHOTON:
+        return False
 
     is_whole = path.depth == 0 and is_shiny_metal(scene, point)
     if tracer.integrator != Integrator.PHOTON and not is_whole:
         keep_sharp_lobes(bsdf)
     randoms = randoms_for(path, Purpose.SCATTERING, 1, 0)
     sample = sample_bsdf_adjoint(bsdf, Vec3(randoms))
-    if not sample.is_transparent:
-        if path.depth + 1 >= tracer.max_depth or not sample.ray_kind & path.source_visibility:
+    weight = sample.weight
+    if sample.is_transparent:
+        path.seen_by = passing
+    else:
+        weight *= _share_seen(scene, tracer, path, sample)
+        if path.depth + 1 >= tracer.max_depth or not max_component(weight) > 0:
             return False
         # Another target's photons bring whatever is scattered first by that target.
         aim = tracer.aim
         is_aimed_at = aim.instance_targets[point.instance] == aim.patches[path.target].target
         if path.depth == 0 and not (is_aimed_at and _is_lit_by_source(scene, point, path)):
             return False
-        if sample.is_transmitted and not casts_caustics(scene, point):
+        if sample.is_transmitted and not stops_shadow_rays(scene, point):
             return False
         if tracer.integrator != Integrator.PHOTON and not casts_caustics(scene, point):
             return False
@@ -157,10 +237,12 @@ def _advance(
             path.etendue = photon_etendue(
                 tracer, path, point.position, point.outgoing, path.source_brightness
             )
-        path.source_visibility = owner.visibility
+        path.seen_by = owner.visibility & INDIRECT_RAYS
+    if path.seen_by == 0:
+        return False
     # Inside glass a photon's flux is scaled by the index squared, which is no reason to end it.
     index = index_at(path.media, 0)
-    throughput = path.throughput * sample.weight
+    throughput = path.throughput * weight
     survival = min(max_component(throughput) * max(index, bsdf.interior_ior) ** 2, 1.0)
     if not randoms.w < survival:
         return False
@@ -177,7 +259,6 @@ def _trace_chunk(
     index = photon_map.index * tracer.aim.photons_per_pass + number * CHUNK_PHOTONS
     end, traced, wave.stored_count = index + CHUNK_PHOTONS, 0, 0
     while index < end or wave.live_count > 0:
-        clear_ray_history(wave.other.point)
         while index < end and wave.live_count < WIDTH:
             traced += _emit(scene, tracer, wave, index)
             index += 1

@@ -1,6 +1,6 @@
 """Shadow rays: queued as paths are shaded, and traced together."""
 
-from ..backend import Array, Vec3, inline, kernel, maximum, outline, view
+from ..backend import Array, Int4, Vec3, inline, kernel, outline, view
 from ..bsdf import transparency_at
 from ..bvh.ray import Ray
 from ..bvh.traverse import find_any, find_nearest
@@ -11,7 +11,7 @@ from ..lights.sampling import clear_ray_history
 from ..scene import Scene, shaders_at
 from ..surface import describe_hit, ray_start
 from ..vector_math import ONE, ZERO, max_component
-from .media import transmittance
+from .absorption import absorbs, cross_absorber, transmittance
 from .path import MAX_TRANSPARENT_DEPTH
 from .wavefront import WIDTH, Shadow, Wavefront
 
@@ -19,31 +19,31 @@ SHADOW_CAPACITY = 2 * WIDTH
 
 
 @inline
+def _material_hit(scene: Scene, ray: Ray) -> int:
+    return scene.geometry.slot_materials[slot_of(scene.geometry, ray.instance, ray.triangle)]
+
+
+@inline
 def _may_be_transparent(scene: Scene, ray: Ray) -> bool:
-    slot = slot_of(scene.geometry, ray.instance, ray.triangle)
-    return scene.shading.materials[scene.geometry.slot_materials[slot]].may_be_transparent
+    return scene.shading.materials[_material_hit(scene, ray)].may_be_transparent
 
 
 @kernel
-def _transparency_at(scene: Scene, wave: Wavefront, ray: Ray, crossings: int) -> Vec3:
-    if not _may_be_transparent(scene, ray):
-        return ZERO
+def _transparency_at(scene: Scene, wave: Wavefront, shadow: Shadow, ray: Ray) -> Vec3:
     point = wave.other.point
+    is_from_aperture = ray.visibility == RayKind.CAMERA
+    clear_ray_history(point, RayKind.CAMERA if is_from_aperture else RayKind.SHADOW)
+    point.ray_length, point.depth = shadow.travelled + ray.distance, shadow.depth
+    point.diffuse_depth, point.glossy_depth = shadow.depths.x, shadow.depths.y
+    point.transmission_depth, point.transparent_depth = shadow.depths.z, shadow.depths.w
     describe_hit(scene.geometry, scene.lines, ray, point)
-    clear_ray_history(point)
-    point.ray_kind, point.ray_length, point.transparent_depth = (
-        RayKind.SHADOW,
-        ray.distance,
-        crossings,
-    )
-    if ray.visibility == RayKind.CAMERA:  # From the aperture to a light.
-        point.ray_kind, point.depth = RayKind.CAMERA, 0
     return transparency_at(shaders_at(scene, wave.other), point)
 
 
 @inline
-def _deliver(film: Film, shadow: Shadow) -> None:
-    surviving = shadow.through * transmittance(shadow.absorption, shadow.distance)
+def _deliver(scene: Scene, film: Film, shadow: Shadow, ray: Ray) -> None:
+    surviving = shadow.through
+    surviving *= transmittance(scene, shadow.absorbers, ray.visibility, shadow.distance)
     value, caustic = shadow.value * surviving, shadow.caustic * surviving
     add_light(film, shadow.pixel, shadow.layer, shadow.sample, value, caustic)
 
@@ -60,17 +60,18 @@ def _keep(wave: Wavefront, index: int, kept: int) -> None:
 
 
 @kernel
-def _cross_blocker(scene: Scene, wave: Wavefront, shadow: Shadow, ray: Ray, crossings: int) -> bool:
+def _cross_blocker(scene: Scene, wave: Wavefront, shadow: Shadow, ray: Ray) -> bool:
     """Moves a ray past its nearest hit. False if no light gets through."""
-    through = _transparency_at(scene, wave, ray, crossings)
+    through = (
+        _transparency_at(scene, wave, shadow, ray) if _may_be_transparent(scene, ray) else ZERO
+    )
     if not max_component(through) > 0:
         return False
     point = wave.other.point
-    shadow.through *= through * transmittance(shadow.absorption, ray.distance)
-    inside = scene.shading.materials[point.material].absorption
-    shadow.absorption = maximum(
-        shadow.absorption + (-inside if point.is_backfacing else inside), 0.0
-    )
+    shadow.through *= through * transmittance(scene, shadow.absorbers, ray.visibility, ray.distance)
+    cross_absorber(scene, shadow.absorbers, point)
+    shadow.depths += Int4(0, 0, 0, 1)
+    shadow.travelled += ray.distance
     shadow.distance -= ray.distance
     ray.origin = ray_start(point, ray.direction)
     ray.skipped_instance, ray.skipped_triangle = ray.instance, ray.triangle
@@ -79,14 +80,14 @@ def _cross_blocker(scene: Scene, wave: Wavefront, shadow: Shadow, ray: Ray, cros
 
 @outline
 def _trace_in_order(scene: Scene, film: Film, wave: Wavefront, count: int) -> None:
-    for crossings in range(MAX_TRANSPARENT_DEPTH):
+    for _ in range(MAX_TRANSPARENT_DEPTH):
         rays: Array[Ray] = view(wave.shadow_rays, 0, count)
         find_nearest(scene.geometry, scene.lines, rays)
         count = 0
         for index in range(len(rays)):
             if rays[index].instance < 0:
-                _deliver(film, wave.shadows[index])
-            elif _cross_blocker(scene, wave, wave.shadows[index], rays[index], crossings):
+                _deliver(scene, film, wave.shadows[index], rays[index])
+            elif _cross_blocker(scene, wave, wave.shadows[index], rays[index]):
                 _keep(wave, index, count)
                 count += 1
         if count == 0:
@@ -94,10 +95,11 @@ def _trace_in_order(scene: Scene, film: Film, wave: Wavefront, count: int) -> No
 
 
 @inline
-def _needs_order(scene: Scene, wave: Wavefront) -> bool:
-    """Whether the blocker just shaded makes it matter which surfaces come before it."""
-    material = scene.shading.materials[wave.other.point.material]
-    return material.hides_from_shadows or max_component(material.absorption) > 0
+def _needs_order(scene: Scene, shadow: Shadow, ray: Ray) -> bool:
+    """Whether the blocker just met makes it matter which surfaces come before it."""
+    material = _material_hit(scene, ray)
+    is_absorbed = shadow.absorbers.count > 0 or absorbs(scene, material)
+    return is_absorbed or scene.shading.materials[material].hides_from_shadows
 
 
 @inline
@@ -108,14 +110,17 @@ def _pass_blockers(scene: Scene, wave: Wavefront, rays: Array[Ray]) -> bool:
         ray, shadow = rays[index], wave.shadows[index]
         if ray.instance < 0 or ray.visibility == 0:
             continue
-        through = _transparency_at(scene, wave, ray, 0)
-        if not max_component(through) > 0:
+        if not _may_be_transparent(scene, ray):
             ray.visibility = 0
-        elif _needs_order(scene, wave):
+        elif _needs_order(scene, shadow, ray):
             shadow.ordered_visibility, ray.visibility = ray.visibility, 0
         else:
-            shadow.through *= through
-            ray.distance, goes_on = shadow.distance, True
+            through = _transparency_at(scene, wave, shadow, ray)
+            if max_component(through) > 0:
+                shadow.through *= through
+                ray.distance, goes_on = shadow.distance, True
+            else:
+                ray.visibility = 0
     return goes_on
 
 
@@ -132,7 +137,7 @@ def trace_shadows(scene: Scene, film: Film, wave: Wavefront) -> None:
     for index in range(len(rays)):
         ray, shadow = rays[index], wave.shadows[index]
         if ray.instance < 0:
-            _deliver(film, shadow)
+            _deliver(scene, film, shadow, ray)
         elif shadow.ordered_visibility != 0:
             ray.visibility, shadow.through = shadow.ordered_visibility, ONE
             _keep(wave, index, ordered)
@@ -147,6 +152,6 @@ def queue_shadow(scene: Scene, film: Film, wave: Wavefront) -> tuple[Shadow, Ray
     if wave.shadow_count == SHADOW_CAPACITY:
         trace_shadows(scene, film, wave)
     shadow, ray = wave.shadows[wave.shadow_count], wave.shadow_rays[wave.shadow_count]
-    shadow.through, shadow.ordered_visibility = ONE, 0
+    shadow.through, shadow.ordered_visibility, shadow.travelled = ONE, 0, 0.0
     wave.shadow_count += 1
     return shadow, ray

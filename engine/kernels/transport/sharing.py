@@ -35,7 +35,9 @@ def emitted_share(tracer: Tracer, light: Light, brightness: float) -> float:
         return 0.0
     if tracer.integrator == Integrator.PHOTON:
         return 1.0
-    return smoothstep((brightness / tracer.photon_radiance - 1) / 3) if light.casts_shadow else 0.0
+    if light.reads_history or not light.casts_shadow:
+        return 0.0
+    return smoothstep((brightness / tracer.photon_radiance - 1) / 3)
 
 
 @inline

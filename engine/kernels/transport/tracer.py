@@ -6,6 +6,7 @@ from ..kinds import Integrator
 from ..lights.portals import Portals
 from .aim import Aim
 from .escapes import Escape
+from .path import Media
 from .photon_map import PhotonMap
 
 
@@ -17,6 +18,13 @@ class Bokeh(Struct):
     per_pass: int  # 0 for none.
 
 
+class CameraMedia(Struct):
+    """What camera rays start inside."""
+
+    differs_between_rays: bool
+    shared: Media  # Where it does not.
+
+
 class Tracer(Struct):
     film: Film
     seed: UInt32
@@ -24,6 +32,8 @@ class Tracer(Struct):
     light_samples: Int32
     integrator: Integrator
     has_transparent_film: bool
+    transparent_glass_roughness: float  # Glass up to this shows the film. Negative for none.
+    pass_alpha_threshold: float
     draws_wavelength_and_time: bool  # False where nothing disperses or moves.
     has_surface_layers: bool  # The film holds albedos or normals.
     # One for each sample of the present batch, or none.
@@ -32,6 +42,7 @@ class Tracer(Struct):
     photon_radiance: float  # Only lights brighter than this send photons.
     portals: Portals
     bokeh: Bokeh
+    camera_media: CameraMedia
     doublings: Array[UInt8]  # For each pixel, log2 of the paths in a sample; empty for one path.
     tint_gains: Array[Vec3]  # For each pixel, or empty. See `colour_balance`.
     # Pilots only.

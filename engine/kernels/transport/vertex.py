@@ -9,16 +9,11 @@ from ..kinds import RayKind
 from ..scene import Scene, shaders_at
 from ..spectrum import wavelength_response
 from ..surface import describe_hit
-from ..vector_math import ZERO, max_component
-from .media import (
-    absorption_before,
-    cross_surface,
-    index_outside,
-    join_touching_faces,
-    leave,
-    transmittance,
-)
+from ..vector_math import ZERO, average, max_component
+from .absorption import transmittance
+from .media import cross_surface, index_outside, join_touching_faces, leave
 from .path import Path, pass_through, record_history, scale_throughput, turn
+from .tracer import Tracer
 from .wavefront import Wavefront
 
 
@@ -28,10 +23,21 @@ def object_at(scene: Scene, instance: int) -> SceneObject:
 
 
 @inline
-def casts_caustics(scene: Scene, point: ShadingPoint) -> bool:
+def stops_shadow_rays(scene: Scene, point: ShadingPoint) -> bool:
     """Glass that lets shadow rays through has had its light already."""
     casts_shadow = object_at(scene, point.instance).visibility & RayKind.SHADOW != 0
     return casts_shadow and not scene.shading.materials[point.material].hides_from_shadows
+
+
+@inline
+def reads_history(scene: Scene, point: ShadingPoint) -> bool:
+    """A photon cannot know how a camera path would have got here, so it leaves this to them."""
+    return scene.shading.materials[point.material].reads_history
+
+
+@inline
+def casts_caustics(scene: Scene, point: ShadingPoint) -> bool:
+    return stops_shadow_rays(scene, point) and not reads_history(scene, point)
 
 
 @inline
@@ -51,8 +57,8 @@ def arrive(scene: Scene, wave: Wavefront, path: Path, ray: Ray) -> None:
     """Describes the hit in `wave.surface`, and dims the path by what it travelled through."""
     point = wave.surface.point
     describe_hit(scene.geometry, scene.lines, ray, point)
-    if path.media.instances.x >= 0 or point.is_backfacing:
-        surviving = transmittance(absorption_before(scene, path.media, point), ray.distance)
+    if path.media.absorbers.count > 0:
+        surviving = transmittance(scene, path.media.absorbers, path.visibility, ray.distance)
         scale_throughput(path, surviving)
     wave.medium_left = -1
     if path.media.instances.x >= 0 and scene.geometry.instances[ray.instance].touches_medium:
@@ -71,6 +77,13 @@ def shade(scene: Scene, wave: Wavefront, path: Path, distance: float) -> None:
     if outside != 1 and 0 < wave.bsdf.interior_ior < 1:
         # An index under 1 is how Cycles users write a ratio, such as a bubble's in water.
         build_bsdf(wave.bsdf, shaders, point, path.wavelength_nm, 1.0)
+    wave.bsdf.terminator_offset = object_at(scene, point.instance).terminator_shading_offset
+
+
+@inline
+def shows_in_data_passes(tracer: Tracer, wave: Wavefront) -> bool:
+    """Whether the surface that has just been shaded is opaque enough."""
+    return max(1 - average(wave.bsdf.transparency), 0.0) >= tracer.pass_alpha_threshold
 
 
 @inline

@@ -1,17 +1,18 @@
 """One thread's paths in flight, and its scratch space."""
 
-from ..backend import Array, Int32, Struct, Vec3, inline, kernel, reinterpret, view
+from ..backend import Array, Int4, Int32, Struct, Vec3, inline, kernel, reinterpret, view
 from ..bsdf import Bsdf
 from ..bvh.ray import Ray
 from ..bvh.traverse import find_nearest
 from ..cameras import CameraRay
 from ..scene import Probe, Scene
+from .absorption import Absorbers
 from .path import Path
 
 WIDTH = 64  # Paths traced together: enough to hide cache misses, few enough to stay in the cache.
 REFILL = 16  # Paths started together.
 MAX_SPLITS = 12  # Paths that may branch off one camera ray.
-CAPACITY = (WIDTH + REFILL) * (MAX_SPLITS + 2)
+CAPACITY = (WIDTH + REFILL) * (MAX_SPLITS + 1) * 2  # A shadow catcher doubles each branch.
 
 
 class Shadow(Struct):
@@ -19,13 +20,28 @@ class Shadow(Struct):
 
     value: Vec3
     caustic: Vec3
-    absorption: Vec3  # Of the medium where the ray starts.
     through: Vec3  # What the surfaces met so far let through.
     ordered_visibility: Int32  # The ray's, once it has to be traced again with its hits in order.
     distance: float
     pixel: Int32
     layer: Int32
     sample: Int32
+    # For the Light Path node on what is in the way.
+    travelled: float
+    depth: Int32
+    depths: Int4  # Diffuse, glossy, transmission and transparent.
+    absorbers: Absorbers
+
+
+class Gather(Struct):
+    """Photons' light, which reaches the film if a ray finds that they are in sight."""
+
+    value: Vec3
+    distance: float
+    pixel: Int32
+    layer: Int32
+    sample: Int32
+    is_own_surface: bool  # They landed on the surface that gathered them.
 
 
 class Wavefront(Struct):
@@ -39,6 +55,9 @@ class Wavefront(Struct):
     shadows: Array[Shadow]
     shadow_rays: Array[Ray]
     shadow_count: Int32
+    gathers: Array[Gather]
+    gather_rays: Array[Ray]
+    gather_count: Int32
     stored_count: Int32  # Photons in the present chunk.
     spare_ray: Array[Ray]
     found_lamps: Array[Int32]
@@ -50,7 +69,7 @@ class Wavefront(Struct):
 
 @kernel
 def reset(wave: Wavefront) -> None:
-    wave.live_count, wave.first_free, wave.shadow_count = 0, 0, 0
+    wave.live_count, wave.first_free, wave.shadow_count, wave.gather_count = 0, 0, 0, 0
     for index in range(len(wave.slots)):
         wave.slots[index] = index
 
