@@ -9,6 +9,8 @@ from ..engine.render import cluster_security
 from .base import draw_notice
 from .render import RenderPanel
 
+UNPROTECTED = "Use a tls:// address, or allow plain TCP in Seidel's preferences"
+
 
 class SEIDEL_PT_long_renders(RenderPanel):
     bl_label = "Long Renders"
@@ -27,9 +29,7 @@ class SEIDEL_PT_long_renders(RenderPanel):
             draw_notice(layout, context, OFFLINE, "ERROR")
         address = settings.scheduler.strip()
         if address and not (cluster_security.is_protected(address) or allows_plain_tcp()):
-            draw_notice(
-                layout, context, cluster_security.refusal("The scheduler", address), "ERROR"
-            )
+            draw_notice(layout, context, UNPROTECTED, "ERROR")
         if settings.use_adaptive_sampling and (settings.scheduler or settings.sample_offset):
             note = "Adaptive sampling is off on a cluster, and with a sample offset"
             draw_notice(layout, context, note, "INFO")
