@@ -16,7 +16,7 @@ from . import debian
 from .system import CACHE, REQUIREMENTS, WHEEL_PYTHON, Command, call, environment, pip_install
 
 HOME = CACHE / "windows"
-PREFIX = HOME / "prefix"  # Wine's folder for drive C:, and so for the compiled kernels too.
+PREFIX = HOME / "wine"  # Holds the registry and drive C:, where the compiled kernels are kept.
 PYTHON = HOME / f"python-{WHEEL_PYTHON}"
 WINE = Path("/usr/lib/x86_64-linux-gnu/wine")
 IS_EMULATED = platform.machine() != "x86_64"
@@ -44,6 +44,17 @@ VARIABLES = {
     "BOX64_DYNACACHE": "1",  # Keep translated code from one run to the next.
     "BOX64_DYNACACHE_FOLDER": str(HOME / "box64"),
 }
+# OpenSSL gets its random numbers from this provider, so Dask and pip cannot start without it.
+REGISTRY = r"""WINE REGISTRY Version 2
+#arch=win64
+
+[Software\\Microsoft\\Cryptography\\Defaults\\Provider Types\\Type 001]
+"Name"="Microsoft Strong Cryptographic Provider"
+
+[Software\\Microsoft\\Cryptography\\Defaults\\Provider\\Microsoft Strong Cryptographic Provider]
+"Image Path"="rsaenh.dll"
+"Type"=dword:00000001
+"""
 # box64 reports each optional library that Wine looks for and the root lacks.
 BOX64_NOISE = re.compile(rb".*BOX64.*Error initializing native")
 
@@ -101,6 +112,7 @@ def _lay_out_prefix(root: Path) -> None:
     for library in (root / WINE.relative_to("/") / "x86_64-windows").iterdir():
         link = partial / "drive_c/windows/system32" / library.name
         link.symlink_to("/" / library.relative_to(root))
+    (partial / "system.reg").write_text(REGISTRY)
     (partial / ".update-timestamp").write_text("disable\n")
     partial.rename(PREFIX)
 
