@@ -45,13 +45,15 @@ def package(arguments: list[str]) -> None:
     parser.add_argument("--python", nargs="+", metavar="X.Y", help="in place of all supported")
     options = parser.parse_args(arguments)
     for name in options.platform:
-        tags, pythons, _ = PLATFORMS[name]
-        wheels = [wheel for python in options.python or pythons for wheel in _wheels(tags, python)]
+        folders = [wheel_folder(name, each) for each in options.python or PLATFORMS[name].pythons]
+        wheels = [wheel for folder in folders for wheel in sorted(folder.glob("*.whl"))]
         path = _build(name, wheels)
         print(f"{path} ({path.stat().st_size / 1e6:.0f} MB)", flush=True)
 
 
-def _wheels(tags: tuple[str, ...], python: str) -> list[Path]:
+def wheel_folder(platform: str, python: str) -> Path:
+    """A folder of the wheels that the zip bundles for one Python. They are downloaded once."""
+    tags = PLATFORMS[platform].wheel_tags
     pins = [line for line in REQUIREMENTS.read_text().split() if line.startswith(BUNDLED)]
     folder = CACHE / "wheels" / "-".join([tags[0], python, *pins])
     if not folder.exists():
@@ -60,7 +62,7 @@ def _wheels(tags: tuple[str, ...], python: str) -> list[Path]:
         target = [f"--python-version={python}", *(f"--platform={tag}" for tag in tags)]
         call([*download, "--no-deps", "--only-binary=:all:", *target, *pins])
         partial.rename(folder)  # Only a whole set has the final name.
-    return sorted(folder.glob("*.whl"))
+    return folder
 
 
 def _sources() -> list[Path]:

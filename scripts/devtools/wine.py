@@ -10,9 +10,10 @@ import re
 import shutil
 import subprocess
 import sys
+import urllib.parse
 from pathlib import Path
 
-from . import debian
+from . import debian, package
 from .system import CACHE, REQUIREMENTS, WHEEL_PYTHON, Command, call, environment, pip_install
 
 HOME = CACHE / "windows"
@@ -66,7 +67,14 @@ def run_python(arguments: Command, cwd: Path) -> None:
     if not PREFIX.exists():
         _lay_out_prefix(root)
     (HOME / "box64").mkdir(exist_ok=True)
-    settings = [word for item in VARIABLES.items() for word in ("--setenv", *item)]
+    # Wine cannot verify a certificate here, so pip is given the wheels that the zip's test needs.
+    wheels = package.wheel_folder("windows-x64", WHEEL_PYTHON)
+    variables = {
+        **VARIABLES,
+        "PIP_NO_INDEX": "1",
+        "PIP_FIND_LINKS": f"file:///Z:{urllib.parse.quote(str(wheels))}",
+    }
+    settings = [word for item in variables.items() for word in ("--setenv", *item)]
     # In a process namespace of their own, Wine's servers end when the command does.
     # So no other run may use them: their sockets go in a folder that only this one sees.
     private = "--unshare-pid", "--tmpfs", f"/run/user/{os.getuid()}"
