@@ -94,14 +94,20 @@ class Surface:
         _evaluate_all(self.bsdf, np.ascontiguousarray(directions, np.float32), kinds, out)
         return out["value"]
 
-    def albedo(self, count=20_000):
-        return self.sample(even_randoms(count))["weight"].mean(axis=0, dtype=np.float64)
+    def albedo(self, seed, count=2500):
+        samples = self.sample(shifted(even_randoms(count), seed))
+        return samples["weight"].mean(axis=0, dtype=np.float64)
 
 
 def even_randoms(count):
     """Well spread points in the unit cube (a Kronecker sequence)."""
     steps = np.arange(count)[:, None] + 0.5
     return np.minimum(steps * [1 / count, 0.7548776662466927, 0.5698402909980532] % 1, 1 - 2**-24)
+
+
+def shifted(randoms, seed):
+    """A random shift makes runs independent (Cranley and Patterson, 1976)."""
+    return (randoms + np.random.default_rng(seed).random(3)) % 1 * (1 - 2**-24)
 
 
 def sphere_grid(rows, columns):

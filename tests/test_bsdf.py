@@ -12,6 +12,7 @@ from seidel.engine.kernels import bsdf as kernels
 from seidel.engine.kernels.backend import Vec3
 from seidel.engine.kernels.kinds import RayKind, ShaderKind
 from seidel.engine.kernels.shader import Distribution, MetalFresnel, Shader
+from studio.noise import Runs, assert_agree
 
 GGX, BECKMANN = Distribution.GGX, Distribution.BECKMANN
 PHONG = Distribution.ASHIKHMIN_SHIRLEY
@@ -77,6 +78,8 @@ LOSSLESS = [
     *("diffuse", "Oren-Nayar", "translucent", "glossy", "matte glossy", "glass", "F82 metal"),
     *("plastic", "coated", "cloth", "frosted", "frosted pane", "paper", *SMOOTH),
 ]
+# A layer passes on what its estimated albedo leaves, so layers together are not quite lossless.
+LAYERED_BIAS = 0.014
 VIEWS = [direction(10), direction(65), direction(145)]
 ROWS, COLUMNS, FINER = 12, 16, 32
 GRID = sphere_grid(ROWS * FINER, COLUMNS * FINER).astype(np.float32)
@@ -118,11 +121,14 @@ def test_a_sample_weighs_its_value_over_its_density(name):
 
 @pytest.mark.parametrize("name", EVERY)
 def test_a_white_furnace_gains_nothing_and_lossless_surfaces_vanish(name):
+    is_layered = EVERY[name][0].kind == ShaderKind.PRINCIPLED
+    bias = LAYERED_BIAS if is_layered else 0.003
     for outgoing in [*VIEWS, direction(80)]:
-        albedo = Surface(EVERY[name], outgoing).albedo()
-        assert np.all(albedo < 1.015), outgoing
+        albedo = Runs.of(Surface(EVERY[name], outgoing).albedo)
+        if name in LOSSLESS or albedo.mean.max() > 1:
+            assert_agree(albedo.map(np.max), 1, bias=bias, ceiling=0.015)
         if name in LOSSLESS:
-            assert albedo == pytest.approx([1, 1, 1], abs=0.015), outgoing
+            assert_agree(albedo.map(np.min), 1, bias=bias, ceiling=0.015)
 
 
 @pytest.mark.parametrize(
@@ -168,6 +174,7 @@ CAUSTIC = {f"glass {r}": [shader("GLASS", roughness=r)] for r in (0.05, 0.2)}
 def test_photons_carry_what_camera_paths_find(name):
     shaders, normal = (EVERY | CAUSTIC)[name], direction(8, 0)
     expected = light_between(shaders, normal, adjoint=False)
+    # The tolerance is the error of a fixed grid of 240 directions, which no seed changes.
     assert light_between(shaders, normal, adjoint=True) == pytest.approx(expected, rel=0.02)
 
 

@@ -8,11 +8,20 @@ import bpy
 import numpy as np
 
 from . import ROOT
+from .noise import RUNS_OF_A_PICTURE, Runs, assert_same_picture, block_means
 
-BLOCK_PIXELS = 8
+# What a test allows besides noise. The engines' tables of albedo differ a little, for one.
+BIAS_FROM_CYCLES = 0.003
 
 
-def configure(engine: str, samples: int, max_depth: int = 16, seed: int = 0, **seidel: Any) -> None:
+def configure(
+    engine: str,
+    samples: int,
+    max_depth: int = 16,
+    seed: int = 0,
+    pixel_filter_type: str = "BOX",
+    **seidel: Any,
+) -> None:
     """Give either engine the same unbiased job. `seidel` holds further `scene.seidel` settings."""
     scene = bpy.context.scene
     scene.render.engine = engine
@@ -21,7 +30,7 @@ def configure(engine: str, samples: int, max_depth: int = 16, seed: int = 0, **s
     settings.seed = seed
     settings.use_denoising = False
     settings.use_adaptive_sampling = False
-    settings.pixel_filter_type = "BOX"
+    settings.pixel_filter_type = pixel_filter_type
     if engine == "CYCLES":
         for kind in ("max", "diffuse", "glossy", "transmission"):
             setattr(settings, f"{kind}_bounces", max_depth - 1)
@@ -103,17 +112,6 @@ def _save(path: Path, file_format: str, **options: str) -> None:
     bpy.data.images["Render Result"].save_render(str(path))
 
 
-def block_means(pixels: np.ndarray) -> np.ndarray:
-    """Mean RGB of each 8x8 block; blocks at the far edges may be smaller."""
-    rows, columns = (np.arange(0, size, BLOCK_PIXELS) for size in pixels.shape[:2])
-
-    def sums(values: np.ndarray) -> np.ndarray:
-        return np.add.reduceat(np.add.reduceat(values, rows, axis=0), columns, axis=1)
-
-    rgb = pixels[..., :3].astype(np.float64)
-    return sums(rgb) / sums(np.ones_like(rgb))
-
-
 def block_difference(pixels: np.ndarray, reference: np.ndarray) -> float:
     """Mean absolute difference of 8x8 blocks, as a fraction of the reference's mean."""
     assert pixels.shape == reference.shape, f"sizes differ: {pixels.shape}, {reference.shape}"
@@ -126,3 +124,42 @@ def difference_from_cycles(samples: int = 32, **settings: Any) -> float:
     """Render the open scene with both engines; 0.02 means that they agree within 2%."""
     reference = render("CYCLES", samples, **settings)
     return block_difference(render("SEIDEL", samples, **settings), reference)
+
+
+def runs(engine: str, samples: int, count: int = RUNS_OF_A_PICTURE, **settings: Any) -> Runs:
+    """Pictures with different seeds, which share the samples between them."""
+    return Runs.of(lambda seed: render(engine, samples // count, seed=seed, **settings), count)
+
+
+def with_defaults(seed: int = 0) -> np.ndarray:
+    """What F12 gives a user who changes none of Seidel's settings."""
+    scene: Any = bpy.context.scene
+    scene.render.engine = "SEIDEL"
+    scene.property_unset("seidel")
+    scene.seidel.seed = seed
+    bpy.ops.render.render()
+    return result()
+
+
+def runs_with_defaults(count: int = RUNS_OF_A_PICTURE) -> Runs:
+    return Runs.of(with_defaults, count)
+
+
+def runs_like_defaults(engine: str, samples: int, **settings: Any) -> Runs:
+    """A reference for `runs_with_defaults`: its filter and depth, without adaptive sampling."""
+    declared = bpy.context.scene.seidel.bl_rna.properties  # type: ignore[attr-defined]
+    alike = {name: declared[name].default for name in ("max_depth", "pixel_filter_type")}
+    return runs(engine, samples, **alike, **settings)
+
+
+def assert_matches_cycles(
+    samples: int, bias: float = BIAS_FROM_CYCLES, ceiling: float = 0.02, **settings: Any
+) -> None:
+    """Both engines give the open scene the same picture, within their noise."""
+    reference = runs("CYCLES", samples, **settings)
+    assert_same_picture(runs("SEIDEL", samples, **settings), reference, bias=bias, ceiling=ceiling)
+
+
+def assert_defaults_match_cycles(samples: int, bias: float = BIAS_FROM_CYCLES) -> None:
+    """Likewise with Seidel's default settings. The samples are Cycles'."""
+    assert_same_picture(runs_with_defaults(), runs_like_defaults("CYCLES", samples), bias=bias)

@@ -66,8 +66,8 @@ def assign(owners, target, value):
 
 
 def picture():
-    bpy.context.scene.seidel.samples = 2
-    bpy.context.scene.seidel.use_denoising = False
+    settings = bpy.context.scene.seidel
+    settings.samples, settings.integrator = 2, "PATH"  # Planning photons would take most time.
     bpy.ops.render.render()
     return render.result()
 
@@ -391,6 +391,16 @@ def test_files_with_ordinary_settings_get_no_note_about_them(path):
     assert [note for note in notes() if "Cycles" in note] == []
 
 
+def transparent_glass(owners):
+    owners.scene.render.film_transparent = True
+
+
+def see_through_glass(owners):
+    transparent_glass(owners)
+    owners.scene.cycles.film_transparent_glass = True
+    build.set_inputs(owners.material.node_tree.nodes["Shader"], Roughness=0.3)
+
+
 def pan(owners):
     move(owners.scene.camera, owners)
 
@@ -406,8 +416,16 @@ def spot(owners):
     owners.light.shadow_soft_size = 0.5
 
 
+def low_poly(owners):
+    owners.object.modifiers.clear()
+    owners.camera.lens = 120
+    owners.object.data.materials[0] = build.diffuse()
+
+
 HONOURED = {
     "scene.cycles.film_exposure": (2, None),
+    "scene.cycles.film_transparent_glass": (True, transparent_glass),
+    "scene.cycles.film_transparent_roughness": (0.9, see_through_glass),
     "scene.render.film_transparent": (True, None),
     "scene.render.pixel_aspect_x": (2, None),
     "scene.render.use_motion_blur": (False, blur),
@@ -421,6 +439,8 @@ HONOURED = {
     "object.cycles.use_motion_blur": (False, blur),
     "object.is_holdout": (True, None),
     "object.is_shadow_catcher": (True, None),
+    "object.shadow_terminator_geometry_offset": (0, low_poly),
+    "object.shadow_terminator_shading_offset": (0.5, low_poly),
     **{
         f"object.visible_{ray}": (False, None)
         for ray in ("camera", "diffuse", "transmission", "shadow")

@@ -11,6 +11,7 @@ from seidel.engine.kernels.bsdf.dispersion import measured_ior
 from seidel.engine.kernels.spectrum import sample_wavelength, wavelength_response
 from seidel.engine.scene.spectrum import build_spectrum
 from studio import build, render
+from studio.noise import Runs, assert_agree
 
 
 def glass_of(medium):
@@ -28,12 +29,18 @@ def spectral_samples(material):
     return indices, np.array([wavelength_response(spectrum, nm) for nm in wavelengths])
 
 
+def assert_white(pixels, **limits):
+    for channel in Runs.of_rows(pixels).values.T:
+        assert_agree(Runs(channel), 1, ceiling=0.01, **limits)
+
+
 def test_a_diamond_in_a_white_furnace_is_neutral_and_loses_under_a_percent():
     scene = build.new_scene((32, 32), world=(1, 1, 1))
     build.place(build.brilliant(glass_of("DIAMOND")))
     build.camera((0, -0.6, 4), type="ORTHO", ortho_scale=1.35)  # The stone fills the frame.
-    pixels = render.render("SEIDEL", 256, max_depth=scene.seidel.max_depth)
-    assert pixels[..., :3].mean(axis=(0, 1)) == pytest.approx([1, 1, 1], abs=0.01)
+    fixed = render.render("SEIDEL", 256, max_depth=scene.seidel.max_depth)
+    for pixels in fixed, render.with_defaults():
+        assert_white(pixels, bias=0.005)  # A few paths are still inside at the depth limit.
 
 
 @pytest.mark.parametrize("abbe_number", [0, 20, 55, 1e6])
@@ -44,8 +51,7 @@ def test_ten_clear_slabs_in_a_white_furnace_stay_neutral(abbe_number):
     for step in range(10):
         build.place(build.cube(material), (0, 0, -0.2 * step), (3, 3, 0.05))
     build.camera((0, -2, 4), lens=80)
-    pixels = render.render("SEIDEL", 256, max_depth=256)
-    assert pixels[..., :3].mean(axis=(0, 1)) == pytest.approx([1, 1, 1], abs=0.01)
+    assert_white(render.render("SEIDEL", 256, max_depth=256))
 
 
 APEX = math.radians(25)
@@ -128,16 +134,18 @@ def test_blue_light_focuses_nearer_than_red():
 
     def lit_share(channel, z):
         source = build.place(build.plane(build.emission(np.eye(3)[channel])), (1, 0, z))
-        pixels = render.render("SEIDEL", 64, max_depth=3)
+        pixels = render.render("SEIDEL", 1024, max_depth=3)
         scene.collection.objects.unlink(source)
-        return pixels[..., channel].mean() / 0.917  # Two faces reflect the rest.
+        # Two faces reflect the rest.
+        return Runs.of_rows(pixels).map(lambda colour: colour[channel] / 0.917)
 
     red, blue = focus_of(0), focus_of(2)
     assert blue - red == pytest.approx(0.036, abs=0.004)
-    assert lit_share(0, red) == pytest.approx(0.5, abs=0.06)
-    assert lit_share(2, blue) == pytest.approx(0.5, abs=0.06)
-    assert lit_share(0, (red + blue) / 2) > 0.85
-    assert lit_share(2, (red + blue) / 2) < 0.05
+    for channel, z in (0, red), (2, blue):
+        # The share is steep in z, and the foci above take the faceted lens for a true arc.
+        assert_agree(lit_share(channel, z), 0.5, bias=0.04, ceiling=0.05)
+    assert lit_share(0, (red + blue) / 2).mean > 0.85
+    assert lit_share(2, (red + blue) / 2).mean < 0.05
 
 
 @pytest.mark.skipif(bpy.app.version < (5, 3), reason="Principled has had dispersion since 5.3")

@@ -37,7 +37,7 @@ def test_a_border_matches_cycles(stage, edges, crop):
     stage.render.resolution_percentage = 50
     stage.render.use_crop_to_border = crop
     set_border(stage, *edges)
-    assert render.difference_from_cycles(16, max_depth=1) < 0.02
+    render.assert_matches_cycles(16, max_depth=1)
 
 
 def test_a_border_renders_the_same_pixels_as_the_whole_frame(stage):

@@ -46,13 +46,13 @@ def add_lamp(name, **extra):
 @pytest.mark.parametrize("name", LAMPS)
 def test_a_lamp_matches_cycles(stage, name):
     add_lamp(name)
-    assert render.difference_from_cycles(16, max_depth=2) < 0.02
+    render.assert_matches_cycles(16, max_depth=2)
 
 
 @pytest.mark.parametrize("name", ["soft point", "spot", "rectangle", "sun"])
 def test_a_scaled_lamp_matches_cycles(stage, name):
     add_lamp(name).scale = (0.6, -1.4, 1.2)
-    assert render.difference_from_cycles(16, max_depth=1) < 0.02
+    render.assert_matches_cycles(16, max_depth=1)
 
 
 @needs_light_exposure
@@ -60,7 +60,7 @@ def test_a_scaled_lamp_matches_cycles(stage, name):
 def test_exposure_temperature_and_normalize_match_cycles(stage, name):
     lamp = add_lamp(name, exposure=1.5, use_temperature=True, temperature=3000, normalize=False)
     lamp.scale = (0.8, 1.3, 1)
-    assert render.difference_from_cycles(16, max_depth=1) < 0.02
+    render.assert_matches_cycles(16, max_depth=1)
 
 
 @pytest.mark.parametrize("name", ["sphere", "disk"])
@@ -68,24 +68,24 @@ def test_a_lamp_shown_to_the_camera_matches_cycles(stage, name):
     lamp = add_lamp(name)
     lamp.location, lamp.rotation_euler = (0.8, 0, 0.6), (2.2, 0, math.pi)
     lamp.visible_camera = True
-    assert render.difference_from_cycles(16, max_depth=1) < 0.02
+    render.assert_matches_cycles(16, max_depth=1)
 
 
 def test_a_lamp_without_shadows_matches_cycles(stage):
     add_lamp("point", use_shadow=False)
-    assert render.difference_from_cycles(8, max_depth=1) < 0.02
+    render.assert_matches_cycles(8, max_depth=1)
 
 
 def test_a_lamps_nodes_tint_it(stage):
     nodes = build.node_tree(add_lamp("point").data).nodes
     build.set_inputs(nodes["Emission"], Color=(0.2, 0.5, 1), Strength=3)
-    assert render.difference_from_cycles(8, max_depth=1) < 0.02
+    render.assert_matches_cycles(8, max_depth=1)
 
 
 def test_an_emissive_mesh_and_the_world_match_cycles(stage):
     build.place(build.sphere(build.emission((1, 0.6, 0.3), 12), 2), (-1, 0.3, 1), (0.2, 0.3, -0.1))
     build.set_inputs(stage.world.node_tree.nodes["Background"], Color=(0.1, 0.2, 0.3))
-    assert render.difference_from_cycles(32, max_depth=2) < 0.02
+    render.assert_matches_cycles(32, max_depth=2)
 
 
 def test_a_portal_emits_nothing(stage):
@@ -97,7 +97,7 @@ def test_a_portal_emits_nothing(stage):
 def test_colours_are_in_the_files_working_space(stage):
     add_lamp("point", use_temperature=True, temperature=2500)
     bpy.ops.wm.set_working_color_space(working_space="ACEScg")
-    assert render.difference_from_cycles(8, max_depth=2) < 0.02
+    render.assert_matches_cycles(8, max_depth=2)
 
 
 @pytest.mark.parametrize("start_degrees", [30, 70])
@@ -117,3 +117,9 @@ def test_a_linear_spot_fades_linearly_in_the_cosine(scene, start_degrees):
     away_from_the_rim = np.abs(cosine - outer) > 0.012
     pixels = render.render(samples=8, max_depth=1)[..., 1]
     assert np.abs(pixels - fade * cosine**3)[away_from_the_rim].max() < 0.02
+
+
+def test_every_kind_of_lamp_matches_cycles_with_default_settings(stage):
+    for x, name in enumerate(["point", "sphere spot", "rectangle", "wide sun"]):
+        add_lamp(name).location.x = x - 1.5
+    render.assert_defaults_match_cycles(64)

@@ -6,6 +6,7 @@ import pytest
 bpy = pytest.importorskip("bpy")
 from seidel.engine.blender import unsupported
 from studio import build, render
+from studio.noise import Runs, assert_same_picture
 
 
 @pytest.fixture
@@ -217,7 +218,7 @@ def light_linking_excludes():
 )
 def test_scene_matches_cycles(stage, arrange):
     arrange()
-    assert render.difference_from_cycles(16, max_depth=3) < 0.02
+    render.assert_matches_cycles(16, max_depth=3)
 
 
 @pytest.mark.parametrize("ray", ["camera", "diffuse", "glossy", "transmission", "shadow"])
@@ -228,13 +229,17 @@ def test_ray_visibility_matches_cycles(stage, ray):
     setattr(box(material=material), f"visible_{ray}", False)
     build.place(build.plane(build.glossy()), (-1, 1.2, 1), 1, (1.57, 0, 0.5))
     build.place(build.plane(build.glass(1.1)), (0.5, -1, 1), 0.5, (1.2, 0, 0))
-    assert render.difference_from_cycles(32, max_depth=3, integrator="PATH") < 0.02
+    render.assert_matches_cycles(32, max_depth=3, integrator="PATH")
 
 
-def assert_colour_and_alpha_match_cycles(samples=16, tolerance=0.02):
-    expected, pixels = (render.render(e, samples, max_depth=3) for e in ("CYCLES", "SEIDEL"))
-    assert render.block_difference(pixels, expected) < tolerance
-    assert render.block_difference(pixels[..., [3] * 3], expected[..., [3] * 3]) < tolerance
+def assert_colour_and_alpha_match_cycles(pixels, expected):
+    for channels in slice(3), [3] * 3:
+        ours, theirs = (Runs(runs.values[..., channels]) for runs in (pixels, expected))
+        assert_same_picture(ours, theirs, bias=render.BIAS_FROM_CYCLES)
+
+
+def by_both_engines(samples):
+    return (render.runs(engine, samples, max_depth=3) for engine in ("SEIDEL", "CYCLES"))
 
 
 @pytest.mark.parametrize("through", ["object", "collection", "instancer", "source"])
@@ -248,7 +253,7 @@ def test_holdout_and_transparent_film_match_cycles(stage, through):
         obj.is_holdout = True
     elif through == "collection":
         bpy.context.view_layer.layer_collection.children["Group"].holdout = True
-    assert_colour_and_alpha_match_cycles()
+    assert_colour_and_alpha_match_cycles(*by_both_engines(16))
 
 
 @pytest.mark.parametrize("is_transparent", [True, False])
@@ -256,7 +261,24 @@ def test_a_shadow_catcher_matches_cycles(stage, is_transparent):
     stage.render.film_transparent = is_transparent
     stage.objects["Floor"].is_shadow_catcher = True
     box()
-    assert_colour_and_alpha_match_cycles(32, 0.03)
+    assert_colour_and_alpha_match_cycles(*by_both_engines(32))
+
+
+def test_a_shadow_catcher_and_a_holdout_match_cycles_with_default_settings(stage):
+    stage.render.film_transparent = stage.objects["Floor"].is_shadow_catcher = True
+    box()
+    box((1, -1, 0.31), 0.3).is_holdout = True
+    reference = render.runs_like_defaults("CYCLES", 64)
+    assert_colour_and_alpha_match_cycles(render.runs_with_defaults(), reference)
+
+
+def test_instances_links_and_motion_match_cycles_with_default_settings(stage):
+    nested_collections()
+    light_linking_excludes()
+    stage.render.use_motion_blur = True
+    animate(box(scale=0.3), "location", (-1, -1.5, 0.4), (1, -1.5, 0.4))
+    stage.frame_set(1)
+    render.assert_defaults_match_cycles(64)
 
 
 def animate(obj, path, before, after):
@@ -279,7 +301,7 @@ def test_motion_blur_matches_cycles(stage, mover, position):
     x, y, z = obj.location
     animate(obj, "location", (x - 1.5, y, z), (x + 1.5, y, z))
     stage.frame_set(1)
-    assert render.difference_from_cycles(32, max_depth=1) < 0.02
+    render.assert_matches_cycles(32, max_depth=1)
     assert (stage.frame_current, stage.frame_subframe) == (1, 0)
 
 
@@ -308,8 +330,7 @@ def point_cloud():
 @pytest.mark.parametrize("arrange", [hair_curves, particle_hair, point_cloud])
 def test_hair_and_points_are_approximated_and_listed(stage, arrange):
     name = arrange().name
-    expected = render.render("CYCLES", 16, max_depth=1)
-    assert render.block_difference(render.render(samples=16, max_depth=1), expected) < 0.03
+    render.assert_matches_cycles(16, bias=0.02, ceiling=0.03, max_depth=1)  # They are stand-ins.
     (note,) = unsupported.in_scene(stage)
     assert f'"{name}"' in note
 
@@ -346,7 +367,7 @@ def test_an_object_that_grows_from_nothing_is_blurred_as_in_cycles(stage):
         obj.scale = (scale,) * 3
         obj.keyframe_insert("scale", frame=frame)
     stage.frame_set(1)
-    assert render.difference_from_cycles(64, max_depth=1) < 0.03
+    render.assert_matches_cycles(64, max_depth=1, ceiling=0.03)
 
 
 def reads_everything():

@@ -19,4 +19,11 @@ def test_file_matches_cycles(path):
     scene = build.open_scene(path, (64, 40))
     scene.render.use_compositing = scene.render.use_sequencer = False
     # Cycles cannot find the caustics of a lamp of radius 0, and nor can paths alone.
-    assert render.difference_from_cycles(SAMPLES.get(path.stem, 32), integrator="PATH") < 0.03
+    render.assert_matches_cycles(SAMPLES.get(path.stem, 32), integrator="PATH", ceiling=0.03)
+
+
+@pytest.mark.parametrize("name", ["cornell_box", "three_lights"])
+def test_file_matches_cycles_with_default_settings(shared, name):
+    scene = build.open_scene(shared / "blends" / f"{name}.blend", (32, 24))
+    scene.render.use_compositing = scene.render.use_sequencer = False
+    render.assert_defaults_match_cycles(1024)

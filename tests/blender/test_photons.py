@@ -5,6 +5,7 @@ import pytest
 
 pytest.importorskip("bpy")
 from studio import build, render
+from studio.noise import assert_same_picture
 
 
 def ball_over_a_floor(material):
@@ -27,7 +28,7 @@ def test_glass_that_a_light_path_node_opens_to_shadow_rays_is_not_lit_twice(scen
     build.set_inputs(nodes["Output"], Surface=mix.outputs[0])
     ball_over_a_floor(glass)
     build.light("POINT", 100, (0, 0, 3))
-    assert render.difference_from_cycles(32) < 0.01
+    render.assert_matches_cycles(32, ceiling=0.01)
 
 
 @pytest.mark.parametrize("model", ["BLENDER", "LENS"])
@@ -38,8 +39,9 @@ def test_a_panorama_casts_the_caustic_that_paths_find_with_less_noise(scene, mod
     texture.image = build.image(sky)
     build.set_inputs(scene.world.node_tree.nodes["Background"], Color=texture.outputs[0])
     ball_over_a_floor(build.glass()).seidel.model = model
-    reference = render.render(samples=4096, integrator="PATH")[..., :3]
-    assert render.block_difference(render.render(samples=128)[..., :3], reference) < 0.02
+    reference = render.runs_like_defaults("SEIDEL", 4096, integrator="PATH")
+    assert_same_picture(render.runs_like_defaults("SEIDEL", 128), reference)
+    assert_same_picture(render.runs_with_defaults(), reference, bias=0.004)  # Photons blur.
 
     def noise(integrator):
         pair = [render.render(samples=32, integrator=integrator, seed=seed) for seed in (1, 2)]

@@ -4,6 +4,7 @@ import pytest
 
 bpy = pytest.importorskip("bpy")
 from studio import build, render
+from studio.noise import Runs, assert_agree, assert_same_picture
 
 ORANGE, BLUE = (0.8, 0.4, 0.1), (0.3, 0.6, 0.9)
 FILM = {"Thin_Film_Thickness": 350, "Thin_Film_IOR": 1.8}
@@ -81,10 +82,9 @@ def is_in_this_blender(kind, settings):
     return all(name.islower() or name in inputs for name in settings)
 
 
-def difference(samples, **settings):
-    reference = render.render("CYCLES", samples, **settings)
-    pixels = render.render("SEIDEL", 2 * samples, integrator="PATH", **settings)
-    return render.block_difference(pixels, reference)
+def assert_matches_cycles(samples, bias=render.BIAS_FROM_CYCLES):
+    pixels = render.runs("SEIDEL", 2 * samples, integrator="PATH")
+    assert_same_picture(pixels, render.runs("CYCLES", samples), bias=bias)
 
 
 @pytest.mark.parametrize("name", SURFACES)
@@ -96,7 +96,7 @@ def test_a_surface_matches_cycles(name):
     build.light("SUN", 3, (2, 1, 2), (0, 0, 0), angle=1.0)
     build.light("SUN", 2, (-1, 0.5, -2), (0, 0, 0), angle=1.0, color=(1, 0.7, 0.5))
     build.camera((0, -1, 4), type="ORTHO", ortho_scale=1.9)
-    assert difference(96) < 0.02
+    assert_matches_cycles(96)
 
 
 @pytest.mark.parametrize("roughness", [0, 0.3])
@@ -106,7 +106,7 @@ def test_a_one_sheet_window_matches_cycles(roughness, facing):
     build.place(build.plane(build.glass(roughness=roughness)), rotation=(0, (1 - facing) * 1.57, 0))
     build.place(build.plane(build.emission(ORANGE)), (0, 0.5, -1), 0.7)
     build.camera((0, -1.5, 2), lens=35)
-    assert difference(64) < 0.02
+    assert_matches_cycles(64)
 
 
 @pytest.mark.parametrize("roughness", [0, 0.3])
@@ -116,7 +116,7 @@ def test_a_lamp_inside_glass_matches_cycles(roughness):
     build.place(build.sphere(build.emission(strength=3), 2), (0, 0, 1.1), 0.55)
     build.place(build.plane(build.diffuse()), scale=5)
     build.camera((0, -5, 3), (0, 0, 0.5))
-    assert difference(256) < 0.02
+    assert_matches_cycles(256)
 
 
 def test_a_coarse_smooth_glass_ball_vanishes_in_a_white_furnace_as_well_as_in_cycles():
@@ -135,7 +135,8 @@ def test_a_rough_glass_ball_vanishes_in_a_white_furnace(roughness):
     build.new_scene((16, 16), world=(1, 1, 1))
     build.place(build.sphere(build.glass(roughness=roughness)))
     build.camera((0, -1, 4), type="ORTHO", ortho_scale=1.4)
-    assert render.render("SEIDEL", 256, max_depth=256)[..., :3].mean() == pytest.approx(1, abs=0.01)
+    pixels = render.render("SEIDEL", 256, max_depth=256)
+    assert_agree(Runs.of_rows(pixels), 1, ceiling=0.01)
 
 
 def test_a_lamp_lights_a_floor_through_a_thin_wall_as_in_cycles():
@@ -147,4 +148,14 @@ def test_a_lamp_lights_a_floor_through_a_thin_wall_as_in_cycles():
     build.place(build.plane(build.diffuse()), scale=3)
     build.light("POINT", 100, (1, 0, 2), shadow_soft_size=0)
     build.camera((0, -2, 5))
-    assert difference(32) < 0.02
+    assert_matches_cycles(32)
+
+
+def test_surfaces_of_each_kind_match_cycles_with_default_settings():
+    build.new_scene((48, 32), world=(0.1, 0.15, 0.2))
+    for place, name in enumerate(["Oren-Nayar", "mirror", "rough glass", "coat", "cloth", "clear"]):
+        at = place % 3 - 1, place // 3 - 0.5, 0
+        build.place(build.sphere(surface(*SURFACES[name])), at, 0.48)
+    build.light("SUN", 3, (2, 1, 2), (0, 0, 0), angle=1.0)
+    build.camera((0, -1, 4), type="ORTHO", ortho_scale=3)
+    render.assert_defaults_match_cycles(256)

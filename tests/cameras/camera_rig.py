@@ -32,8 +32,11 @@ def built(description, size=(96, 64), pixel_filter=PixelFilter.BOX, width_px=1.5
     return build_camera(description, settings)
 
 
-def even_randoms(count, dimensions):
-    """The Halton sequence, so that means converge much faster than with random numbers."""
+def even_randoms(count, dimensions, seed=None):
+    """The Halton sequence, so that means converge much faster than with random numbers.
+
+    A seed shifts it at random, which makes runs independent (Cranley and Patterson, 1976).
+    """
     bases = np.array([5, 7, 2, 3, 11, 13, 17][:dimensions])
     remaining, place = np.arange(1, count + 1)[:, None], 1.0
     points = np.zeros((count, dimensions))
@@ -41,7 +44,9 @@ def even_randoms(count, dimensions):
         remaining, digit = np.divmod(remaining, bases)
         place = place / bases
         points += digit * place
-    return points
+    if seed is None:
+        return points
+    return (points + np.random.default_rng(seed).random(dimensions)) % 1 * (1 - 2**-24)
 
 
 def wavelengths_nm(quantiles):
@@ -49,11 +54,11 @@ def wavelengths_nm(quantiles):
     return np.interp(quantiles, SPECTRUM.quantiles, knots_nm)
 
 
-def shoot(camera, x, y, samples=1024, time=0.5):
+def shoot(camera, x, y, samples=1024, time=0.5, seed=None):
     """`samples` rays for each pixel, shaped (*pixels, samples)."""
     x, y = np.broadcast_arrays(x, y)
     rays = CameraRay.zeros(x.size * samples).reshape(*x.shape, samples)
-    randoms = even_randoms(samples, 5)
+    randoms = even_randoms(samples, 5, seed)
     rays["pixel_x"], rays["pixel_y"], rays["time"] = x[..., None], y[..., None], time
     rays["randoms"], rays["wavelength_nm"] = randoms[:, :4], wavelengths_nm(randoms[:, 4])
     generate_rays(camera, SPECTRUM, rays)
@@ -89,9 +94,9 @@ def _connect_all(
         weights[index], origins[index] = found.weight, found.origin
 
 
-def splat_card(camera, size, low, high, depth, samples=200_000):
+def splat_card(camera, size, low, high, depth, samples=200_000, seed=None):
     """The image of a card of radiance 1 that faces the camera, by connections alone."""
-    randoms = even_randoms(samples, 7).astype(np.float32)
+    randoms = even_randoms(samples, 7, seed).astype(np.float32)
     across = np.add(low, np.subtract(high, low) * randoms[:, 5:])
     points = np.column_stack([across, np.full(samples, -depth)]).astype(np.float32)
     pixels = np.zeros((samples, 2), np.int64)
@@ -108,9 +113,9 @@ def splat_card(camera, size, low, high, depth, samples=200_000):
     return image
 
 
-def trace_card(camera, size, low, high, depth, samples=256):
+def trace_card(camera, size, low, high, depth, samples=256, seed=None):
     """The same image by camera rays."""
-    rays = shoot(camera, *np.meshgrid(np.arange(size[0]), np.arange(size[1])), samples)
+    rays = shoot(camera, *np.meshgrid(np.arange(size[0]), np.arange(size[1])), samples, seed=seed)
     hits = at_depth(rays, depth)
     is_hit = ((hits > low) & (hits < high)).all(axis=-1) & (rays["direction"][..., 2] < 0)
     return ((rays["weight"] * is_hit)[..., None] * rays["tint"][..., :3]).mean(axis=-2)

@@ -15,6 +15,7 @@ from seidel.engine.blender.export_camera import export_camera, export_view
 from seidel.engine.errors import SeidelError
 from seidel.engine.kernels.cameras import to_window
 from studio import build, render
+from studio.noise import RUNS_OF_A_PICTURE, Runs, assert_agree
 
 PANORAMAS = [
     {"panorama_type": "EQUIRECTANGULAR"},
@@ -41,13 +42,14 @@ def exported(scene):
     return export_camera(camera, scene, *size)
 
 
-def card_images(scene, centre, half_size, depth, samples):
+def card_images(scene, centre, half_size, depth, samples, count=RUNS_OF_A_PICTURE):
     """A glowing card as Cycles draws it, and as our rays find it."""
     build.place(build.plane(build.emission()), (*centre, -depth), half_size)
     size = scene.render.resolution_x, scene.render.resolution_y
     low, high = np.subtract(centre, half_size), np.add(centre, half_size)
-    ours = trace_card(built(exported(scene), size), size, low, high, depth, samples)
-    return render.render("CYCLES", samples)[..., 1], ours[..., 1]
+    card = built(exported(scene), size), size, low, high, depth, samples // count
+    ours = Runs.of(lambda seed: trace_card(*card, seed=seed)[..., 1], count)
+    return render.runs("CYCLES", samples, count).map(lambda pixels: pixels[..., 1]), ours
 
 
 def centroid(image):
@@ -61,9 +63,9 @@ def test_framing_matches_cycles(scene, kind, fit, size, pixel_aspect):
     scene.render.resolution_x, scene.render.resolution_y = size
     scene.render.pixel_aspect_x = pixel_aspect
     unmoved_camera(type=kind, sensor_fit=fit, shift_x=0.07, shift_y=-0.04, lens=30, ortho_scale=4)
-    cycles, ours = card_images(scene, (0.5, -0.4), 0.25, 3.0, 250)
-    assert centroid(ours) == pytest.approx(centroid(cycles), abs=0.05)
-    assert ours.sum() == pytest.approx(cycles.sum(), rel=0.02)
+    cycles, ours = card_images(scene, (0.5, -0.4), 0.25, 3.0, 256, count=4)
+    assert centroid(ours.mean) == pytest.approx(centroid(cycles.mean), abs=0.05)
+    assert_agree(ours.map(np.sum), cycles.map(np.sum))
 
 
 @pytest.mark.parametrize(
@@ -77,7 +79,7 @@ def test_bokeh_matches_cycles(scene, kind, f_number, blades, ratio):
     dof.aperture_blades, dof.aperture_rotation = blades, 0.3
     dof.focus_object = build.place(None, (5, 1, -1.3))
     cycles, ours = card_images(scene, (0.1, 0.0), 0.35, 4.0, 2048)
-    assert abs(ours - cycles).sum() < 0.05 * cycles.sum()
+    assert_agree(ours, cycles, ceiling=0.05)
 
 
 @pytest.mark.parametrize("settings", PANORAMAS, ids=lambda settings: settings["panorama_type"])

@@ -6,6 +6,7 @@ import pytest
 bpy = pytest.importorskip("bpy")
 
 from studio import build, render
+from studio.noise import RUNS_OF_A_NUMBER, assert_agree, assert_same_picture, mean_colour
 
 
 def real_lens(at=(0, 0, 0), aim=(0, 1, 0), preset="DOUBLE_GAUSS_50"):
@@ -31,23 +32,28 @@ def test_the_picture_is_upright_and_framed_like_a_pinhole_s(scene):
     build.place(build.sphere(build.emission()), (4, 20, 2), 1.5)
     camera = real_lens(aim=(0, 20, 0))
     camera.dof.aperture_fstop = 11
-    through_lens = render.render(samples=32)
+    through_lens = render.runs("SEIDEL", 32)
     camera.seidel.model, camera.lens = "BLENDER", camera.seidel.focal_length
-    assert render.block_difference(through_lens, render.render(samples=32)) < 0.1
+    # The lens vignettes and distorts a little.
+    assert_same_picture(through_lens, render.runs("SEIDEL", 32), bias=0.08, ceiling=0.1)
 
 
 def test_stopping_down_darkens_only_without_auto_exposure(scene):
     build.new_scene((32, 24), world=(1, 1, 1))
     camera = real_lens(aim=(0, 100, 0))
 
+    def middle(pixels):
+        return mean_colour(pixels[11:13, 15:17])
+
     def centre(f_number):
         camera.dof.aperture_fstop = f_number
-        return render.render(samples=64)[11:13, 15:17, :3].mean(axis=(0, 1))
+        return render.runs("SEIDEL", 512, RUNS_OF_A_NUMBER).map(middle)
 
-    assert centre(4) == pytest.approx(1, abs=0.015)
-    assert centre(16) == pytest.approx(1, abs=0.015)
+    assert_agree(centre(4), 1, ceiling=0.015)
+    assert_agree(centre(16), 1, ceiling=0.015)
+    assert_agree(render.runs_with_defaults(RUNS_OF_A_NUMBER).map(middle), 1, ceiling=0.015)
     camera.seidel.use_auto_exposure = False
-    assert centre(8) / centre(4) == pytest.approx(0.25, rel=0.02)
+    assert_agree(centre(8), centre(4).map(lambda colour: colour / 4))
 
 
 def test_vignetting_leaves_alpha_alone(scene):
@@ -70,11 +76,12 @@ def test_camera_motion_blur_matches_cycles(scene, kind):
         camera.keyframe_insert("rotation_euler", frame=frame)
         camera.keyframe_insert("location", frame=frame)
     scene.frame_set(1)
-    assert render.difference_from_cycles(256) < 0.02
+    render.assert_matches_cycles(256)
 
 
 def test_depth_of_field_matches_cycles(scene):
     build.place(build.sphere(build.emission()), (0.2, 3, 0), 0.2)
     dof = build.camera((0, 0, 0), (0, 1, 0)).data.dof
     dof.use_dof, dof.aperture_fstop, dof.aperture_blades = True, 0.15, 3
-    assert render.difference_from_cycles(128) < 0.02
+    render.assert_matches_cycles(128)
+    render.assert_defaults_match_cycles(256)

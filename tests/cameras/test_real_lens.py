@@ -36,6 +36,7 @@ from seidel.engine.scene.camera_surfaces import (
     trace,
     trace_from_film,
 )
+from studio.noise import Runs, assert_agree, mean_colour
 
 FILES = ("dgauss.50mm.dat", "telephoto.250mm.dat", "wide.22mm.dat", "fisheye.10mm.dat")
 CROWN = Glass(1.5168, 64.17)
@@ -240,6 +241,11 @@ def test_tints_give_the_same_fringe_as_single_wavelengths_with_less_noise(lens, 
     assert tinted[-1].var() < 0.85 * single[-1].var()
 
 
+def traced_and_splatted(camera, card, rays_per_pixel, count=8):
+    traced = Runs.of(lambda seed: trace_card(camera, *card, rays_per_pixel // count, seed), count)
+    return traced, Runs.of(lambda seed: splat_card(camera, *card, 200_000 // count, seed), count)
+
+
 @pytest.mark.parametrize("pixel_filter", list(PixelFilter))
 @pytest.mark.parametrize(
     "description",
@@ -254,20 +260,20 @@ def test_tints_give_the_same_fringe_as_single_wavelengths_with_less_noise(lens, 
 def test_connections_draw_the_same_picture_as_camera_rays(description, pixel_filter):
     camera = built(description, (24, 16), pixel_filter)
     card = (24, 16), (0.03, -0.12), (0.3, 0.05), 0.7
-    traced, splatted = trace_card(camera, *card), splat_card(camera, *card)
-    assert splatted.sum(axis=(0, 1)) == pytest.approx(traced.sum(axis=(0, 1)), rel=0.015)
-    assert abs(splatted - traced).sum() < 0.04 * traced.sum()
+    traced, splatted = traced_and_splatted(camera, card, 512)
+    assert_agree(splatted.map(mean_colour), traced.map(mean_colour), ceiling=0.015)
+    assert_agree(splatted, traced, ceiling=0.04)
 
 
 @pytest.mark.parametrize("preset", PRESETS)
 def test_connections_find_all_the_light_of_every_preset(preset):
     lens = load_preset(preset).at_zoom()
     focal_mm = first_order(lens).focal_length_mm
-    camera = built(through(lens, sensor_width_mm=min(36.0, 4 * focal_mm)), (48, 32))
+    camera = built(through(lens, sensor_width_mm=min(36.0, 4 * focal_mm)), (12, 8))
     half = 5 * min(18 / focal_mm, 1.5)
-    card = (48, 32), (-half, -half), (half, half), 5.0
-    traced, splatted = trace_card(camera, *card, 64), splat_card(camera, *card)
-    assert splatted.sum() == pytest.approx(traced.sum(), rel=0.02)
+    card = (12, 8), (-half, -half), (half, half), 5.0
+    traced, splatted = traced_and_splatted(camera, card, 2048)
+    assert_agree(splatted.map(np.sum), traced.map(np.sum))
 
 
 def test_a_film_on_the_lens_is_refused():

@@ -12,6 +12,10 @@ from seidel.engine.scene.build import SceneBuilder
 from seidel.engine.scene.camera import CameraDescription
 from seidel.engine.scene.description import Instances, Lamp, Mesh, SceneDescription, SceneObject
 from seidel.engine.scene.material import MaterialDescription
+from studio.noise import RUNS_OF_A_NUMBER, Runs
+
+# What a new scene in Blender has, where `Stage` would choose otherwise.
+DEFAULTS = {"samples": 256, "adaptive_threshold": 0.01, "pixel_filter": PixelFilter.BLACKMAN_HARRIS}
 
 
 def material(kind, absorption=(0, 0, 0), **fields):
@@ -99,21 +103,39 @@ class Stage:
         instances = Instances(np.arange(len(matrices), dtype=np.int32), matrices)
         return SceneDescription(self.camera, self.materials, 0, self.objects, instances, self.lamps)
 
-    def finished_job(self, samples=16, size=32, integrator="AUTO", bakes=True, **settings):
+    def job(self, samples=16, size=32, integrator="AUTO", bakes=True, **settings):
         chosen = RenderSettings(size, size, samples=samples, integrator=Integrator[integrator])
         chosen = dataclasses.replace(
             chosen, **{"pixel_filter": PixelFilter.BOX, "threads": 2} | settings
         )
-        with RenderJob(SceneBuilder(not bakes).build(self.description()), chosen) as job:
+        return RenderJob(SceneBuilder(not bakes).build(self.description()), chosen)
+
+    def finished_job(self, *arguments, **settings):
+        with self.job(*arguments, **settings) as job:
             while not job.is_finished:
                 job.step()
-            return job, {kind: job.read(kind) for kind in {Pass.COMBINED, *chosen.passes}}
+            return job, {kind: job.read(kind) for kind in {Pass.COMBINED, *job.settings.passes}}
 
     def passes(self, *kinds, **settings):
         return self.finished_job(passes=frozenset(kinds), **settings)[1]
 
     def render(self, samples=16, **settings):
         return self.passes(samples=samples, **settings)[Pass.COMBINED][..., :3]
+
+    def runs(self, samples, count=RUNS_OF_A_NUMBER, kind=Pass.COMBINED, **settings):
+        """One render, as consecutive ranges of its samples. These share one pilot, so are cheap."""
+        with self.job(samples, passes=frozenset({kind} - {Pass.COMBINED}), **settings) as job:
+
+            def picture(index):
+                job.restart(index * samples // count, samples // count)
+                while not job.is_finished:
+                    job.step()
+                return job.read(kind)[..., :3]
+
+            return Runs.of(picture, count)
+
+    def runs_with_defaults(self, count, size=32):
+        return Runs.of(lambda seed: self.render(size=size, seed=seed, **DEFAULTS), count)
 
 
 def block_difference(picture, reference, side=8):

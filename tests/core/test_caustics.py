@@ -7,7 +7,6 @@ import pytest
 from plain_scenes import (
     Stage,
     ball,
-    block_difference,
     cube,
     diffuse,
     emission,
@@ -16,12 +15,14 @@ from plain_scenes import (
     square,
 )
 
-from seidel.engine.kernels.kinds import RayKind
+from seidel.engine.kernels.kinds import PixelFilter, RayKind
 from seidel.engine.render.photons import PhotonPlan
 from seidel.engine.render.settings import Pass
 from seidel.engine.scene.description import LampKind
+from studio.noise import Runs, assert_agree, assert_same_picture
 
 BALL = ball()
+SLAB_BIAS = 0.006  # The closed form leaves out what the slab reflects back to the card.
 
 
 def ball_on_a_floor(floor=None, scale=1.0, floor_size=4.0, **ball_settings):
@@ -41,8 +42,16 @@ def caustics(stage, samples=32, **settings):
     return stage.passes(Pass.CAUSTICS, samples=samples, **settings)[Pass.CAUSTICS]
 
 
-@pytest.mark.parametrize("integrator", ["AUTO", "PHOTON"])
-def test_a_card_lit_and_seen_through_a_slab_matches_the_closed_form(integrator):
+def brightness(stage, samples, **settings):
+    return stage.runs(samples, **settings).map(np.mean)
+
+
+def caustic_brightness(stage, samples=32, **settings):
+    return brightness(stage, samples, kind=Pass.CAUSTICS, **settings)
+
+
+def card_under_a_slab():
+    """A stage, and the radiance that its camera sees."""
     height, thickness, index, albedo = 3.0, 0.6, 1.5, 0.05
     stage = Stage((0, -1.5, 5), focal_length_mm=1500).add(square(), diffuse(albedo), scale=5)
     stage.add(cube(), glass(index), (0, 0, 1), (5, 5, thickness / 2))
@@ -54,7 +63,18 @@ def test_a_card_lit_and_seen_through_a_slab_matches_the_closed_form(integrator):
         for k in range(3)
     )  # fmt: skip
     expected = albedo / math.pi * irradiance * (1 - reflectance) / (1 + reflectance)
-    assert stage.render(32, integrator=integrator).mean() == pytest.approx(expected, rel=0.02)
+    return stage, expected
+
+
+@pytest.mark.parametrize("integrator", ["AUTO", "PHOTON"])
+def test_a_card_lit_and_seen_through_a_slab_matches_the_closed_form(integrator):
+    stage, expected = card_under_a_slab()
+    assert_agree(brightness(stage, 128, integrator=integrator), expected, bias=SLAB_BIAS)
+
+
+def test_the_card_under_the_slab_is_right_with_default_settings():
+    stage, expected = card_under_a_slab()
+    assert_agree(stage.runs_with_defaults(4).map(np.mean), expected, bias=SLAB_BIAS)
 
 
 @pytest.fixture(scope="module")
@@ -63,15 +83,21 @@ def under_a_softbox():
     stage.add(square(), glossy(), (1.8, 1, 1), aim=(0, -1, 1)).add(
         square(), diffuse(), (0, 2, 1), 2, (0, 0, 1)
     )
-    return stage, stage.render(4096, integrator="PATH")
+    return stage, stage.runs(4096, integrator="PATH")
 
 
 @pytest.mark.parametrize("integrator", ["AUTO", "PHOTON"])
 def test_all_integrators_agree_with_a_mirror_in_view(under_a_softbox, integrator):
     stage, reference = under_a_softbox
-    picture = stage.render(256, integrator=integrator)
-    assert picture.mean() == pytest.approx(reference.mean(), rel=0.01)
-    assert block_difference(picture, reference) < 0.02
+    pictures = stage.runs(256, integrator=integrator)
+    assert_agree(pictures.map(np.mean), reference.map(np.mean), ceiling=0.01)
+    assert_same_picture(pictures, reference)
+
+
+def test_default_settings_give_the_picture_that_paths_converge_to(under_a_softbox):
+    stage, _ = under_a_softbox
+    reference = stage.runs(2048, integrator="PATH", pixel_filter=PixelFilter.BLACKMAN_HARRIS)
+    assert_same_picture(stage.runs_with_defaults(2), reference)
 
 
 def with_source(name):
@@ -98,11 +124,12 @@ def with_source(name):
 )
 def test_every_source_casts_the_caustic_that_paths_find_with_far_less_noise(source):
     stage = with_source(source)
-    reference = caustics(stage, 4096, integrator="PATH")
-    picture = caustics(stage, 64)
-    assert caustics(stage, 16, size=128).mean() == pytest.approx(reference.mean(), rel=0.04)
-    by_paths = [caustics(stage, 64, integrator="PATH", seed=seed) for seed in (1, 2)]
-    assert np.std(picture - caustics(stage, 64, seed=1)) < np.std(np.subtract(*by_paths)) / 2
+    reference = caustic_brightness(stage, 4096, integrator="PATH")
+    assert_agree(caustic_brightness(stage, 16, size=128), reference, ceiling=0.04)
+    by_paths, by_both = (
+        stage.runs(128, 2, Pass.CAUSTICS, integrator=name) for name in ("PATH", "AUTO")
+    )
+    assert by_both.variance_of_mean.mean() < by_paths.variance_of_mean.mean() / 4
 
 
 @pytest.mark.parametrize(
@@ -114,9 +141,9 @@ def test_every_source_casts_the_caustic_that_paths_find_with_far_less_noise(sour
     ],
 )
 def test_a_lamp_with_no_size_casts_the_caustic_of_a_small_one(kind, small):
-    expected = caustics(lamp(ball_on_a_floor(), kind, **small)).mean()
-    assert expected > 0.005
-    assert caustics(lamp(ball_on_a_floor(), kind)).mean() == pytest.approx(expected, rel=0.03)
+    expected = caustic_brightness(lamp(ball_on_a_floor(), kind, **small))
+    assert expected.mean > 0.005
+    assert_agree(caustic_brightness(lamp(ball_on_a_floor(), kind)), expected, ceiling=0.03)
 
 
 @pytest.mark.parametrize("roughness", [0.17, 0.35])
@@ -126,29 +153,28 @@ def test_brushed_metal_throws_the_light_that_paths_find_with_less_noise(roughnes
     )
     lamp(stage.add(BALL, glossy(roughness), (0, 0, 0.8), 0.7), LampKind.SUN, angle_rad=0.2)
     by_paths, by_both = (
-        [caustics(stage, 128, size=64, integrator=name, seed=seed) for seed in (1, 2)]
-        for name in ("PATH", "AUTO")
+        stage.runs(512, kind=Pass.CAUSTICS, size=64, integrator=name) for name in ("PATH", "AUTO")
     )
-    assert np.mean(by_both) == pytest.approx(np.mean(by_paths), rel=0.03)
-    assert np.std(np.subtract(*by_both)) < np.std(np.subtract(*by_paths)) / 2
+    assert_agree(by_both.map(np.mean), by_paths.map(np.mean), ceiling=0.03)
+    assert by_both.variance_of_mean.mean() < by_paths.variance_of_mean.mean() / 4
 
 
 def test_a_narrow_beam_on_a_wide_mirror_keeps_its_power():
     stage = Stage((2, 0, 0.05), (2, 0, 2), focal_length_mm=36).add(square(), glossy(), scale=20)
     stage.add(square(), diffuse(1.0), (2, 0, 2))
     stage.light(LampKind.ELLIPSE, 1, (-1, 0, 1), (0, 0, 0), size=(0.1, 0.1), spread_rad=0.01)
-    assert caustics(stage, max_depth=2).mean() * math.pi * 1.95**2 == pytest.approx(1, rel=0.03)
+    assert_agree(caustic_brightness(stage, max_depth=2), 1 / (math.pi * 1.95**2))
 
 
 @pytest.mark.parametrize(("scale", "floor_size"), [(0.006, 4), (6.0, 4), (0.006, 50 / 0.006)])
 def test_scale_changes_neither_the_picture_nor_its_noise(scale, floor_size):
     def pictures(scale, floor_size):
         stage = lamp(ball_on_a_floor(None, scale, floor_size), scale=scale, radius=0.1 * scale)
-        return [caustics(stage, seed=seed) for seed in range(4)]
+        return stage.runs(128, 4, Pass.CAUSTICS)
 
     reference, scaled = pictures(0.6, 4), pictures(scale, floor_size)
-    assert block_difference(np.mean(scaled, axis=0), np.mean(reference, axis=0)) < 0.05
-    assert np.std(scaled, axis=0).mean() < 1.5 * np.std(reference, axis=0).mean()
+    assert_same_picture(scaled, reference, ceiling=0.05)
+    assert scaled.values.std(axis=0).mean() < 1.5 * reference.values.std(axis=0).mean()
 
 
 @pytest.mark.parametrize("roughness", [0.05, 0.15, 0.22, 0.5])
@@ -158,9 +184,9 @@ def test_a_caustic_survives_on_a_floor_of_any_roughness(roughness):
         stage.add(square(), glossy(roughness), scale=4).add(BALL, glass(), (0, 0, 0.8), 0.5)
         return lamp(stage, radius=radius, soft_falloff=False)
 
-    reference = view(0.1).render(4096, size=16, integrator="PATH").mean()
-    assert view(0.1).render(128).mean() == pytest.approx(reference, rel=0.04)
-    assert view(0.0).render(256, size=64).mean() == pytest.approx(reference, rel=0.1)
+    reference = brightness(view(0.1), 4096, size=16, integrator="PATH")
+    assert_agree(brightness(view(0.1), 128), reference, ceiling=0.04)
+    assert_agree(brightness(view(0.0), 256, size=64), reference, ceiling=0.1)
 
 
 @pytest.mark.parametrize("kind", [LampKind.POINT, LampKind.SUN])
@@ -168,15 +194,19 @@ def test_a_lamp_with_no_size_sparkles_at_its_own_energy(kind):
     stage = Stage((0, -1, 1), focal_length_mm=600).add(square(), glossy())
     stage.light(kind, 1, (0, 2, 2), (0, 0, 0))
     irradiance = 1 if kind == LampKind.SUN else 1 / (4 * math.pi * 18)
-    assert stage.render(64).mean() * (36 / 600) ** 2 == pytest.approx(irradiance, rel=0.01)
+    assert_agree(brightness(stage, 128), irradiance / (36 / 600) ** 2, ceiling=0.01)
 
 
 def test_photons_obey_the_depth_limit():
     stage = lamp(ball_on_a_floor(), radius=0.5, soft_falloff=False)
-    whole = float(caustics(stage).mean())
-    for depth in 2, 3:
-        expected = caustics(stage, 2048, integrator="PATH", max_depth=depth).mean()
-        assert caustics(stage, max_depth=depth).mean() == pytest.approx(expected, abs=0.04 * whole)
+    whole = caustics(stage).mean()
+    by_paths, by_both = (
+        {depth: caustic_brightness(stage, max_depth=depth, **settings) for depth in (2, 3)}
+        for settings in ({"samples": 2048, "integrator": "PATH"}, {})
+    )
+    assert_agree(by_both[3], by_paths[3], ceiling=0.04)
+    # Only the ball's faint reflection is two deep, so this compares what the limit takes away.
+    assert_agree(Runs(whole - by_both[2].values), Runs(whole - by_paths[2].values))
 
 
 @pytest.mark.parametrize(
@@ -193,9 +223,9 @@ def test_no_caustic_comes_from_glass_that_is_hidden_shadowless_or_unlinked(setti
 
 def test_a_lamp_hidden_from_transmission_sends_nothing_through_glass():
     stage = lamp(ball_on_a_floor(), visibility=RayKind.DIFFUSE | RayKind.GLOSSY, radius=1.2)
-    expected = caustics(stage, 512, size=128, integrator="PATH").mean()
-    assert caustics(stage, 256, size=128).mean() == pytest.approx(expected, rel=0.1)
-    assert expected < 0.15 * caustics(lamp(ball_on_a_floor())).mean()
+    expected = caustic_brightness(stage, 512, size=128, integrator="PATH")
+    assert_agree(caustic_brightness(stage, 256, size=128), expected, ceiling=0.1)
+    assert expected.mean < 0.15 * caustics(lamp(ball_on_a_floor())).mean()
 
 
 def test_the_radius_follows_the_progressive_recurrence():
@@ -210,8 +240,11 @@ def test_a_dispersive_caustic_has_no_colour_cast_on_the_first_pass():
     stage.add(
         BALL, glass(abbe_number=20.0), (0, 0, 0.8), 0.5, visibility=RayKind.ALL & ~RayKind.CAMERA
     )
-    colour = caustics(lamp(stage), 1, size=128, max_depth=3).mean(axis=(0, 1))
-    assert colour == pytest.approx([colour.mean()] * 3, rel=0.05)
+    lamp(stage)
+    first_passes = Runs.of(lambda seed: caustics(stage, 1, size=128, max_depth=3, seed=seed), 4)
+    casts = first_passes.map(lambda picture: picture.mean(axis=(0, 1)) / picture.mean())
+    assert_agree(casts, 1)
+    assert casts.values.std(axis=0).max() < 0.025  # Nor does any one seed give it a cast.
 
 
 @pytest.mark.parametrize("integrator", ["AUTO", "PHOTON"])
@@ -223,21 +256,18 @@ def test_a_panel_just_behind_glass_throws_no_bright_dots(source, integrator):
         stage.add(square(), emission(20.0), (0, 0, 2), 0.5)
     else:
         stage.light(source, 20 * math.pi, (0, 0, 2), size=(1, 1))
-    reference = stage.render(2048, integrator="PATH")
-    picture = stage.render(128, size=64, integrator=integrator)
-    assert picture.mean() == pytest.approx(reference.mean(), rel=0.02)
-    assert picture.max() < 1.6 * reference.max()
+    reference = stage.runs(2048, integrator="PATH")
+    pictures = stage.runs(128, size=64, integrator=integrator)
+    assert_agree(pictures.map(np.mean), reference.map(np.mean))
+    assert pictures.mean.max() < 1.6 * reference.mean.max()
 
 
 def test_photons_add_no_noise_to_reflections_in_a_glossy_floor():
     stage = Stage((0, -5, 1.5), (0, 0, 0.2)).add(square(), glossy(0.25), scale=4)
     lamp(stage.add(BALL, glossy(), (0, 0, 0.6), 0.5), LampKind.RECTANGLE, size=(2, 2))
-    by_paths, by_both = (
-        [stage.render(64, size=64, integrator=name, seed=seed) for seed in (1, 2)]
-        for name in ("PATH", "AUTO")
-    )
-    assert np.mean(by_both) == pytest.approx(np.mean(by_paths), rel=0.02)
-    assert np.std(np.subtract(*by_both)) < 1.1 * np.std(np.subtract(*by_paths))
+    by_paths, by_both = (stage.runs(256, 4, size=64, integrator=name) for name in ("PATH", "AUTO"))
+    assert_agree(by_both.map(np.mean), by_paths.map(np.mean))
+    assert by_both.variance_of_mean.mean() < 1.1**2 * by_paths.variance_of_mean.mean()
 
 
 def test_a_polished_floor_shows_a_small_lamp_through_glass_with_far_less_noise():
@@ -247,14 +277,15 @@ def test_a_polished_floor_shows_a_small_lamp_through_glass_with_far_less_noise()
     clear = Stage((3, 0, 2), focal_length_mm=60).add(square(), glossy(0.09), scale=4)
     clear.lamps = stage.lamps
     # Two faces at 34° let through (1 - R) / (1 + R), where R is 0.0427.
-    expected = clear.render(256).mean() * 0.918
-    means = [stage.render(128, seed=seed).mean() for seed in range(3)]
-    assert means == pytest.approx([expected] * 3, rel=0.05)
+    expected = brightness(clear, 256).map(lambda mean: 0.918 * mean)
+    means = brightness(stage, 512, count=4)
+    assert_agree(means, expected, ceiling=0.03)
+    assert means.values.std(ddof=1) < 0.025 * expected.mean
 
 
 def test_a_bulb_just_above_a_glass_table_lights_the_floor_as_it_should():
     stage = Stage((0, -3, 1)).add(square(), diffuse(), scale=4)
     stage.light(LampKind.POINT, 50, (0.3, 0.2, 2.02))
-    unveiled = stage.render(16, size=64)
+    unveiled = stage.runs(16, 2, size=64)
     stage.add(cube(), glass(1.001), (0, 0, 2), (1, 1, 0.005))
-    assert block_difference(stage.render(64, size=64), unveiled) < 0.03
+    assert_same_picture(stage.runs(64, 2, size=64), unveiled, ceiling=0.03)

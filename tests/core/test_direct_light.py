@@ -5,16 +5,29 @@ import math
 
 import numpy as np
 import pytest
-from plain_scenes import Stage, ball, cube, diffuse, emission, glossy, material, mesh, square
+from plain_scenes import (
+    DEFAULTS,
+    Stage,
+    ball,
+    cube,
+    diffuse,
+    emission,
+    glossy,
+    material,
+    mesh,
+    square,
+)
 
 from seidel.engine.kernels.backend import Array, Int32, Vec3, entry
 from seidel.engine.kernels.kinds import ShaderKind
 from seidel.engine.kernels.lights.tree import choice_probability, choose_light
 from seidel.engine.kernels.lights.world_map import sample_world_map, world_map_pdf
 from seidel.engine.kernels.scene import Scene
+from seidel.engine.render.settings import RenderSettings
 from seidel.engine.scene import lights
 from seidel.engine.scene.build import SceneBuilder
 from seidel.engine.scene.description import LampKind
+from studio.noise import Runs, assert_agree
 
 
 def spot_on_a_card(surface=None):
@@ -24,6 +37,10 @@ def spot_on_a_card(surface=None):
 
 def irradiance(stage, **settings):
     return math.pi * stage.render(16, size=16, max_depth=1, **settings).mean()
+
+
+def irradiances(stage, **settings):
+    return stage.runs(64, size=16, max_depth=1, **settings).map(lambda run: math.pi * run.mean())
 
 
 def rectangle_form_factor(half_x, half_y, height):
@@ -52,7 +69,16 @@ def rectangle_form_factor(half_x, half_y, height):
 @pytest.mark.parametrize("light_samples", [1, 3])
 def test_a_lamp_overhead_gives_its_closed_form(kind, settings, expected, light_samples):
     stage = spot_on_a_card().light(kind, 1, (0, 0, 2), **settings)
-    assert irradiance(stage, light_samples=light_samples) == pytest.approx(expected, rel=0.005)
+    assert_agree(irradiances(stage, light_samples=light_samples), expected, ceiling=0.005)
+
+
+def test_lamps_and_an_emissive_mesh_give_their_closed_forms_with_default_settings():
+    stage = spot_on_a_card().light(LampKind.ELLIPSE, 10, (0, 0, 2), size=(2, 2))
+    stage.light(LampKind.POINT, 100, (0, 0, 1))
+    stage.add(square(), emission(3.0), (0, 0, 4), 0.5)
+    from_mesh = 3 * math.pi * rectangle_form_factor(0.5, 0.5, 4)
+    expected = 10 / (5 * math.pi) + 100 / (4 * math.pi) + from_mesh
+    assert_agree(Runs.of_rows(stage.render(size=16, **DEFAULTS)).map(np.mean), expected / math.pi)
 
 
 @pytest.mark.parametrize("degrees", [5, 22, 26, 29, 31])
@@ -71,12 +97,13 @@ def test_a_linear_spot_edge_is_linear_in_the_cosine(degrees, blend):
 def test_an_emissive_mesh_lights_like_the_sphere_it_is(most_lights, monkeypatch):
     monkeypatch.setattr(lights, "_MAX_TRIANGLE_LIGHTS", most_lights)
     stage = spot_on_a_card().add(ball(48), emission(1.0), (0, 0, 2))
-    assert irradiance(stage, threads=1) == pytest.approx(math.pi / 4, rel=0.02)
+    # The ball's flat faces lie inside the sphere.
+    assert_agree(irradiances(stage, threads=1), math.pi / 4, bias=0.003)
 
 
 def test_a_closed_emitter_lights_its_own_inside():
     stage = spot_on_a_card().add(ball(12), emission(1.0), scale=5)
-    assert irradiance(stage) == pytest.approx(math.pi, rel=0.01)
+    assert_agree(irradiances(stage), math.pi, ceiling=0.01)
 
 
 def test_a_mirror_shows_a_lamp_that_the_camera_does_not_see():
@@ -102,12 +129,12 @@ def scattered_lamps(count):
 
 def test_many_lamps_together_give_the_sum_of_each_alone():
     stage = scattered_lamps(60)
-    lamps, total = stage.lamps, irradiance(stage, light_samples=256)
+    lamps, total = stage.lamps, irradiances(stage, light_samples=64)
     parts = []
     for lamp in lamps:
         stage.lamps = [lamp]
         parts.append(irradiance(stage, threads=1))
-    assert total == pytest.approx(sum(parts), rel=0.01)
+    assert_agree(total, sum(parts), ceiling=0.01)
 
 
 @entry
@@ -185,3 +212,12 @@ def test_a_shadow_is_dimmed_once_by_every_veil_whatever_the_order(absorption, ba
     stage.add(cube(), block, (0, 0, 3), (1, 1, 0.25))
     expected = 0.95**21 * math.exp(-0.5 * absorption)
     assert stage.render(4, bakes=bakes) == pytest.approx(expected, rel=0.002)
+
+
+def test_the_defaults_of_plain_scenes_are_those_of_a_new_blender_scene(scene):
+    from seidel.engine.blender.export_settings import final_settings
+
+    settings = final_settings(scene, scene.view_layers[0], 8, 8)
+    assert settings.adaptive_threshold == pytest.approx(DEFAULTS["adaptive_threshold"])
+    rounded = dataclasses.replace(settings, adaptive_threshold=DEFAULTS["adaptive_threshold"])
+    assert rounded == RenderSettings(8, 8, threads=settings.threads, **DEFAULTS)

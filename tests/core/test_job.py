@@ -7,7 +7,6 @@ import pytest
 from plain_scenes import (
     Stage,
     ball,
-    block_difference,
     cube,
     diffuse,
     emission,
@@ -21,6 +20,7 @@ from seidel.engine.render import guidance, job
 from seidel.engine.render.settings import Region, RenderSettings
 from seidel.engine.scene.build import SceneBuilder
 from seidel.engine.scene.description import LampKind
+from studio.noise import assert_agree, assert_same_picture, block_means
 
 BALL = ball(12)
 
@@ -81,20 +81,22 @@ def noise(stage, **settings):
 
 def test_a_window_is_found_and_changes_only_the_noise(monkeypatch):
     stage = room_with_a_window()
-    guided, guided_noise = stage.render(64, size=96), noise(stage, sample_offset=16)
+    guided, guided_noise = stage.runs(64, 2, size=96), noise(stage, sample_offset=16)
     monkeypatch.setattr(guidance, "UNGUIDED_SAMPLES", 1 << 30)
-    assert block_difference(guided, stage.render(256, size=96), side=24) < 0.015
+    pictures = guided, stage.runs(256, 2, size=96)
+    blocks = (runs.map(lambda picture: block_means(picture, side=24)) for runs in pictures)
+    assert_agree(*blocks, ceiling=0.015)
     assert guided_noise < noise(stage, sample_offset=16) / 3
 
 
 def test_joining_bulbs_to_the_aperture_changes_only_the_noise(monkeypatch):
     monkeypatch.setattr(guidance, "UNGUIDED_SAMPLES", 1 << 30)
     stage = blurred_bulbs()
-    joined, joined_noise = stage.render(64, size=96), noise(stage)
+    joined, joined_noise = stage.runs(64, size=96), noise(stage)
     monkeypatch.setattr(job, "plan_bokeh", lambda *_: job.Tracer().bokeh)
-    reference = stage.render(2048, size=96)
-    assert joined.mean() == pytest.approx(reference.mean(), rel=0.01)
-    assert block_difference(joined, reference) < 0.03
+    reference = stage.runs(2048, size=96)
+    assert_agree(joined.map(np.mean), reference.map(np.mean), ceiling=0.01)
+    assert_same_picture(joined, reference, ceiling=0.03)
     assert joined_noise < noise(stage) / 5
 
 
@@ -106,9 +108,9 @@ def gem_on_a_plain():
 
 def test_splitting_noisy_pixels_changes_only_the_noise(monkeypatch):
     stage = gem_on_a_plain()
-    split, split_noise = stage.render(64, size=96), noise(stage, sample_offset=16)
+    split, split_noise = stage.runs(64, 2, size=96), noise(stage, sample_offset=16)
     monkeypatch.setattr(guidance, "UNGUIDED_SAMPLES", 1 << 30)
-    assert block_difference(split, stage.render(256, size=96)) < 0.005
+    assert_same_picture(split, stage.runs(256, 2, size=96), ceiling=0.005)
     assert split_noise < noise(stage, sample_offset=16) / 2
 
 

@@ -4,10 +4,11 @@ import math
 
 import numpy as np
 import pytest
-from plain_scenes import Stage, cube, diffuse, emission, glass, square
+from plain_scenes import DEFAULTS, Stage, cube, diffuse, emission, glass, square
 
 from seidel.engine.render.settings import Pass
 from seidel.engine.scene.description import LampKind
+from studio.noise import Runs, assert_agree, mean_colour
 
 
 def slabs(*layers, eye=(0, -0.001, 5)):
@@ -39,13 +40,21 @@ def transmittance_of_stack(indices):
 def test_each_interface_refracts_between_the_media_on_its_two_sides(layers, indices, bakes):
     stage = slabs(*[(glass(index), bottom, top) for index, bottom, top in layers])
     expected = transmittance_of_stack(indices)
-    assert stage.render(64, size=16, bakes=bakes).mean() == pytest.approx(expected, rel=0.005)
+    assert_agree(stage.runs(256, size=16, bakes=bakes).map(np.mean), expected, ceiling=0.005)
+
+
+def test_nested_and_absorbing_media_are_right_with_default_settings():
+    stage = slabs((glass(2.0), 1, 3), (glass(1.3), 1.5, 2.5))
+    stage.add(cube(), glass(1.0, absorption=(0.5,) * 3), (0, 0, 4), (20, 20, 0.5))
+    expected = transmittance_of_stack([2.0, 1.3, 2.0]) * math.exp(-0.5)
+    assert_agree(Runs.of_rows(stage.render(size=16, **DEFAULTS)).map(np.mean), expected)
 
 
 def test_a_coloured_gem_absorbs_by_beers_law():
     absorption = np.array([0.1, 0.5, 2.0])
-    picture = slabs((glass(1.0, absorption=tuple(absorption)), 1, 2.5)).render(64, size=16)
-    assert picture.mean(axis=(0, 1)) == pytest.approx(np.exp(-1.5 * absorption), rel=0.01)
+    pictures = slabs((glass(1.0, absorption=tuple(absorption)), 1, 2.5)).runs(64, size=16)
+    shares = pictures.map(lambda picture: mean_colour(picture) / np.exp(-1.5 * absorption))
+    assert_agree(shares, 1, ceiling=0.003)
 
 
 def test_a_floor_under_water_is_lit_and_dimmed_both_ways():
@@ -55,7 +64,8 @@ def test_a_floor_under_water_is_lit_and_dimmed_both_ways():
     stage.light(LampKind.SUN, 1, (0, 0, 1))
     through = (1 - ((index - 1) / (index + 1)) ** 2) * math.exp(-absorption * depth)
     expected = albedo / math.pi * through**2 / index**2
-    assert stage.render(64).mean() == pytest.approx(expected, rel=0.02)
+    # The closed form leaves out what the water's surface reflects back to the floor.
+    assert_agree(stage.runs(128).map(np.mean), expected, bias=0.005)
 
 
 def test_things_under_a_slab_look_nearer():

@@ -16,6 +16,7 @@ from node_rig import render_pinpoint
 
 from seidel.engine.blender.materials.table import NODES
 from studio import build, render
+from studio.noise import Runs, assert_agree, assert_same_picture, mean_colour
 
 TILE_PIXELS = 16
 LIFT = 10
@@ -81,6 +82,10 @@ def tiles(pixels, side):
     return cut.reshape(-1, TILE_PIXELS, TILE_PIXELS, 3)
 
 
+def runs_by_tile(runs, side):
+    return [Runs(tile) for tile in runs.map(lambda run: tiles(run, side)).values.swapaxes(0, 1)]
+
+
 def kinds_used():
     trees = [owner.node_tree for owner in (*bpy.data.materials, *bpy.data.worlds)]
     return {node.bl_idname.removeprefix("ShaderNode") for tree in trees for node in tree.nodes}
@@ -120,7 +125,7 @@ def shader_sheet(tmp_path_factory):
     build.set_inputs(scene.world.node_tree.nodes["Background"], Color=(0.2, 0.3, 0.4))
     build.light("SUN", 3, (2, -1, 2), aim=(0, 0, 0), angle=0.5)
     ours, theirs = (
-        tiles(render.render(engine, 64, max_depth=8, integrator="PATH"), side)
+        runs_by_tile(render.runs(engine, 64, 4, max_depth=8, integrator="PATH"), side)
         for engine in ("SEIDEL", "CYCLES")
     )
     return dict(zip(SHADERS, zip(ours, theirs, strict=True), strict=False)), kinds_used()
@@ -128,7 +133,7 @@ def shader_sheet(tmp_path_factory):
 
 @pytest.mark.parametrize("name", SHADERS)
 def test_shader(shader_sheet, name):
-    assert render.block_difference(*shader_sheet[0][name]) < 0.03
+    assert_same_picture(*shader_sheet[0][name], bias=render.BIAS_FROM_CYCLES, ceiling=0.03)
 
 
 def test_the_sheets_hold_every_node_that_claims_to_match(value_sheet, shader_sheet):
@@ -185,7 +190,7 @@ def test_shadows_that_are_set_to_be_opaque(scene, shader):
     material = build.material(shader, **({"Alpha": 0.3} if shader == "BsdfPrincipled" else {}))
     material.use_transparent_shadow = False
     lit_from_above(material)
-    assert render.difference_from_cycles(32) < 0.01
+    render.assert_matches_cycles(32, ceiling=0.01)
 
 
 @pytest.mark.skipif(bpy.app.version < (5, 0), reason="working spaces came with Blender 5")
@@ -246,7 +251,7 @@ def test_the_sun_of_a_sky_lights_a_scene(scene, tmp_path, elevation, size):
     build.place(build.plane(build.diffuse()), scale=20)
     build.place(build.sphere(build.diffuse()), (0, 0, 1))
     build.camera((0, -5, 6))
-    assert render.difference_from_cycles(32, max_depth=2) < 0.02
+    render.assert_matches_cycles(32, max_depth=2)
 
 
 def test_a_sun_that_a_light_path_hides_from_the_camera_still_lights(scene, tmp_path):
@@ -259,7 +264,7 @@ def test_a_sun_that_a_light_path_hides_from_the_camera_still_lights(scene, tmp_p
     scene.world.cycles.sampling_method, scene.world.cycles.sample_map_resolution = "MANUAL", 64
     build.place(build.plane(build.diffuse()), scale=20)
     build.camera((0, -5, 2), aim=(0, 5, 3), lens=20)
-    assert render.difference_from_cycles(32, max_depth=2) < 0.02
+    render.assert_matches_cycles(32, max_depth=2)
 
 
 @pytest.mark.parametrize("is_transparent", [False, True])
@@ -270,5 +275,19 @@ def test_the_camera_sees_the_sun_disc_unless_the_film_is_transparent(
     scene.world.cycles.sampling_method = "NONE"
     scene.render.film_transparent = is_transparent
     build.camera((0, 0, 0), aim=(0, 1, 0.7))
-    ours, theirs = (render.render(engine, 4).mean(axis=(0, 1)) for engine in ("SEIDEL", "CYCLES"))
-    assert ours == pytest.approx(theirs, rel=0.03)
+    ours, theirs = (render.runs(engine, 8) for engine in ("SEIDEL", "CYCLES"))
+    assert ours.mean[..., 3] == pytest.approx(theirs.mean[..., 3], abs=1e-5)
+    if is_transparent:
+        assert not ours.values.any()
+    else:  # The disc is evenly bright, where Cycles darkens its limb, so only the sum is the same.
+        assert_agree(ours.map(mean_colour), theirs.map(mean_colour), ceiling=0.03)
+
+
+def test_a_textured_ball_under_a_sky_matches_cycles_with_default_settings(scene, tmp_path):
+    world_of(scene, lambda tree: tree("TexSky", sun_elevation=0.7, sun_size=0.1), tmp_path)
+    scene.world.cycles.sampling_method, scene.world.cycles.sample_map_resolution = "MANUAL", 64
+    material = build.diffuse()
+    cells = build.add_node(material, "TexVoronoi").outputs["Color"]
+    build.set_inputs(material.node_tree.nodes["Shader"], Color=cells)
+    lit_from_above(material)
+    render.assert_defaults_match_cycles(64)
