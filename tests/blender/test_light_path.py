@@ -101,6 +101,19 @@ def test_light_sampling_shows_the_history_that_it_does_in_cycles(scene, names, r
     assert_blocks_match_cycles(max_depth=2)
 
 
+@pytest.mark.parametrize("output", ["Is Diffuse Ray", "Ray Length"])
+@pytest.mark.parametrize("size", [1, 100])
+def test_a_near_panel_is_shared_between_light_samples_and_rays_as_in_cycles(scene, output, size):
+    scene.render.resolution_x = scene.render.resolution_y = 16
+    glow = build.emission()
+    build.set_inputs(glow.node_tree.nodes["Shader"], Strength=path_output(glow, output))
+    build.place(build.plane(glow), scale=size)
+    build.place(build.plane(build.material("BsdfTranslucent")), (0, 0, 1), 2)
+    build.camera((0, 0, 3))
+    expected, got = (render.render(engine, 128)[..., :3].mean() for engine in ("CYCLES", "SEIDEL"))
+    assert got == pytest.approx(expected, rel=0.02, abs=0.02)
+
+
 def caustic_stage(scene, caster=None, glow=None):
     scene.render.resolution_x = scene.render.resolution_y = 64
     build.place(build.plane(build.diffuse()), scale=3)

@@ -9,12 +9,17 @@ from ..scene import Probe, Scene, shaders_at
 from ..surface import describe_chosen_point, describe_world, world_vertices
 from ..vector_math import FAR, average, cross, dot
 from .lamps import sample_lamp
+from .spherical_triangles import sample_by_solid_angle, solid_angle_of
 from .tables import Light, LightKind, LightSample, no_light
 from .tree import choice_probability, choose_light
 from .world_map import map_direction, sample_world_map, world_map_pdf
 
 # As in Cycles, a light that is sampled is seen by no kind of ray: one sample serves every lobe.
 LIGHT_SAMPLE = RayKind(0)
+# So an emitter that reads the Light Path node differs between light samples and a lobe's rays, and
+# the picture depends on how the two are weighed. To weigh them as Cycles does, such an emitter's
+# triangles are sampled by solid angle, from this size up. Below it, sampling by area is as even.
+_WIDE_TRIANGLE_SR = 0.05
 
 
 @outline
@@ -56,8 +61,13 @@ def clear_ray_history(point: ShadingPoint, ray_kind: RayKind) -> None:
 
 @inline
 def triangle_pdf(light: Light, point: ShadingPoint, origin: Vec3) -> float:
-    """The density with which `sample_triangles` finds a point, given by its position and edges."""
+    """The density with which `sample_triangles` finds a point, given its position and triangle."""
     reach = point.position - origin
+    if light.reads_history:
+        corner = reach - point.edge1 * point.weight1 - point.edge2 * point.weight2
+        solid_angle = solid_angle_of(corner, point.edge1, point.edge2)
+        if solid_angle > _WIDE_TRIANGLE_SR:
+            return 1 / (solid_angle * light.triangle_count)
     squared_distance = dot(reach, reach)
     volume = 0.5 * abs(dot(cross(point.edge1, point.edge2), reach))
     return squared_distance * sqrt(squared_distance) / (volume * light.triangle_count)
@@ -69,7 +79,12 @@ def sample_triangles(
 ) -> LightSample:
     point, place = probe.point, min(int(u * light.triangle_count), light.triangle_count - 1)
     point.triangle = scene.lights.emissive_triangles[light.first_triangle + place]
-    point.weight1, point.weight2 = sample_triangle(u * light.triangle_count - place, v)
+    u = u * light.triangle_count - place
+    point.weight1, point.weight2 = sample_triangle(u, v)
+    if light.reads_history:
+        a, b, c = world_vertices(scene.geometry, light.instance, point.triangle, time)
+        if solid_angle_of(a - origin, b - a, c - a) > _WIDE_TRIANGLE_SR:
+            point.weight1, point.weight2 = sample_by_solid_angle(a - origin, b - a, c - a, u, v)
     return light_from_triangle(scene, probe, light, origin, time)
 
 
