@@ -22,6 +22,7 @@ from .sources import engine_hash
 
 FORMAT = 1
 SPARE_RENDERS = 5  # How many whole renders that nobody saved a folder keeps.
+_NO_REVIEW = np.zeros(0, np.float32)
 _FINISHING_S = 5.0  # How long Esc may wait for the end of a sample.
 
 
@@ -31,6 +32,8 @@ class State(NamedTuple):
     seconds: float  # Spent on them.
     pixels: np.ndarray  # int32: those that adaptive sampling has not finished.
     sums: np.ndarray  # float64: the film, as (pixels, layers, 4).
+    # float32: the picture at adaptive sampling's last review. Empty or absent if there was none.
+    reviewed: np.ndarray
 
 
 class _Spare(NamedTuple):
@@ -56,6 +59,7 @@ def load(path: Path) -> State:
                     float(stored["seconds"]),
                     stored["pixels"].astype(np.int32, casting="equiv", copy=False),
                     stored["sums"].astype(np.float64, casting="equiv", copy=False),
+                    stored.get("reviewed", _NO_REVIEW).astype(np.float32, casting="equiv"),
                 )
     except Exception as error:  # The zip and array readers have no error type in common.
         raise SeidelError(f"is damaged ({error})") from error
@@ -149,7 +153,10 @@ class Checkpoints:
         job = self._job
         if not job.is_between_samples or job.samples_done == self._samples_saved:
             return
-        state = State(self._digest, job.samples_done, job.seconds, job.pixels, job.film.sums)
+        reviewed = _NO_REVIEW if job.stopping_rule.earlier is None else job.stopping_rule.earlier
+        state = State(
+            self._digest, job.samples_done, job.seconds, job.pixels, job.film.sums, reviewed
+        )
         try:
             save(self.path, state)
         except OSError as error:
@@ -165,11 +172,12 @@ class Checkpoints:
 
     def _restore(self, state: State) -> None:
         """Checks the state first: kernels index the film with `pixels`, and check nothing."""
-        job, pixels = self._job, state.pixels
+        job, pixels, region = self._job, state.pixels, self._job.film.region
         if state.digest != self._digest:
             raise SeidelError("is of another scene or other settings")
         if not (
             state.sums.shape == job.film.sums.shape
+            and state.reviewed.shape in {(0,), (region.height, region.width, 4)}
             and np.isfinite(state.sums).all()
             and 0 < state.samples_done <= job.settings.samples
             and 0 <= state.seconds < np.inf
@@ -178,5 +186,8 @@ class Checkpoints:
         ):
             raise SeidelError("does not fit this render")
         job.film.sums[:] = state.sums
+        job.stopping_rule.earlier = (
+            np.ascontiguousarray(state.reviewed) if state.reviewed.size else None
+        )
         job.resume(state.samples_done, pixels)
         job.seconds, self._samples_saved = state.seconds, state.samples_done

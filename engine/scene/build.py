@@ -39,7 +39,7 @@ class BuiltScene:
 def _is_same(old: Any, new: Any) -> bool:
     if old is new:
         return True
-    if isinstance(old, np.ndarray):
+    if isinstance(old, np.ndarray) or isinstance(new, np.ndarray):
         return np.array_equal(old, new)
     if isinstance(old, list | tuple) and isinstance(new, list | tuple):
         return len(old) == len(new) and all(map(_is_same, old, new))

@@ -449,3 +449,16 @@ def test_what_is_empty_leaves_the_picture_as_it_is(stage, arrange, is_blurred):
     expected = render.render(samples=4, max_depth=1)
     arrange()
     assert render.block_difference(render.render(samples=4, max_depth=1), expected) < 0.005
+
+
+def test_objects_may_start_to_move_in_the_middle_of_an_animation(scene, tmp_path):
+    build.camera((0, -6, 0))
+    for x in -1, 1:
+        ball = build.place(build.sphere(build.emission()), (x, 0, 0), 0.3)
+        ball.keyframe_insert("location", frame=2)
+        ball.location.z = 1
+        ball.keyframe_insert("location", frame=3)
+    scene.render.use_motion_blur, scene.render.motion_blur_position = True, "START"
+    scene.frame_end, scene.render.filepath, scene.seidel.samples = 2, f"{tmp_path}/", 1
+    bpy.ops.render.render(animation=True)
+    assert len(list(tmp_path.glob("*.png"))) == 2

@@ -199,7 +199,8 @@ def _sum_photons(
         weight = average(abs(light))
         group.light += light
         group.weight += weight
-        u = (mix_seed(seed + number * _PHOTON_STRIDE, path.sample) >> 8) * 2.0**-24
+        # By its place in the grid: its number depends on how much room earlier passes needed.
+        u = (mix_seed(seed + index * _PHOTON_STRIDE, path.sample) >> 8) * 2.0**-24
         if u * group.weight < weight:
             group.picked, group.side = number, side
         if interest > 0:
