@@ -11,7 +11,8 @@ from . import ROOT
 from .noise import RUNS_OF_A_PICTURE, Runs, assert_same_picture, block_means
 
 # What a test allows besides noise. The engines' tables of albedo differ a little, for one.
-BIAS_FROM_CYCLES = 0.003
+# Seidel follows Blender 5, and Blender 4's coats, bumps and skies are further off.
+BIAS_FROM_CYCLES = 0.003 if bpy.app.version >= (5, 0) else 0.01
 
 
 def configure(

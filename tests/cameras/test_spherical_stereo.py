@@ -26,7 +26,7 @@ def eyes(engine, folder):
     render.configure(engine, 16, max_depth=1)
     bpy.context.scene.render.filepath = str(folder / engine)
     bpy.ops.render.render(write_still=True)
-    return np.array([render.read_image(folder / f"{engine}_{eye}.exr")[..., :3] for eye in "LR"])
+    return np.array([render.read_image(folder / f"{engine}_{eye}.hdr")[..., :3] for eye in "LR"])
 
 
 @pytest.mark.parametrize("case", CASES)
@@ -44,8 +44,7 @@ def test_both_eyes_match_cycles(scene, case, tmp_path):
     for name, value in (pair | stereo).items():
         setattr(camera.data.stereo, name, value)
     scene.render.use_multiview = True
-    scene.render.image_settings.file_format = "OPEN_EXR"
-    scene.render.image_settings.color_depth = "32"
+    scene.render.image_settings.file_format = "HDR"  # Blender 4 cannot load one eye's EXR.
 
     theirs, ours = eyes("CYCLES", tmp_path), eyes("SEIDEL", tmp_path)
     between_eyes = abs(theirs[0] - theirs[1]).mean()

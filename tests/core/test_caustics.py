@@ -69,7 +69,7 @@ def card_under_a_slab():
 @pytest.mark.parametrize("integrator", ["AUTO", "PHOTON"])
 def test_a_card_lit_and_seen_through_a_slab_matches_the_closed_form(integrator):
     stage, expected = card_under_a_slab()
-    assert_agree(brightness(stage, 128, integrator=integrator), expected, bias=SLAB_BIAS)
+    assert_agree(brightness(stage, 256, integrator=integrator), expected, bias=SLAB_BIAS)
 
 
 def test_the_card_under_the_slab_is_right_with_default_settings():
