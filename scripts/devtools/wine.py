@@ -40,6 +40,8 @@ VARIABLES = {
     "TEMP": r"C:\temp",
     "TMP": r"C:\temp",
     "PYTHONUNBUFFERED": "1",
+    # Under Wine a scheduler learns of a killed worker only from its silence, by default in 5 min.
+    "DASK_DISTRIBUTED__SCHEDULER__WORKER_TTL": "20s",
     "BOX64_NOBANNER": "1",
     "BOX64_LOG": "0",
     "BOX64_DYNACACHE": "1",  # Keep translated code from one run to the next.
