@@ -93,7 +93,7 @@ def test_a_clean_offline_profile_installs_and_two_blenders_compile_at_once(
     for variable in ("SEIDEL_CACHE", "SEIDEL_CHECK_BOUNDS"):
         monkeypatch.delenv(variable, raising=False)
     install = f"""
-        bpy.ops.extensions.package_install_files(filepath={str(archive)!r}, repo="user_default")
+        bpy.ops.extensions.package_install_files(filepath={str(archive)!a}, repo="user_default")
         assert "bl_ext.user_default.seidel" in bpy.context.preferences.addons
     """
     succeed(blender_command(tmp_path / "install.py", install))
