@@ -55,6 +55,7 @@ def render_examples() -> dict[str, np.ndarray]:
 
 def main() -> None:
     stored = Path(sys.argv[1])
+    sys.path.append(str(ROOT / "examples"))  # Some build on others.
     pictures = render_examples()
     if not stored.exists():
         np.savez(stored, **pictures)

@@ -206,7 +206,7 @@ class ObjectExport:
         is_blurred = np.zeros(len(found.sources), bool)
         for number, source in self._shown.items():
             is_blurred[number] = not motion.is_frozen(source.parent)
-            if self._is_deformed(source):
+            if motion.blurs_deformation(source.parent) and self._is_deformed(source):
                 self._notes.add("motion blur leaves out deformation", [source.name])
         is_moving = (moves.instances != found.to_world[:, None]).any(axis=(1, 2, 3))
         moving = np.flatnonzero((is_moving & is_blurred[found.source_of])[kept])

@@ -56,6 +56,10 @@ def is_frozen(obj: Any) -> bool:
     return hasattr(obj, "cycles") and not obj.cycles.use_motion_blur
 
 
+def blurs_deformation(obj: Any) -> bool:
+    return not is_frozen(obj) and (not hasattr(obj, "cycles") or obj.cycles.use_deform_motion)
+
+
 def _steps(depsgraph: Any) -> int:
     asked = (2**obj.cycles.motion_steps + 1 for obj in depsgraph.objects if hasattr(obj, "cycles"))
     return min(max(STEPS, max(asked, default=0)), MAX_STEPS)

@@ -21,6 +21,7 @@ class SeidelRenderEngine(bpy.types.RenderEngine):
     bl_idname = "SEIDEL"
     bl_label = "Seidel"
     bl_use_preview = True
+    bl_use_spherical_stereo = True
     bl_use_eevee_viewport = True  # Material Preview shading stays EEVEE's, as under Cycles.
     bl_use_shading_nodes_custom = False
 

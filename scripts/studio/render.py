@@ -121,12 +121,6 @@ def block_difference(pixels: np.ndarray, reference: np.ndarray) -> float:
     return float(np.abs(block_means(pixels) - expected).mean() / expected.mean())
 
 
-def difference_from_cycles(samples: int = 32, **settings: Any) -> float:
-    """Render the open scene with both engines; 0.02 means that they agree within 2%."""
-    reference = render("CYCLES", samples, **settings)
-    return block_difference(render("SEIDEL", samples, **settings), reference)
-
-
 def runs(engine: str, samples: int, count: int = RUNS_OF_A_PICTURE, **settings: Any) -> Runs:
     """Pictures with different seeds, which share the samples between them."""
     return Runs.of(lambda seed: render(engine, samples // count, seed=seed, **settings), count)

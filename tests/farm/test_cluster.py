@@ -12,7 +12,8 @@ pytest.importorskip("distributed")
 import numpy as np
 from farm_rig import assert_same_picture, caustic_scene
 
-from seidel.engine.render import cluster, cluster_connection
+from seidel.engine.render import cluster as cluster_job
+from seidel.engine.render import cluster_connection
 from studio import build, render
 from studio.cluster import Cluster
 
@@ -62,8 +63,8 @@ def f12(address=""):
 
 
 def after_each_step(monkeypatch, action):
-    step = cluster.ClusterJob.step
-    monkeypatch.setattr(cluster.ClusterJob, "step", lambda job: (step(job), action(job)))
+    step = cluster_job.ClusterJob.step
+    monkeypatch.setattr(cluster_job.ClusterJob, "step", lambda job: (step(job), action(job)))
 
 
 def assert_fails_soon(address, message):
@@ -143,7 +144,7 @@ def test_a_scene_that_kills_worker_after_worker_is_an_error(
 
     allow_failures(0)
     caustic_scene(samples=1 << 24)
-    monkeypatch.setattr(cluster, "_MAX_ATTEMPTS", 1)
+    monkeypatch.setattr(cluster_job, "_MAX_ATTEMPTS", 1)
     after_each_step(monkeypatch, kill_all)
     with pytest.raises(RuntimeError, match="workers keep dying"):
         f12(farm.address)
@@ -151,7 +152,7 @@ def test_a_scene_that_kills_worker_after_worker_is_an_error(
 
 def test_stopping_frees_the_workers_in_mid_range(farm, client, two_workers, monkeypatch):
     caustic_scene(samples=1 << 24)
-    monkeypatch.setattr(cluster, "_RANGE_S", 1e6)
+    monkeypatch.setattr(cluster_job, "_RANGE_S", 1e6)
 
     def running():
         return [task for tasks in client.call_stack().values() for task in tasks]
