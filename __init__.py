@@ -19,7 +19,7 @@ MODULES: tuple[str, ...] = (
     # Cameras and lenses
     "properties.lens_surface",
     "properties.camera",
-    "engine.blender.lens_view",
+    "engine.blender.camera.lens_view",
     "operators.lens_files",
     "operators.lens_editing",
     "ui_panels.camera",
@@ -38,7 +38,7 @@ MODULES: tuple[str, ...] = (
     "ui_panels.material",
     "ui_panels.visibility",
     # Long renders
-    "engine.blender.finished_layers",
+    "engine.blender.farm.finished_layers",
     "operators.cluster",
     "operators.merge",
     "ui_panels.long_renders",

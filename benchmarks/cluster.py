@@ -12,9 +12,9 @@ from unittest import mock
 import bpy
 
 from seidel.engine.render import job
-from seidel.engine.render.cluster import ClusterJob
-from seidel.engine.render.cluster_connection import connect
-from seidel.engine.render.cluster_worker import SUMS_TYPE
+from seidel.engine.render.farm.cluster.connection import connect
+from seidel.engine.render.farm.cluster.job import ClusterJob
+from seidel.engine.render.farm.cluster.worker import SUMS_TYPE
 from studio import build, render
 from studio.cluster import Cluster
 

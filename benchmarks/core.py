@@ -15,18 +15,18 @@ import numpy as np
 from studio import ROOT, build, render, scenes
 
 # isort: split
-from seidel.engine.kernels.backend import Array, entry
+from seidel.engine.compiler import Array, entry
+from seidel.engine.device.cpu.device import Crew
 from seidel.engine.kernels.bvh.ray import Ray
 from seidel.engine.kernels.bvh.traverse import find_any, find_nearest
+from seidel.engine.kernels.integrator.workspace import WIDTH
 from seidel.engine.kernels.kinds import RayKind
 from seidel.engine.kernels.scene import Scene
-from seidel.engine.kernels.transport.wavefront import WIDTH
-from seidel.engine.render.crew import Crew
 from seidel.engine.render.job import RenderJob
 
 _START_UP = """
 import time; start = time.perf_counter()
-import studio; from seidel.engine.render import programs; programs.compile_all()
+import studio; from seidel.engine.device import entry_points; entry_points.compile_all()
 print(time.perf_counter() - start)"""
 
 

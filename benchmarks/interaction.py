@@ -14,9 +14,9 @@ Timing = Generator[None, None, float]
 
 def view_change() -> Timing:
     """From the draw that notices a new view until the worker has an image of it."""
-    from seidel.engine.blender import viewport
+    from seidel.engine.blender.viewport import display
 
-    (view,) = viewport._viewports
+    (view,) = display._viewports
     yield from window.until(lambda: view.worker.is_idle)
     submitted, image = view._submitted, view.worker.image
     times = []

@@ -8,12 +8,12 @@ from typing import Any
 import bpy
 import numpy as np
 
-from seidel.engine.blender.export_camera import export_camera
+from seidel.engine.blender.export.cameras import export_camera
 from seidel.engine.kernels.cameras import Camera, CameraRay, generate_rays
 from seidel.engine.optics.presets import PRESETS
 from seidel.engine.render.settings import RenderSettings
-from seidel.engine.scene.camera_tables import build_camera
-from seidel.engine.scene.spectrum import build_spectrum
+from seidel.engine.scene.camera.tables import build_camera
+from seidel.engine.scene.observer import build_spectrum
 from studio import SHARED, build, render
 
 SAMPLES = 64

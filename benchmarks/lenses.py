@@ -12,7 +12,7 @@ import bpy
 from studio import build
 
 # isort: split
-from seidel.engine.blender.lens_view import lens_view
+from seidel.engine.blender.camera.lens_view import lens_view
 from seidel.engine.optics.apertures import crossings
 from seidel.engine.optics.prescription import MAX_SURFACES, Prescription, Surface
 from seidel.engine.optics.presets import PRESETS, load_preset

@@ -11,8 +11,8 @@ from typing import Any
 import bpy
 import numpy as np
 
-from seidel.engine.blender.materials import MaterialExporter
-from seidel.engine.scene.material_tables import build_shading
+from seidel.engine.blender.nodes import MaterialExporter
+from seidel.engine.scene.materials.tables import build_shading
 from studio import build, render
 
 # In a larger frame Seidel splits the samples of noisy pixels, and so shades more points.

@@ -7,11 +7,11 @@ import numpy as np
 import studio  # noqa: F401 (It makes `seidel` importable.)
 
 # isort: split
-from seidel.engine.kernels.backend import Array, Vec3, entry, local
+from seidel.engine.compiler import Array, Vec3, entry, local
 from seidel.engine.kernels.bsdf import Bsdf, build_bsdf, evaluate_bsdf, sample_bsdf
-from seidel.engine.kernels.geometry import ShadingPoint
+from seidel.engine.kernels.closure import Shader
+from seidel.engine.kernels.geometry.tables import ShadingPoint
 from seidel.engine.kernels.kinds import RayKind, ShaderKind
-from seidel.engine.kernels.shader import Shader
 from seidel.engine.kernels.vector_math import ZERO
 
 HITS = 20_000

@@ -8,7 +8,7 @@ import numpy as np
 from studio import build, render, window
 
 # isort: split
-from seidel.engine.blender.lens_view import lens_view, match_frame
+from seidel.engine.blender.camera.lens_view import lens_view, match_frame
 from seidel.engine.optics.presets import PRESETS
 
 TILE = (264, 176)

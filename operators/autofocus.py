@@ -28,7 +28,7 @@ class SEIDEL_OT_autofocus(CameraOperator):
     bl_label = "Autofocus"
 
     def run(self, camera: Any, context: Any) -> None:
-        from ..engine.blender.autofocus import Autofocus, is_animated
+        from ..engine.blender.camera.autofocus import Autofocus, is_animated
 
         autofocus = Autofocus(object_of(camera, context))
         paths = autofocus.apply(autofocus.measure(context))
@@ -101,7 +101,7 @@ class SEIDEL_OT_bake_autofocus(CameraOperator):
 
     def _bake(self, camera_object: Any, scene: Any) -> Generator[int, None, None]:
         """Yields after each frame. Nothing is written until all have been measured."""
-        from ..engine.blender.autofocus import Autofocus, smoothed
+        from ..engine.blender.camera.autofocus import Autofocus, smoothed
         from ..engine.render.autofocus import FocusError
 
         if self.frame_end < self.frame_start:

@@ -4,7 +4,7 @@ from typing import Any
 
 import bpy
 
-from ..engine.render import cluster_security
+from ..engine.render.farm.cluster import security
 
 _commands: list[Any] = []
 
@@ -12,7 +12,7 @@ classes = ()
 
 
 def register() -> None:
-    command = bpy.utils.register_cli_command(cluster_security.COMMAND, cluster_security.main)
+    command = bpy.utils.register_cli_command(security.COMMAND, security.main)
     _commands.append(command)
 
 

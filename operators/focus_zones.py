@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from ..engine.blender.focus_zones import frame_in_region
+from ..engine.blender.camera.focus_zones import frame_in_region
 from .camera_operator import CameraOperator, camera_in
 
 _SHORTEST_DRAG_PIXELS = 8

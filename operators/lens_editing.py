@@ -4,7 +4,7 @@ from typing import Any
 
 from bpy.props import EnumProperty, FloatProperty
 
-from ..engine.blender.lens_view import LensView, lens_view, match_frame
+from ..engine.blender.camera.lens_view import LensView, lens_view, match_frame
 from ..engine.optics.errors import LensError
 from ..engine.optics.glass import AIR
 from ..engine.optics.paraxial import first_order

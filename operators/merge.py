@@ -7,9 +7,9 @@ from typing import Any
 import bpy
 from bpy.props import BoolProperty, CollectionProperty, StringProperty
 
-from ..engine.blender.saved_picture import expose_bundled_modules
+from ..engine.blender.farm.saved_picture import expose_bundled_modules
 from ..engine.errors import SeidelError
-from ..engine.render import merge
+from ..engine.render.farm import merge
 from ..properties.paths import BLEND_RELATIVE
 
 _commands: list[Any] = []

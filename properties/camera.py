@@ -16,8 +16,8 @@ from bpy.props import (
     StringProperty,
 )
 
-from ..engine.blender.keyframes import curves_of, rekey, value_at
-from ..engine.blender.lens_view import match_frame, millimetres_per_unit
+from ..engine.blender.camera.keyframes import curves_of, rekey, value_at
+from ..engine.blender.camera.lens_view import match_frame, millimetres_per_unit
 from ..engine.optics.errors import LensError
 from ..engine.optics.glass import AIR
 from ..engine.optics.meridional import sharpest_film_distance_mm

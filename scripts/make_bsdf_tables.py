@@ -124,7 +124,7 @@ def cube(row: Callable[[float, float], np.ndarray]) -> np.ndarray:
 
 def film() -> np.ndarray:
     """The colour of the cosine and of the sine of each path difference's phase, in white light."""
-    knots_nm, *xyz = np.loadtxt(ROOT / "engine/scene/data/cie_1931.csv", delimiter=",").T
+    knots_nm, *xyz = np.loadtxt(ROOT / "engine/scene/cie_1931.csv", delimiter=",").T
     wavelengths_nm = np.arange(knots_nm[0], knots_nm[-1])
     rgb = XYZ_TO_REC709 @ [np.interp(wavelengths_nm, knots_nm, curve) for curve in xyz]
     turns = np.linspace(0, FILM_RANGE_NM, FILM_SIZE)[:, None] / wavelengths_nm

@@ -4,12 +4,12 @@ import math
 
 import numpy as np
 
+from seidel.engine.compiler import Array, Struct, Vec3, entry
 from seidel.engine.kernels import bsdf as kernels
-from seidel.engine.kernels.backend import Array, Struct, Vec3, entry
 from seidel.engine.kernels.bsdf import Bsdf, BsdfSample, BsdfValue
-from seidel.engine.kernels.geometry import ShadingPoint
+from seidel.engine.kernels.closure import Shader
+from seidel.engine.kernels.geometry.tables import ShadingPoint
 from seidel.engine.kernels.kinds import RayKind, ShaderKind
-from seidel.engine.kernels.shader import Shader
 
 UP = (0.0, 0.0, 1.0)
 DEFAULTS = {

@@ -13,9 +13,7 @@ import numpy as np
 import pytest
 
 from seidel.engine import compiler_packages
-from seidel.engine.errors import SeidelError
-from seidel.engine.kernels import vector_math
-from seidel.engine.kernels.backend import (
+from seidel.engine.compiler import (
     Array,
     Float4,
     Float8,
@@ -47,7 +45,9 @@ from seidel.engine.kernels.backend import (
     view,
     where,
 )
-from seidel.engine.kernels.backend.object_files import imported_symbols
+from seidel.engine.compiler.object_files import imported_symbols
+from seidel.engine.errors import SeidelError
+from seidel.engine.kernels import vector_math
 from seidel.engine.kernels.vector_math import ONE, cos_sin_turns, cross
 
 SQUARES = np.arange(8, dtype=np.int32) ** 2

@@ -8,10 +8,10 @@ from bsdf_rig import UP, Surface, direction, even_randoms, shader, sphere_grid
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from seidel.engine.compiler import Vec3
 from seidel.engine.kernels import bsdf as kernels
-from seidel.engine.kernels.backend import Vec3
+from seidel.engine.kernels.closure import Distribution, MetalFresnel, Shader
 from seidel.engine.kernels.kinds import RayKind, ShaderKind
-from seidel.engine.kernels.shader import Distribution, MetalFresnel, Shader
 from studio.noise import Runs, assert_agree
 
 GGX, BECKMANN = Distribution.GGX, Distribution.BECKMANN

@@ -15,7 +15,9 @@ LAYERS = (  # Top to bottom.
     "engine.render",
     "engine.scene",
     "engine.optics",
+    "engine.device",
     "engine.kernels",
+    "engine.compiler",
     "engine",
 )
 BLENDER_MODULES = {"bpy", "bpy_extras", "bl_ui", "bmesh", "mathutils", "gpu", "gpu_extras", "blf"}
@@ -52,4 +54,4 @@ def test_imports_run_downwards(path):
         elif library in BLENDER_MODULES:
             assert depth(module) <= LAYERS.index("engine.blender"), f"{name} needs Blender"
         elif library == "llvmlite" or name.startswith("numba.core"):
-            assert module.startswith("seidel.engine.kernels.backend"), f"{name} is for the backend"
+            assert module.startswith("seidel.engine.compiler"), f"{name} is for the backend"

@@ -11,9 +11,9 @@ from hypothesis import strategies as st
 
 from seidel.engine.kernels import bsdf as kernels
 from seidel.engine.kernels.bsdf.dispersion import C_LINE_NM, D_LINE_NM, F_LINE_NM
+from seidel.engine.kernels.closure import MetalFresnel
 from seidel.engine.kernels.kinds import RayKind
-from seidel.engine.kernels.shader import MetalFresnel
-from seidel.engine.scene.spectrum import XYZ_TO_REC709, observer_xyz
+from seidel.engine.scene.observer import XYZ_TO_REC709, observer_xyz
 
 MEDIA = {  # By their numbers in `material.seidel.medium`.
     1: "diamond",

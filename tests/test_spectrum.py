@@ -7,12 +7,12 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from seidel.engine.kernels.spectrum import (
+from seidel.engine.kernels.sampling.wavelengths import (
     sample_wavelength,
     wavelength_quantile,
     wavelength_response,
 )
-from seidel.engine.scene.spectrum import build_spectrum
+from seidel.engine.scene.observer import build_spectrum
 
 REC709_TO_REC2020 = np.array(
     [[0.6274, 0.3293, 0.0433], [0.0691, 0.9195, 0.0114], [0.0164, 0.0880, 0.8956]]

@@ -6,9 +6,9 @@ import bpy
 import gpu
 from gpu_extras.batch import batch_for_shader
 
-from ..engine.blender.focus_zones import frame_in_region
-from ..engine.scene.camera import Rectangle
-from ..engine.scene.camera_zones import zones_of
+from ..engine.blender.camera.focus_zones import frame_in_region
+from ..engine.scene.camera.description import Rectangle
+from ..engine.scene.camera.zones import zones_of
 from .camera import CameraPanel
 
 _ACTIVE_COLOUR = (0.3, 1.0, 0.35, 1.0)

@@ -5,7 +5,7 @@ from typing import Any
 
 import bpy
 
-from ..engine.blender.lens_view import LensView, lens_view, millimetres_per_unit
+from ..engine.blender.camera.lens_view import LensView, lens_view, millimetres_per_unit
 from ..engine.optics.errors import LensError
 from ..engine.optics.field import image_circle_mm
 from ..operators.lens_editing import fitting_sensor_scale

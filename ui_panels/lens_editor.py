@@ -8,12 +8,12 @@ import bpy.utils.previews
 import numpy as np
 from numpy.typing import NDArray
 
-from ..engine.blender.lens_view import lens_view
+from ..engine.blender.camera.lens_view import lens_view
 from ..engine.optics.apertures import crossings
-from ..engine.optics.diagram import Beams, draw_lens
 from ..engine.optics.errors import LensError
 from .base import draw_notice
 from .camera import LensPanel
+from .drawing.diagram import Beams, draw_lens
 
 _UI_UNIT_PIXELS = 20
 _LARGEST_DIAGRAM_UNITS = 20

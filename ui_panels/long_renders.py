@@ -4,8 +4,8 @@ from typing import Any
 
 import bpy
 
-from ..engine.blender.long_render import OFFLINE, allows_plain_tcp
-from ..engine.render import cluster_security
+from ..engine.blender.farm.long_render import OFFLINE, allows_plain_tcp
+from ..engine.render.farm.cluster import security
 from .base import draw_notice
 from .render import RenderPanel
 
@@ -28,7 +28,7 @@ class SEIDEL_PT_long_renders(RenderPanel):
         if settings.scheduler and not bpy.app.online_access:
             draw_notice(layout, context, OFFLINE, "ERROR")
         address = settings.scheduler.strip()
-        if address and not (cluster_security.is_protected(address) or allows_plain_tcp()):
+        if address and not (security.is_protected(address) or allows_plain_tcp()):
             draw_notice(layout, context, UNPROTECTED, "ERROR")
         if settings.use_adaptive_sampling and (settings.scheduler or settings.sample_offset):
             note = "Adaptive sampling is off on a cluster, and with a sample offset"

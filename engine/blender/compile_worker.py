@@ -15,7 +15,7 @@ def main() -> None:
     errors = importlib.import_module("seidel.engine.errors")
     # Blender compiles what is left, so it meets the same error and can show it to the user.
     with contextlib.suppress(errors.SeidelError):
-        importlib.import_module("seidel.engine.render.programs").compile_all()
+        importlib.import_module("seidel.engine.device.entry_points").compile_all()
 
 
 if __name__ == "__main__":

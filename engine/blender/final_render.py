@@ -16,9 +16,10 @@ from ..render.job import RenderJob
 from ..render.settings import Pass, RenderSettings
 from ..scene.build import BuiltScene, SceneBuilder
 from ..scene.description import SceneDescription
-from . import denoise, long_render, passes, precompile, unsupported
-from .export import SceneExporter
-from .export_settings import film_gain, final_settings
+from . import denoise, passes, precompile, unsupported
+from .export.exporter import SceneExporter
+from .export.render_settings import film_gain, final_settings
+from .farm import long_render
 
 PREVIEW_SAMPLES = 32
 PREVIEW_DEPTH = 12

@@ -37,10 +37,10 @@ def status() -> str:
 
 def wait(report: Callable[[str], None], is_cancelled: Callable[[], bool]) -> bool:
     """Return True once the kernels are ready, or False if cancelled first."""
-    from ..render import programs
+    from ..device import entry_points
 
     global _is_ready
-    _is_ready = _is_ready or programs.is_compiled()
+    _is_ready = _is_ready or entry_points.is_compiled()
     if _is_ready:
         return True
     report(COMPILING)
@@ -53,7 +53,7 @@ def wait(report: Callable[[str], None], is_cancelled: Callable[[], bool]) -> boo
             return False
         report(status() or COMPILING)
         time.sleep(0.1)
-    programs.compile_all()  # Whatever a worker did not do or could not store, is done here.
+    entry_points.compile_all()  # Whatever a worker did not do or could not store, is done here.
     return True
 
 

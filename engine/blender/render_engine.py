@@ -7,7 +7,8 @@ from typing import TYPE_CHECKING, Any
 import bpy
 
 from ..errors import SeidelError
-from . import finished_layers, probe, shutdown
+from . import probe, shutdown
+from .farm import finished_layers
 
 if TYPE_CHECKING:
     from .final_render import Session
@@ -55,16 +56,16 @@ class SeidelRenderEngine(bpy.types.RenderEngine):
             self._fail(f"Internal error in Seidel, with details in the console: {error!r}")
 
     def view_update(self, context: Any, depsgraph: Any) -> None:
-        from . import viewport
+        from .viewport import display
 
         if not shutdown.is_disabled():
-            viewport.of(self).update(context, depsgraph)
+            display.of(self).update(context, depsgraph)
 
     def view_draw(self, context: Any, depsgraph: Any) -> None:
-        from . import viewport
+        from .viewport import display
 
         if not shutdown.is_disabled():
-            viewport.of(self).draw(self, context, depsgraph)
+            display.of(self).draw(self, context, depsgraph)
 
     def update_render_passes(self, scene: Any = None, renderlayer: Any = None) -> None:
         from . import passes
@@ -125,7 +126,7 @@ def register() -> None:
 
 def unregister() -> None:
     _end_session()
-    if viewport := sys.modules.get(f"{__package__}.viewport"):
-        viewport.close_all()
+    if display := sys.modules.get(f"{__package__}.viewport.display"):
+        display.close_all()
     if shutdown.is_frame_open() or _remove_engine() is not None:
         bpy.app.timers.register(_remove_engine, persistent=True)

@@ -1,13 +1,13 @@
 """Everything that kernels know of a scene, and the scratch space for shading one point of it."""
 
-from .backend import Array, Struct, Vec3, inline
+from ..compiler import Array, Struct, Vec3, inline
 from .bvh.layout import Line
 from .cameras import Camera
-from .geometry import Geometry, ShadingPoint
+from .closure import Shader
+from .geometry.tables import Geometry, ShadingPoint
 from .lights.tables import Lights
 from .nodes import Shading, ShadingScratch, evaluate_material
-from .shader import Shader
-from .spectrum import Spectrum
+from .sampling.wavelengths import Spectrum
 
 
 class Scene(Struct):

@@ -2,7 +2,18 @@
 
 import math
 
-from .backend import Float4, Struct, Vec3, copysign, floor, inline, maximum, minimum, shuffle, sqrt
+from ..compiler import (
+    Float4,
+    Struct,
+    Vec3,
+    copysign,
+    floor,
+    inline,
+    maximum,
+    minimum,
+    shuffle,
+    sqrt,
+)
 
 PI = math.pi
 TAU = math.tau

@@ -7,7 +7,9 @@ what quiet pixels have found, in a window of any size around it.
 
 import numpy as np
 
-from ..kernels.convergence import (
+from ..device.thread_pool import Workers
+from ..kernels.film.buffer import Layer
+from ..kernels.film.convergence import (
     TILE_PX,
     Review,
     Verdict,
@@ -15,8 +17,6 @@ from ..kernels.convergence import (
     judge_pixels,
     sum_rare_light,
 )
-from ..kernels.film import Layer
-from ..scene.workers import Workers
 from .film import Film
 
 _LEAST_SAMPLES = 16

@@ -2,11 +2,11 @@
 
 import numpy as np
 
+from ..device.cpu.device import Crew
+from ..kernels.integrator.params import Tracer
+from ..kernels.integrator.stages.follow_chief import ChiefHit, trace_chief_rays
+from ..kernels.integrator.workspace import Wavefront
 from ..kernels.scene import Scene
-from ..kernels.transport.chief_rays import ChiefHit, trace_chief_rays
-from ..kernels.transport.tracer import Tracer
-from ..kernels.transport.wavefront import Wavefront
-from .crew import Crew
 from .settings import Pass
 
 CHIEF_PASSES = {kind for kind in Pass if kind.name.lower() in ChiefHit.layout().fields}

@@ -7,12 +7,12 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from ..kernels.backend import aligned_zeros
+from ..compiler import aligned_zeros
+from ..device.cpu.device import Crew
+from ..kernels.integrator.colour_balance import balance_colours
+from ..kernels.integrator.params import Tracer
 from ..kernels.scene import Scene
-from ..kernels.transport.colour_balance import balance_colours
-from ..kernels.transport.tracer import Tracer
-from .crew import Crew
-from .guidance import UNGUIDED_SAMPLES
+from .prepass.prepass import UNGUIDED_SAMPLES
 
 # Dividing by a block's own sum biases fringes by about one part in its length. Blocks end at the
 # powers of two where adaptive sampling may stop, and stay short enough for a short range to afford.

@@ -2,11 +2,11 @@
 
 import numpy as np
 
-from ..kernels import film as packed
-from ..kernels.develop import develop
-from ..kernels.film import CHANNELS, Layer, Total
+from ..device.thread_pool import Workers
+from ..kernels.film import buffer as packed
+from ..kernels.film.buffer import CHANNELS, Layer, Total
+from ..kernels.film.resolve import develop
 from ..kernels.scene import Scene
-from ..scene.workers import Workers
 from .settings import Region
 
 _TILE_BITS = 2  # Pixels are listed in small squares, whose camera rays meet the same geometry.

@@ -8,22 +8,22 @@ from typing import Self
 
 import numpy as np
 
+from ..device.cpu.device import CancelledError, Crew
 from ..errors import SeidelError
-from ..kernels.film import Layer
+from ..kernels.film.buffer import Layer
+from ..kernels.integrator.estimators.bokeh import splat_bokeh
+from ..kernels.integrator.params import Tracer
+from ..kernels.integrator.stages.shade_surface import render_pixels
 from ..kernels.scene import Scene
-from ..kernels.transport.bokeh import splat_bokeh
-from ..kernels.transport.camera_paths import render_pixels
-from ..kernels.transport.tracer import Tracer
 from ..scene.build import BuiltScene
-from ..scene.camera_tables import build_camera
+from ..scene.camera.tables import build_camera
 from .adaptive import StoppingRule
-from .bokeh import plan_bokeh
-from .camera_media import plan_camera_media
 from .chief_passes import CHIEF_PASSES, trace_chief_passes
 from .colour_balance import ColourBalance
-from .crew import CancelledError, Crew
 from .film import Film, catcher_layers
-from .guidance import Guidance
+from .prepass.bokeh import plan_bokeh
+from .prepass.camera_media import plan_camera_media
+from .prepass.prepass import Guidance
 from .settings import MAX_DEPTH, Pass, RenderSettings
 
 _STEP_SECONDS = 0.1

@@ -8,11 +8,11 @@ import math
 
 import numpy as np
 
-from ..kernels.film import Layer
+from ..device.cpu.device import Crew
+from ..kernels.film.buffer import Layer
+from ..kernels.integrator.params import Tracer
+from ..kernels.integrator.stages.shade_surface import render_pixels
 from ..kernels.scene import Scene
-from ..kernels.transport.camera_paths import render_pixels
-from ..kernels.transport.tracer import Tracer
-from .crew import Crew
 from .film import Film, catcher_layers
 from .settings import Region
 

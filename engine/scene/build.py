@@ -6,19 +6,19 @@ from typing import Any, TypeVar
 
 import numpy as np
 
+from ..device.thread_pool import Workers
 from ..errors import SeidelError
 from ..kernels.lights.tables import Lights
 from ..kernels.scene import Scene
-from .bvh import HierarchyBuilder
-from .camera import CameraDescription
+from .camera.description import CameraDescription
 from .description import AttributeKey, AttributeKind, SceneDescription
-from .geometry import GeometryTables, pack_geometry
-from .lights import pack_lights, with_world_sampled
-from .material_tables import build_shading
-from .spectrum import build_spectrum
-from .targets import Bounds, bounds_of, mark_touching_media
-from .workers import Workers
-from .world import WorldSurvey, survey
+from .geometry.bounds import Bounds, bounds_of, mark_touching_media
+from .geometry.bvh import HierarchyBuilder
+from .geometry.tables import GeometryTables, pack_geometry
+from .lights.tables import pack_lights, with_world_sampled
+from .lights.world import WorldSurvey, survey
+from .materials.tables import build_shading
+from .observer import build_spectrum
 
 Made = TypeVar("Made")
 _RENDER_UV = AttributeKey(AttributeKind.UV)

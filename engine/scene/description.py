@@ -12,8 +12,8 @@ from typing import TYPE_CHECKING, NamedTuple
 import numpy as np
 
 if TYPE_CHECKING:
-    from .camera import CameraDescription
-    from .material import MaterialDescription
+    from .camera.description import CameraDescription
+    from .materials.description import MaterialDescription
 
 from ..kernels.kinds import AttributeDomain, RayKind
 

@@ -6,8 +6,8 @@ import bpy
 import numpy as np
 
 import seidel
-from seidel.engine.blender import viewport
-from seidel.engine.blender.export_mesh import MeshSource
+from seidel.engine.blender.export.meshes.evaluated import MeshSource
+from seidel.engine.blender.viewport import display
 from studio import build, enable_addon, render, resources, window
 
 
@@ -22,8 +22,8 @@ def shade(kind):
 def settled():
     """Wait for the viewport to finish and draw."""
     yield from window.pause(0.1)
-    yield from window.until(lambda: viewport._viewports)
-    (view,) = viewport._viewports
+    yield from window.until(lambda: display._viewports)
+    (view,) = display._viewports
     yield from window.until(lambda: view.worker.is_idle and not view.has_news())
     assert view.worker.status == "Rendering done", view.worker.status
     return view.worker.image
@@ -122,13 +122,11 @@ def fifty_resizes_and_restarts_leak_nothing():
             yield from window.until(lambda: not viewport_threads())
             memory_mb, threads = resources()
         shade("RENDERED")
-        yield from window.until(
-            lambda: any(v.worker.image is not None for v in viewport._viewports)
-        )
+        yield from window.until(lambda: any(v.worker.image is not None for v in display._viewports))
         scene.render.preview_pixel_size = "24"[cycle % 2]
         yield from window.pause(0.02)
         shade("WIREFRAME")
-        yield from window.until(lambda: not viewport._viewports)
+        yield from window.until(lambda: not display._viewports)
     yield from window.until(lambda: not viewport_threads())
     print("Memory and threads:", (memory_mb, threads), "then", resources())
     assert resources()[0] < memory_mb + 30

@@ -10,7 +10,7 @@ sys.modules.update(numba=None, llvmlite=None)  # Importing them fails as if they
 
 
 def steps():
-    from seidel.engine.blender import viewport
+    from seidel.engine.blender.viewport import display
     from seidel.ui_panels import render
 
     notices, draw_notice = [], render.draw_notice
@@ -29,8 +29,8 @@ def steps():
     yield from window.until(lambda: any("pip install" in notice for notice in notices))
 
     window.area("VIEW_3D").spaces.active.shading.type = "RENDERED"
-    yield from window.until(lambda: viewport._viewports)
-    (view,) = viewport._viewports
+    yield from window.until(lambda: display._viewports)
+    (view,) = display._viewports
     yield from window.until(lambda: "pip install" in (view._export_error or view.worker.status))
     yield from window.pause(0.3)
     print("All checked")

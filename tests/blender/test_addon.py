@@ -11,8 +11,8 @@ bpy = pytest.importorskip("bpy")
 from devtools.package import CONTENTS, MANIFEST
 from seidel.engine import compiler_packages
 from seidel.engine.blender import precompile
-from seidel.engine.kernels.backend import cache
-from seidel.engine.render import programs
+from seidel.engine.compiler import cache
+from seidel.engine.device import entry_points
 from studio import ROOT, build
 
 FIXTURE = ROOT / "tests" / "files" / "format_1.blend"
@@ -149,8 +149,8 @@ def test_without_its_compiler_each_command_says_what_to_install(
 def test_blender_compiles_by_itself_if_it_may_not_start_a_worker(tmp_path, monkeypatch):
     compiled = []
     monkeypatch.setattr(sys, "executable", str(tmp_path / "forbidden"))
-    monkeypatch.setattr(programs, "is_compiled", lambda: False)
-    monkeypatch.setattr(programs, "compile_all", lambda: compiled.append(True))
+    monkeypatch.setattr(entry_points, "is_compiled", lambda: False)
+    monkeypatch.setattr(entry_points, "compile_all", lambda: compiled.append(True))
     monkeypatch.setattr(precompile, "_is_ready", False)
     try:
         precompile._start()

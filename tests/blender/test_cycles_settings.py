@@ -12,9 +12,9 @@ bpy = pytest.importorskip("bpy")
 import addon_utils
 
 from seidel.engine.blender import unsupported
-from seidel.engine.blender.cycles_settings.audit import unsorted
-from seidel.engine.blender.cycles_settings.table import OF_BLENDER, OF_THE_ADD_ON
-from seidel.engine.blender.export import SceneExporter
+from seidel.engine.blender.export.cycles_settings.audit import unsorted
+from seidel.engine.blender.export.cycles_settings.table import OF_BLENDER, OF_THE_ADD_ON
+from seidel.engine.blender.export.exporter import SceneExporter
 from studio import ROOT, SHARED, build, render
 
 TABLE = {**OF_THE_ADD_ON, **OF_BLENDER}

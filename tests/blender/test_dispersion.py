@@ -8,8 +8,8 @@ import pytest
 
 bpy = pytest.importorskip("bpy")
 from seidel.engine.kernels.bsdf.dispersion import measured_ior
-from seidel.engine.kernels.spectrum import sample_wavelength, wavelength_response
-from seidel.engine.scene.spectrum import build_spectrum
+from seidel.engine.kernels.sampling.wavelengths import sample_wavelength, wavelength_response
+from seidel.engine.scene.observer import build_spectrum
 from studio import build, render
 from studio.noise import Runs, assert_agree
 
@@ -150,7 +150,7 @@ def test_blue_light_focuses_nearer_than_red():
 
 @pytest.mark.skipif(bpy.app.version < (5, 3), reason="Principled has had dispersion since 5.3")
 def test_principled_dispersion_is_its_abbe_number_over_its_scale(scene):
-    from seidel.engine.blender.materials import MaterialExporter
+    from seidel.engine.blender.nodes import MaterialExporter
 
     sockets = {"Transmission_Dispersion_Scale": 0.5, "Transmission_Dispersion_Abbe_Number": 30}
     exporter = MaterialExporter()

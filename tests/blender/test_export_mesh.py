@@ -4,10 +4,10 @@ import numpy as np
 import pytest
 
 bpy = pytest.importorskip("bpy")
-from seidel.engine.blender import stand_ins
 from seidel.engine.blender.arrays import read
-from seidel.engine.blender.export import SceneExporter
-from seidel.engine.blender.export_mesh import NORMAL_SCALE, MeshSource
+from seidel.engine.blender.export.exporter import SceneExporter
+from seidel.engine.blender.export.meshes import stand_ins
+from seidel.engine.blender.export.meshes.evaluated import NORMAL_SCALE, MeshSource
 from seidel.engine.kernels.kinds import AttributeDomain
 from seidel.engine.scene.description import AttributeKey, AttributeKind
 from studio import build

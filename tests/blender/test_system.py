@@ -9,7 +9,8 @@ import psutil
 import pytest
 
 bpy = pytest.importorskip("bpy")
-from seidel.engine.blender import denoise, memory
+from seidel.engine.blender import denoise
+from seidel.engine.blender.export import memory
 
 GIGABYTE = 10**9
 

@@ -2,16 +2,16 @@
 
 import numpy as np
 
-from seidel.engine.kernels.backend import Array, Float4, Vec3, entry
+from seidel.engine.compiler import Array, Float4, Vec3, entry
 from seidel.engine.kernels.cameras import Camera, CameraRay, chief_ray, connect, generate_rays
 from seidel.engine.kernels.kinds import PixelFilter, Projection
-from seidel.engine.kernels.spectrum import INTERVALS, LONGEST_NM, SHORTEST_NM, Spectrum
+from seidel.engine.kernels.sampling.wavelengths import INTERVALS, LONGEST_NM, SHORTEST_NM, Spectrum
 from seidel.engine.optics.paraxial import first_order
 from seidel.engine.optics.presets import load_preset
 from seidel.engine.render.settings import RenderSettings
-from seidel.engine.scene.camera import CameraDescription, RealLens
-from seidel.engine.scene.camera_tables import build_camera
-from seidel.engine.scene.spectrum import build_spectrum
+from seidel.engine.scene.camera.description import CameraDescription, RealLens
+from seidel.engine.scene.camera.tables import build_camera
+from seidel.engine.scene.observer import build_spectrum
 
 SPECTRUM = build_spectrum(np.eye(3))
 CLASSIC = ("DOUBLE_GAUSS_50", "TELEPHOTO_250", "WIDE_22", "FISHEYE_10")

@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from seidel.engine.errors import SeidelError
 from seidel.engine.kernels.cameras import axial_depth, generate_rays, pixel_footprint, to_window
 from seidel.engine.kernels.kinds import PixelFilter, Projection
-from seidel.engine.scene.camera import CameraDescription, Panorama, Rectangle
+from seidel.engine.scene.camera.description import CameraDescription, Panorama, Rectangle
 
 PANORAMA = Panorama(polynomial=(0.0, -0.06, 0.0, -1e-4, 0.0))
 TURNED = np.array([[0, 0, 2, 1], [3, 0, 0, -2], [0, 0.5, 0, 3], [0, 0, 0, 1.0]])

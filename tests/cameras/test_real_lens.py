@@ -28,8 +28,8 @@ from seidel.engine.optics.glass import C_LINE_NM, F_LINE_NM, Glass
 from seidel.engine.optics.paraxial import first_order
 from seidel.engine.optics.prescription import Prescription, Surface
 from seidel.engine.optics.presets import PRESETS, load_preset
-from seidel.engine.scene.camera import CameraDescription, RealLens, Rectangle
-from seidel.engine.scene.camera_surfaces import (
+from seidel.engine.scene.camera.description import CameraDescription, RealLens, Rectangle
+from seidel.engine.scene.camera.surfaces import (
     Iris,
     chroma_of,
     surface_table,

@@ -9,9 +9,9 @@ from seidel.engine.kernels.kinds import Integrator, PixelFilter, ShaderKind
 from seidel.engine.render.job import RenderJob
 from seidel.engine.render.settings import Pass, RenderSettings
 from seidel.engine.scene.build import SceneBuilder
-from seidel.engine.scene.camera import CameraDescription
+from seidel.engine.scene.camera.description import CameraDescription
 from seidel.engine.scene.description import Instances, Lamp, Mesh, SceneDescription, SceneObject
-from seidel.engine.scene.material import MaterialDescription
+from seidel.engine.scene.materials.description import MaterialDescription
 from studio.noise import RUNS_OF_A_NUMBER, Runs
 
 # What a new scene in Blender has, where `Stage` would choose otherwise.

@@ -4,9 +4,9 @@ import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
 
-from seidel.engine.kernels.transport.aim import Aim, patch_left_by
-from seidel.engine.scene.patches import Patches
-from seidel.engine.scene.targets import Bounds
+from seidel.engine.kernels.integrator.photons.emission_guide import Aim, patch_left_by
+from seidel.engine.render.photons.patches import Patches
+from seidel.engine.scene.geometry.bounds import Bounds
 
 
 @given(seed=st.integers(0, 999), is_flat=st.booleans())

@@ -16,7 +16,7 @@ from plain_scenes import (
 )
 
 from seidel.engine.kernels.kinds import PixelFilter, RayKind
-from seidel.engine.render.photons import PhotonPlan
+from seidel.engine.render.photons.maps import PhotonPlan
 from seidel.engine.render.settings import Pass
 from seidel.engine.scene.description import LampKind
 from studio.noise import Runs, assert_agree, assert_same_picture

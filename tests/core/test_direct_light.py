@@ -18,15 +18,15 @@ from plain_scenes import (
     square,
 )
 
-from seidel.engine.kernels.backend import Array, Int32, Vec3, entry
+from seidel.engine.compiler import Array, Int32, Vec3, entry
 from seidel.engine.kernels.kinds import ShaderKind
 from seidel.engine.kernels.lights.tree import choice_probability, choose_light
 from seidel.engine.kernels.lights.world_map import sample_world_map, world_map_pdf
 from seidel.engine.kernels.scene import Scene
 from seidel.engine.render.settings import RenderSettings
-from seidel.engine.scene import lights
 from seidel.engine.scene.build import SceneBuilder
 from seidel.engine.scene.description import LampKind
+from seidel.engine.scene.lights import tables
 from studio.noise import Runs, assert_agree
 
 
@@ -95,7 +95,7 @@ def test_a_linear_spot_edge_is_linear_in_the_cosine(degrees, blend):
 
 @pytest.mark.parametrize("most_lights", [1 << 19, 100])
 def test_an_emissive_mesh_lights_like_the_sphere_it_is(most_lights, monkeypatch):
-    monkeypatch.setattr(lights, "_MAX_TRIANGLE_LIGHTS", most_lights)
+    monkeypatch.setattr(tables, "_MAX_TRIANGLE_LIGHTS", most_lights)
     stage = spot_on_a_card().add(ball(48), emission(1.0), (0, 0, 2))
     # The ball's flat faces lie inside the sphere.
     assert_agree(irradiances(stage, threads=1), math.pi / 4, bias=0.003)
@@ -178,7 +178,7 @@ def test_world_samples_follow_their_density():
         built.world, radiance=rng.uniform(0.2, 3, built.world.radiance.shape)
     )
     scene = built.tables.replace(
-        lights=lights.with_world_sampled(built.lights, world, world.radiance)
+        lights=tables.with_world_sampled(built.lights, world, world.radiance)
     )
     count = 200_000
     directions, pdfs = np.empty((count, 3), np.float32), np.empty((count, 2), np.float32)
@@ -215,7 +215,7 @@ def test_a_shadow_is_dimmed_once_by_every_veil_whatever_the_order(absorption, ba
 
 
 def test_the_defaults_of_plain_scenes_are_those_of_a_new_blender_scene(scene):
-    from seidel.engine.blender.export_settings import final_settings
+    from seidel.engine.blender.export.render_settings import final_settings
 
     settings = final_settings(scene, scene.view_layers[0], 8, 8)
     assert settings.adaptive_threshold == pytest.approx(DEFAULTS["adaptive_threshold"])

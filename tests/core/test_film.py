@@ -3,9 +3,9 @@
 import numpy as np
 import pytest
 
-from seidel.engine.kernels import film as packed
-from seidel.engine.kernels.backend import Vec3, entry
-from seidel.engine.kernels.film import Layer, add_light
+from seidel.engine.compiler import Vec3, entry
+from seidel.engine.kernels.film import buffer as packed
+from seidel.engine.kernels.film.buffer import Layer, add_light
 from seidel.engine.render.film import Film
 from seidel.engine.render.settings import Region
 

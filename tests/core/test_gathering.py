@@ -8,7 +8,7 @@ from plain_scenes import Stage, ball, cube, diffuse, glass, material, mesh, plac
 
 from seidel.engine.kernels.kinds import RayKind, ShaderKind
 from seidel.engine.scene.description import LampKind
-from seidel.engine.scene.material import MaterialDescription
+from seidel.engine.scene.materials.description import MaterialDescription
 
 UNSEEN = RayKind.ALL & ~RayKind.CAMERA
 

@@ -16,7 +16,8 @@ from plain_scenes import (
 )
 
 from seidel.engine.errors import SeidelError
-from seidel.engine.render import guidance, job
+from seidel.engine.render import job
+from seidel.engine.render.prepass import prepass
 from seidel.engine.render.settings import Region, RenderSettings
 from seidel.engine.scene.build import SceneBuilder
 from seidel.engine.scene.description import LampKind
@@ -82,7 +83,7 @@ def noise(stage, **settings):
 def test_a_window_is_found_and_changes_only_the_noise(monkeypatch):
     stage = room_with_a_window()
     guided, guided_noise = stage.runs(64, 2, size=96), noise(stage, sample_offset=16)
-    monkeypatch.setattr(guidance, "UNGUIDED_SAMPLES", 1 << 30)
+    monkeypatch.setattr(prepass, "UNGUIDED_SAMPLES", 1 << 30)
     pictures = guided, stage.runs(256, 2, size=96)
     blocks = (runs.map(lambda picture: block_means(picture, side=24)) for runs in pictures)
     assert_agree(*blocks, ceiling=0.015)
@@ -90,7 +91,7 @@ def test_a_window_is_found_and_changes_only_the_noise(monkeypatch):
 
 
 def test_joining_bulbs_to_the_aperture_changes_only_the_noise(monkeypatch):
-    monkeypatch.setattr(guidance, "UNGUIDED_SAMPLES", 1 << 30)
+    monkeypatch.setattr(prepass, "UNGUIDED_SAMPLES", 1 << 30)
     stage = blurred_bulbs()
     joined, joined_noise = stage.runs(64, size=96), noise(stage)
     monkeypatch.setattr(job, "plan_bokeh", lambda *_: job.Tracer().bokeh)
@@ -109,7 +110,7 @@ def gem_on_a_plain():
 def test_splitting_noisy_pixels_changes_only_the_noise(monkeypatch):
     stage = gem_on_a_plain()
     split, split_noise = stage.runs(64, 2, size=96), noise(stage, sample_offset=16)
-    monkeypatch.setattr(guidance, "UNGUIDED_SAMPLES", 1 << 30)
+    monkeypatch.setattr(prepass, "UNGUIDED_SAMPLES", 1 << 30)
     assert_same_picture(split, stage.runs(256, 2, size=96), ceiling=0.005)
     assert split_noise < noise(stage, sample_offset=16) / 2
 

@@ -3,8 +3,8 @@
 import numpy as np
 import pytest
 
-from seidel.engine.kernels.backend import Array, Float4, entry
-from seidel.engine.kernels.sampler import mix_seed, sobol
+from seidel.engine.compiler import Array, Float4, entry
+from seidel.engine.kernels.sampling.sobol import mix_seed, sobol
 
 
 @entry

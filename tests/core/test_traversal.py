@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from plain_scenes import Stage, ball, diffuse, mesh
 
-from seidel.engine.kernels.backend import Array, Int4, aligned_zeros, entry, pick_bytes, view
+from seidel.engine.compiler import Array, Int4, aligned_zeros, entry, pick_bytes, view
 from seidel.engine.kernels.bvh.ray import Ray
 from seidel.engine.kernels.bvh.sorting import descending_order
 from seidel.engine.kernels.bvh.traverse import MAX_RAYS, find_any, find_nearest

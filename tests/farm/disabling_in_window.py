@@ -8,7 +8,8 @@ import bpy
 
 import seidel
 from seidel.engine.blender import render_engine
-from seidel.engine.render import checkpoint, job
+from seidel.engine.render import job
+from seidel.engine.render.farm import checkpoint
 from studio import build, enable_addon, window
 
 FOLDER = Path(sys.argv[1])

@@ -12,7 +12,7 @@ bpy = pytest.importorskip("bpy")
 from farm_rig import caustic_scene, checkout_command
 
 from seidel.engine.errors import SeidelError
-from seidel.engine.render import checkpoint
+from seidel.engine.render.farm import checkpoint
 from studio import ROOT, render
 
 FIXTURE = ROOT / "tests" / "files" / "checkpoint_1.npz"

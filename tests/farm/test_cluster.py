@@ -12,8 +12,8 @@ pytest.importorskip("distributed")
 import numpy as np
 from farm_rig import assert_same_picture, caustic_scene
 
-from seidel.engine.render import cluster as cluster_job
-from seidel.engine.render import cluster_connection
+from seidel.engine.render.farm.cluster import connection
+from seidel.engine.render.farm.cluster import job as cluster_job
 from studio import build, render
 from studio.cluster import Cluster
 
@@ -28,7 +28,7 @@ def farm():
 
 @pytest.fixture
 def client(farm):
-    with cluster_connection.connect(farm.address) as connected:
+    with connection.connect(farm.address) as connected:
         yield connected
 
 
@@ -189,10 +189,10 @@ def test_a_lost_scheduler_is_an_error_and_the_checkpoint_finishes_here(
 
 def test_a_worker_with_an_earlier_numpy_is_named(farm, two_workers, monkeypatch):
     major = int(np.__version__.partition(".")[0])
-    monkeypatch.setattr(cluster_connection, "np", SimpleNamespace(__version__=f"{major + 1}.0"))
+    monkeypatch.setattr(connection, "np", SimpleNamespace(__version__=f"{major + 1}.0"))
     assert_fails_soon(farm.address, f'worker at .* has numpy {major}.*"numpy>={major + 1}"')
-    monkeypatch.setattr(cluster_connection, "np", SimpleNamespace(__version__=f"{major - 1}.0"))
-    cluster_connection.connect(farm.address).close()
+    monkeypatch.setattr(connection, "np", SimpleNamespace(__version__=f"{major - 1}.0"))
+    connection.connect(farm.address).close()
 
 
 def test_a_worker_with_another_numba_is_named(farm, client, two_workers, tmp_path):

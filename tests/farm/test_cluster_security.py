@@ -14,7 +14,7 @@ import dask.config
 from farm_rig import assert_same_picture, caustic_scene
 
 from seidel.engine.errors import SeidelError
-from seidel.engine.render import cluster_connection, cluster_security
+from seidel.engine.render.farm.cluster import connection, security
 from seidel.properties.preferences import preferences
 from studio import build, render
 from studio.cluster import Cluster
@@ -34,7 +34,7 @@ PROTECTED = (
 
 @pytest.fixture(autouse=True)
 def online(scene, monkeypatch):
-    monkeypatch.delenv(cluster_security.PLAIN_TCP_VARIABLE, raising=False)
+    monkeypatch.delenv(security.PLAIN_TCP_VARIABLE, raising=False)
     system = bpy.context.preferences.system
     system.use_online_access = True
     yield
@@ -73,7 +73,7 @@ def test_plain_tcp_beyond_this_machine_is_refused(dialled, address):
 
 @pytest.mark.parametrize("address", PROTECTED)
 def test_tls_and_the_loopback_need_no_permission(address):
-    assert cluster_security.is_protected(address)
+    assert security.is_protected(address)
 
 
 @pytest.mark.parametrize("way", ["preference", "variable"])
@@ -82,7 +82,7 @@ def test_the_user_can_allow_plain_tcp(dialled, monkeypatch, way):
     if way == "preference":
         preferences().allow_plain_tcp = True
     else:
-        monkeypatch.setenv(cluster_security.PLAIN_TCP_VARIABLE, "1")
+        monkeypatch.setenv(security.PLAIN_TCP_VARIABLE, "1")
     with pytest.raises(RuntimeError, match="recorded"):
         f12(ELSEWHERE)
     assert dialled == [ELSEWHERE]
@@ -107,12 +107,12 @@ def test_a_cluster_on_the_network_is_refused_through_the_loopback_too(dialled, m
     client = mock.Mock()
     client.scheduler_info.return_value = {"address": ELSEWHERE if member == "scheduler" else local}
     client.sync.return_value = {"scheduler": versions, "workers": {ELSEWHERE: versions}}
-    monkeypatch.setattr(cluster_connection, "_shake_hands", lambda _: asyncio.sleep(0))
+    monkeypatch.setattr(connection, "_shake_hands", lambda _: asyncio.sleep(0))
     monkeypatch.setattr(distributed, "Client", lambda *_, **__: client)
     with pytest.raises(SeidelError, match=f'{member} at "{ELSEWHERE}" uses plain TCP'):
-        cluster_connection.connect(local)
+        connection.connect(local)
     client.close.assert_called_once()
-    assert cluster_connection.connect(local, allows_plain_tcp=True) is client
+    assert connection.connect(local, allows_plain_tcp=True) is client
 
 
 def test_tls_without_a_certificate_says_how_to_make_one(dialled):
@@ -120,7 +120,7 @@ def test_tls_without_a_certificate_says_how_to_make_one(dialled):
         dask.config.set({"distributed.comm.tls.ca-file": None}),
         pytest.raises(SeidelError, match=r"no certificate.*seidel_cluster"),
     ):
-        cluster_connection.connect("tls://127.0.0.1:8786")
+        connection.connect("tls://127.0.0.1:8786")
 
 
 @pytest.fixture
@@ -129,7 +129,7 @@ def set_up(tmp_path):
     pytest.importorskip("cryptography")
 
     def run(name):
-        assert cluster_security.main(["--folder", str(tmp_path / name)]) == 0
+        assert security.main(["--folder", str(tmp_path / name)]) == 0
         return tmp_path / name
 
     return run
@@ -150,7 +150,7 @@ def test_the_key_is_private_and_never_replaced(set_up, capsys):
     (path,) = set_up("ours").iterdir()
     assert os.name == "nt" or path.stat().st_mode & 0o077 == 0
     before = path.read_bytes()
-    assert cluster_security.main(["--folder", str(path.parent)]) == 1
+    assert security.main(["--folder", str(path.parent)]) == 1
     assert path.read_bytes() == before
     output = capsys.readouterr()
     assert "key already" in output.err and "PRIVATE" not in output.out

@@ -8,25 +8,28 @@ from typing import NamedTuple
 import numpy as np
 import pytest
 
-from seidel.engine.kernels import kinds, node_kinds
+from seidel.engine.kernels import kinds
+from seidel.engine.kernels.closure import Shader
 from seidel.engine.kernels.kinds import AttributeDomain, RayKind, ShaderKind
-from seidel.engine.kernels.node_kinds import Op, PointValue
-from seidel.engine.kernels.shader import Shader
+from seidel.engine.kernels.nodes import instruction_set
+from seidel.engine.kernels.nodes.instruction_set import Op, PointValue
 from seidel.engine.optics.glass import Glass
 from seidel.engine.optics.prescription import Prescription, Surface
-from seidel.engine.render import stored_names
-from seidel.engine.render.digest import digest, scene_digest
+from seidel.engine.render.farm import stored_names
+from seidel.engine.render.farm.digest import digest, scene_digest
 from seidel.engine.render.settings import Pass, Region, RenderSettings
 from seidel.engine.scene import description as records
-from seidel.engine.scene import material
-from seidel.engine.scene.camera import CameraDescription, RealLens
-from seidel.engine.scene.material import Image, Lookup, MaterialDescription
-from seidel.engine.scene.material_expressions import apply, point, ramp
+from seidel.engine.scene.camera.description import CameraDescription, RealLens
+from seidel.engine.scene.materials import description
+from seidel.engine.scene.materials.description import Image, Lookup, MaterialDescription
+from seidel.engine.scene.materials.expressions import apply, point, ramp
 
 
 def scene_of_every_record():
     key = records.AttributeKey(records.AttributeKind.UV, "Map")
-    lookup = Lookup((Image(np.ones((2, 2, 4), np.float32), 1001),), node_kinds.Interpolation.CUBIC)
+    lookup = Lookup(
+        (Image(np.ones((2, 2, 4), np.float32), 1001),), instruction_set.Interpolation.CUBIC
+    )
     color = apply(Op.IMAGE, apply(Op.ATTRIBUTE, 0, data=key), data=lookup)
     roughness = ramp(point(PointValue.POSITION).x, [0, 0.5, 1])
     shaders = [(ShaderKind.GLOSSY, {"color": color, "roughness": roughness, "anisotropic": 0})]
@@ -102,6 +105,6 @@ def test_an_added_shader_input_counts_only_where_it_is_set(monkeypatch):
         return digest(MaterialDescription("", [(ShaderKind.DIFFUSE, inputs)]))
 
     before = of_diffuse()
-    monkeypatch.setitem(material.DEFAULTS, "fuzz_ior", 1.5)
+    monkeypatch.setitem(description.DEFAULTS, "fuzz_ior", 1.5)
     assert of_diffuse() == of_diffuse(fuzz_ior=1.5, fuzz=0) == before
     assert before not in (of_diffuse(fuzz_ior=0), of_diffuse(fuzz=1))

@@ -6,8 +6,10 @@ import numpy as np
 import pytest
 
 bpy = pytest.importorskip("bpy")
-from seidel.engine.blender import render_engine, saved_picture
-from seidel.engine.render import checkpoint, job
+from seidel.engine.blender import render_engine
+from seidel.engine.blender.farm import saved_picture
+from seidel.engine.render import job
+from seidel.engine.render.farm import checkpoint
 from studio import build, render
 
 

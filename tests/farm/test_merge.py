@@ -13,7 +13,7 @@ import OpenImageIO as oiio
 from farm_rig import assert_same_picture, caustic_scene
 
 from seidel.engine.errors import SeidelError
-from seidel.engine.render import merge
+from seidel.engine.render.farm import merge
 from studio import ROOT, render
 
 

@@ -8,7 +8,7 @@ import pytest
 bpy = pytest.importorskip("bpy")
 from node_rig import LIFT, differing, render_pinpoint, row_of, showing
 
-from seidel.engine.blender.mesh_attributes import FIELDS
+from seidel.engine.blender.export.meshes.attributes import FIELDS
 from studio import build
 
 pytestmark = pytest.mark.usefixtures("scene")

@@ -9,7 +9,7 @@ bpy = pytest.importorskip("bpy")
 from node_rig import LIFT, differing, render_pinpoint, row_of, showing
 
 from seidel.engine.blender import unsupported
-from seidel.engine.blender.materials import MaterialExporter, images
+from seidel.engine.blender.nodes import MaterialExporter, images
 from studio import build, render
 
 if hasattr(bpy.utils, "expose_bundled_modules"):

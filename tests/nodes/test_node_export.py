@@ -5,13 +5,13 @@ import pytest
 
 bpy = pytest.importorskip("bpy")
 
-from seidel.engine.blender import memory
-from seidel.engine.blender.materials import MaterialExporter
-from seidel.engine.blender.materials.table import NODES
+from seidel.engine.blender.export import memory
+from seidel.engine.blender.nodes import MaterialExporter
+from seidel.engine.blender.nodes.table import NODES
 from seidel.engine.errors import SeidelError
 from seidel.engine.kernels.kinds import ShaderKind
-from seidel.engine.kernels.node_kinds import Op
-from seidel.engine.scene.material_tables import build_shading
+from seidel.engine.kernels.nodes.instruction_set import Op
+from seidel.engine.scene.materials.tables import build_shading
 from studio import build
 
 pytestmark = pytest.mark.usefixtures("scene")

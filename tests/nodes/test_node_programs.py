@@ -8,12 +8,14 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from seidel.engine.compiler import Array, entry, local
 from seidel.engine.errors import SeidelError
-from seidel.engine.kernels.backend import Array, entry, local
 from seidel.engine.kernels.cameras import Camera
-from seidel.engine.kernels.geometry import Geometry, ShadingPoint
+from seidel.engine.kernels.closure import Shader
+from seidel.engine.kernels.geometry.tables import Geometry, ShadingPoint
 from seidel.engine.kernels.kinds import ShaderKind
-from seidel.engine.kernels.node_kinds import (
+from seidel.engine.kernels.nodes import Shading, ShadingScratch, evaluate_material
+from seidel.engine.kernels.nodes.instruction_set import (
     MAX_REGISTERS,
     MAX_SHADERS,
     Extension,
@@ -24,11 +26,9 @@ from seidel.engine.kernels.node_kinds import (
     Op,
     PointValue,
 )
-from seidel.engine.kernels.nodes import Shading, ShadingScratch, evaluate_material
-from seidel.engine.kernels.shader import Shader
-from seidel.engine.scene import material_expressions as ex
-from seidel.engine.scene.material import Image, Lookup, MaterialDescription
-from seidel.engine.scene.material_tables import build_shading
+from seidel.engine.scene.materials import expressions as ex
+from seidel.engine.scene.materials.description import Image, Lookup, MaterialDescription
+from seidel.engine.scene.materials.tables import build_shading
 
 POSITION = ex.point(PointValue.POSITION)
 IS_SHADOW_RAY = ex.point(PointValue.RAY_FLAGS).x

@@ -14,7 +14,7 @@ import node_cases
 from mathutils import Euler, Matrix
 from node_rig import render_pinpoint
 
-from seidel.engine.blender.materials.table import NODES
+from seidel.engine.blender.nodes.table import NODES
 from studio import build, render
 from studio.noise import Runs, assert_agree, assert_same_picture, mean_colour
 

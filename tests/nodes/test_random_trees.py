@@ -10,7 +10,7 @@ bpy = pytest.importorskip("bpy")
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from seidel.engine.blender.materials.table import NODES
+from seidel.engine.blender.nodes.table import NODES
 from studio import build, render
 
 EXTREMES = [0, 1, -1, 0.5, 1e-30, -1e-7, 1e6, -3e38, 3e38]

@@ -6,10 +6,10 @@ import pytest
 
 bpy = pytest.importorskip("bpy")
 
-from seidel.engine.blender.materials.table import NODES
-from seidel.engine.blender.materials.tree import MAX_SOCKETS
-from seidel.engine.kernels.node_kinds import MAX_REGISTERS, MAX_SHADERS
-from seidel.engine.scene.material_programs import MAX_INSTRUCTIONS
+from seidel.engine.blender.nodes.table import NODES
+from seidel.engine.blender.nodes.tree import MAX_SOCKETS
+from seidel.engine.kernels.nodes.instruction_set import MAX_REGISTERS, MAX_SHADERS
+from seidel.engine.scene.materials.programs import MAX_INSTRUCTIONS
 from studio import ROOT
 
 PAGE = (ROOT / "docs" / "supported.md").read_text(encoding="utf-8")

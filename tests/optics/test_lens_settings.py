@@ -7,7 +7,7 @@ import pytest
 
 bpy = pytest.importorskip("bpy")
 
-from seidel.engine.blender.lens_view import lens_view
+from seidel.engine.blender.camera.lens_view import lens_view
 from seidel.engine.optics.errors import LensError
 from seidel.engine.optics.presets import PRESETS, load_preset
 from seidel.ui_panels.lens_editor import cross_section

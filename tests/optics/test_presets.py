@@ -5,12 +5,12 @@ import numpy as np
 import pytest
 
 from seidel.engine.optics.apertures import crossings
-from seidel.engine.optics.diagram import Beams, draw_lens
 from seidel.engine.optics.field import fans, image_circle_mm
 from seidel.engine.optics.formats import native
 from seidel.engine.optics.meridional import sharpest_film_distance_mm
 from seidel.engine.optics.paraxial import first_order
 from seidel.engine.optics.presets import PRESET_FOLDER, PRESETS, load_preset
+from seidel.ui_panels.drawing.diagram import Beams, draw_lens
 
 SMALLER_THAN_FULL_FRAME = {"WIDE_22", "FISHEYE_10", "PHONE_5"}
 each_preset = pytest.mark.parametrize("preset", PRESETS)

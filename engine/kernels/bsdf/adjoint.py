@@ -5,7 +5,7 @@ chapter 5), and its layers and lost energy are weighed from the viewer's side. S
 a direction as a camera path would, and is then weighed by the BSDF as seen from that direction.
 """
 
-from ..backend import Vec3, inline, kernel, local, maximum, outline, with_lane
+from ...compiler import Vec3, inline, kernel, local, maximum, outline, with_lane
 from ..kinds import RayKind
 from ..vector_math import BELOW_ONE, PI, ZERO, around, average, dot, max_component
 from .build import build_lobes

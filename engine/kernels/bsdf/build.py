@@ -1,9 +1,9 @@
 """From the shaders at a point to lobes."""
 
-from ..backend import Array, Vec3, inline, kernel, local, maximum, outline
-from ..geometry import ShadingPoint
+from ...compiler import Array, Vec3, inline, kernel, local, maximum, outline
+from ..closure import Distribution, Shader
+from ..geometry.tables import ShadingPoint
 from ..kinds import ShaderKind
-from ..shader import Distribution, Shader
 from ..vector_math import ONE, ZERO, average, clamp, dot, normalize
 from .diffuse import add_diffuse
 from .lobes import Bsdf, clear_lobes

@@ -2,7 +2,7 @@
 
 import math
 
-from ..backend import Vec3, inline, outline, sqrt
+from ...compiler import Vec3, inline, outline, sqrt
 from ..kinds import RayKind
 from ..vector_math import PI, ZERO, cos_sin_turns, safe_sqrt, saturate3
 from .lobes import (

@@ -4,8 +4,8 @@ from typing import Any
 
 import numpy as np
 
-from ..backend import Float4, inline, load_lanes, sqrt
-from ..shader import Shader
+from ...compiler import Float4, inline, load_lanes, sqrt
+from ..closure import Shader
 from ..vector_math import clamp
 
 F_LINE_NM = 486.1327

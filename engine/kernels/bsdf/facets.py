@@ -2,8 +2,8 @@
 
 import math
 
-from ..backend import Vec3, exp, inline, log, outline, sqrt
-from ..shader import Distribution
+from ...compiler import Vec3, exp, inline, log, outline, sqrt
+from ..closure import Distribution
 from ..vector_math import BELOW_ONE, PI, TAU, cos_sin_turns, dot, length, normalize, safe_sqrt
 from .lobes import SMALLEST_COSINE, Lobe
 

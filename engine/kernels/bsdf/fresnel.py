@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from ..backend import Vec3, inline, kernel, maximum, minimum, outline, sqrt
+from ...compiler import Vec3, inline, kernel, maximum, minimum, outline, sqrt
 from ..vector_math import ONE, ZERO, safe_sqrt, saturate3, smoothstep
 from .lobes import FresnelKind, Lobe
 from .tables import interference_colour

@@ -3,9 +3,9 @@
 import enum
 from typing import Annotated, NamedTuple
 
-from ..backend import Array, Int32, Struct, Vec3, any_lane, inline, with_lane
+from ...compiler import Array, Int32, Struct, Vec3, any_lane, inline, with_lane
+from ..closure import Distribution, Shader
 from ..kinds import RayKind
-from ..shader import Distribution, Shader
 from ..vector_math import ZERO, average, cross, dot, normalize, orthonormal_basis
 
 MAX_LOBES = 64  # As in Cycles, further ones are left out.

@@ -1,6 +1,6 @@
 """Reflection and refraction at a rough boundary (Walter et al. 2007)."""
 
-from ..backend import Vec3, copysign, inline, outline, sqrt
+from ...compiler import Vec3, copysign, inline, outline, sqrt
 from ..vector_math import ZERO, average, dot, reflect
 from .facets import facet_terms, sample_facet
 from .fresnel import reflectance, refracted_cosine, split_light

@@ -2,7 +2,7 @@
 
 import math
 
-from ..backend import Vec3, cos, inline, outline, sqrt
+from ...compiler import Vec3, cos, inline, outline, sqrt
 from ..kinds import RayKind
 from ..vector_math import FAR, dot, normalize, safe_sqrt
 from .lobes import SMALLEST_COSINE, Bsdf, Lobe, LobeKind

@@ -1,7 +1,7 @@
 """The Principled BSDF: a stack of layers, each lit by what those above it let through."""
 
-from ..backend import Vec3, any_lane, inline, maximum, outline, sqrt
-from ..shader import Distribution, MetalFresnel, Shader
+from ...compiler import Vec3, any_lane, inline, maximum, outline, sqrt
+from ..closure import Distribution, MetalFresnel, Shader
 from ..vector_math import ONE, clamp, dot, lerp3, max_component, normalize, saturate3
 from .diffuse import add_diffuse
 from .dispersion import HIGHEST_IOR, LOWEST_IOR

@@ -1,6 +1,6 @@
 """Evaluating and sampling the mixture of a BSDF's lobes, for paths that start at the camera."""
 
-from ..backend import Vec3, inline, kernel, outline, with_lane
+from ...compiler import Vec3, inline, kernel, outline, with_lane
 from ..kinds import RayKind
 from ..vector_math import BELOW_ONE, PI, ZERO, around, average, dot, normalize, reflect
 from .diffuse import evaluate_oren_nayar, sample_cosine

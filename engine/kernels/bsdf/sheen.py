@@ -1,6 +1,6 @@
 """Cloth: the microfibre sheen of Zeltner, Burley and Chiang 2022, and Ashikhmin's velvet."""
 
-from ..backend import Vec3, exp, outline
+from ...compiler import Vec3, exp, outline
 from ..kinds import RayKind
 from ..vector_math import PI, TAU, ZERO, clamp, cos_sin_turns, dot, normalize, safe_sqrt
 from .diffuse import sample_cosine

@@ -2,9 +2,9 @@
 
 from typing import NamedTuple
 
-from ..backend import Vec3, inline, kernel, maximum, minimum, outline, sqrt
+from ...compiler import Vec3, inline, kernel, maximum, minimum, outline, sqrt
+from ..closure import Distribution, MetalFresnel, Shader
 from ..kinds import RayKind
-from ..shader import Distribution, MetalFresnel, Shader
 from ..vector_math import (
     ONE,
     ZERO,

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import numpy as np
 
-from ..backend import Array, Float4, Vec3, inline, kernel, load_lanes, sqrt
+from ...compiler import Array, Float4, Vec3, inline, kernel, load_lanes, sqrt
 from ..vector_math import clamp
 
 with np.load(Path(__file__).with_name("tables.npz")) as _file:

@@ -1,6 +1,6 @@
 """A binned surface-area-heuristic builder (Wald 2007) that makes four-wide nodes from boxes."""
 
-from ..backend import (
+from ...compiler import (
     Array,
     Float4,
     Int4,

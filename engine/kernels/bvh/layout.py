@@ -2,7 +2,7 @@
 
 from typing import Annotated
 
-from ..backend import Array, Float4, Int4, Int32, Struct, UInt8, inline, reinterpret, view
+from ...compiler import Array, Float4, Int4, Int32, Struct, UInt8, inline, reinterpret, view
 from ..kinds import RayKind
 from ..vector_math import Transform
 

@@ -4,7 +4,7 @@ from typing import Annotated
 
 import numpy as np
 
-from ..backend import (
+from ...compiler import (
     Array,
     Float4,
     Int4,

@@ -4,7 +4,7 @@ import itertools
 
 import numpy as np
 
-from ..backend import Int4, inline, load_lanes, shuffle, sum_lanes, where
+from ...compiler import Int4, inline, load_lanes, shuffle, sum_lanes, where
 
 _COMPARED = (0, 1), (1, 2), (2, 3), (3, 0), (0, 2), (1, 3)
 _LANE_BITS, _DIAGONAL_BITS = Int4(1, 2, 4, 8), Int4(16, 32, 0, 0)

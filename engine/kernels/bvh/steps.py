@@ -1,6 +1,6 @@
 """One step of one ray: through a node, a leaf, or into or out of an instance."""
 
-from ..backend import (
+from ...compiler import (
     Array,
     Float4,
     Int4,
@@ -19,7 +19,7 @@ from ..backend import (
     unfused_cross,
     where,
 )
-from ..geometry import Geometry, Instance, place_moving
+from ..geometry.tables import Geometry, Instance, place_moving
 from ..vector_math import transform_direction, transform_point
 from .layout import (
     DONE,

@@ -4,15 +4,8 @@ Rays wait in a queue for each kind of step. A sweep over a queue has almost no b
 on data, and prefetches what each ray needs next, so one ray's cache miss overlaps the others' work.
 """
 
-from ..backend import (
-    Array,
-    UInt8,
-    inline,
-    local_array,
-    outline,
-    prefetch,
-)
-from ..geometry import Geometry
+from ...compiler import Array, UInt8, inline, local_array, outline, prefetch
+from ..geometry.tables import Geometry
 from .layout import (
     DONE,
     INSTANCE,

@@ -1,6 +1,6 @@
 """Feeds triangles and instances to the builder, and writes the leaves that it decides on."""
 
-from ..backend import (
+from ...compiler import (
     Array,
     Float4,
     Int4,
@@ -17,7 +17,7 @@ from ..backend import (
     where,
     with_lane,
 )
-from ..geometry import Geometry, vertices_of
+from ..geometry.tables import Geometry, vertices_of
 from ..vector_math import FAR, Transform, transform_point
 from .build import Box, set_box
 from .layout import Leaf

@@ -1,4 +1,4 @@
-"""Every camera, behind one set of kernels. `engine.scene.camera_tables` builds a `Camera`."""
+"""Every camera, behind one set of kernels. `engine.scene.camera.tables` builds a `Camera`."""
 
 from .connections import Connection, connect
 from .model import Camera, CameraRay

@@ -2,7 +2,7 @@
 
 import math
 
-from ..backend import Int32, Struct, Vec3, inline, sqrt
+from ...compiler import Int32, Struct, Vec3, inline, sqrt
 from ..vector_math import cos_sin_turns, lerp3
 
 

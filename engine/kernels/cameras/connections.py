@@ -2,14 +2,14 @@
 
 from typing import NamedTuple
 
-from ..backend import Float4, Float8, Vec3, inline, local, outline
+from ...compiler import Float4, Float8, Vec3, inline, local, outline
 from ..kinds import Projection
-from ..spectrum import Spectrum
+from ..sampling.wavelengths import Spectrum
 from ..vector_math import ONE, ZERO, Transform, length, transform_point, transform_transposed
 from .aperture import sample_aperture
-from .lens_inward import trace_to_film
-from .lens_tables import exposure_at
-from .lens_trace import chromatic_coordinate
+from .lens.inward import trace_to_film
+from .lens.tables import exposure_at
+from .lens.trace import chromatic_coordinate
 from .model import Camera, find_pose
 from .pixel_filter import choose_pixel
 from .real_lens import tint_from_film

@@ -7,11 +7,11 @@ millimetres for LENS, and mostly radians for panoramas.
 
 from typing import Annotated
 
-from ..backend import Array, Float4, Int32, Struct, Vec3, inline
+from ...compiler import Array, Float4, Int32, Struct, Vec3, inline
 from ..kinds import Projection
 from ..vector_math import Transform, blend_transforms, clamp
 from .aperture import Aperture
-from .lens_tables import Lens
+from .lens.tables import Lens
 from .pixel_filter import FilterTable
 from .stereo import Eye
 

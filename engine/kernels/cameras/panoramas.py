@@ -2,7 +2,7 @@
 
 import math
 
-from ..backend import Vec3, outline, sqrt
+from ...compiler import Vec3, outline, sqrt
 from ..kinds import Projection
 from ..vector_math import PI, TAU, clamp, cos_sin_turns, normalize
 from .model import Camera

@@ -3,7 +3,7 @@
 import math
 from typing import Annotated
 
-from ..backend import Array, Float4, Float8, Struct, inline, maximum, outline, where
+from ...compiler import Array, Float4, Float8, Struct, inline, maximum, outline, where
 from ..vector_math import clamp, lerp
 
 FILTER_STEPS = 512

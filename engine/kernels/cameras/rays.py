@@ -1,8 +1,8 @@
 """From pixels to rays in the world, and from points in the world back to the frame."""
 
-from ..backend import Array, Float4, Vec3, inline, kernel, local, outline, view
+from ...compiler import Array, Float4, Vec3, inline, kernel, local, outline, view
 from ..kinds import Projection
-from ..spectrum import Spectrum
+from ..sampling.wavelengths import Spectrum
 from ..vector_math import (
     Transform,
     length,
@@ -10,8 +10,8 @@ from ..vector_math import (
     transform_point,
     transform_transposed,
 )
-from .lens_inward import lens_film_point
-from .lens_trace import LANES
+from .lens.inward import lens_film_point
+from .lens.trace import LANES
 from .model import Camera, CameraRay, film_point, find_pose
 from .panoramas import panorama_film_point
 from .pixel_filter import sample_filter

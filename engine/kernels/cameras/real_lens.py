@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from ..backend import (
+from ...compiler import (
     Array,
     Float4,
     Float8,
@@ -17,11 +17,11 @@ from ..backend import (
     view,
     with_lane,
 )
-from ..spectrum import Spectrum
+from ..sampling.wavelengths import Spectrum
 from ..vector_math import ONE, ZERO, clamp
-from .fringe import fringe_at, fringe_tint
-from .lens_tables import PUPIL_CORNERS, Lens, PupilNode, exposure_at
-from .lens_trace import (
+from .lens.fringe import fringe_at, fringe_tint
+from .lens.tables import PUPIL_CORNERS, Lens, PupilNode, exposure_at
+from .lens.trace import (
     LANES,
     LOST,
     NUDGE_X,

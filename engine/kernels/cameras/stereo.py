@@ -5,7 +5,7 @@ This is the omnidirectional stereo of Peleg, Ben-Ezra and Pritch, "Omnistereo" (
 
 import math
 
-from ..backend import Struct, Vec3, inline, outline
+from ...compiler import Struct, Vec3, inline, outline
 from ..vector_math import cos_sin_turns, cross, dot, length, normalize
 
 

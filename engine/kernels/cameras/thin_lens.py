@@ -1,6 +1,6 @@
 """Blender's own cameras: a pinhole, or an ideal lens around it."""
 
-from ..backend import Vec3, inline
+from ...compiler import Vec3, inline
 from ..kinds import Projection
 from ..vector_math import ONE, ZERO, cross, normalize
 from .aperture import sample_aperture

@@ -1,7 +1,7 @@
 """Blender's light objects, in Cycles' units."""
 
-from ..backend import Float4, Vec3, inline, kernel, maximum, sqrt, where
-from ..distributions import bilinear_density, sample_bilinear, sample_cone, sample_disc
+from ...compiler import Float4, Vec3, inline, kernel, maximum, sqrt, where
+from ..sampling.distributions import bilinear_density, sample_bilinear, sample_cone, sample_disc
 from ..vector_math import (
     FAR,
     PI,

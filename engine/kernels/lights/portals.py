@@ -1,6 +1,6 @@
 """Openings through which the world lights an interior, sampled as if they were area lamps."""
 
-from ..backend import Array, Float4, Int32, Struct, Vec3, kernel, local_array
+from ...compiler import Array, Float4, Int32, Struct, Vec3, kernel, local_array
 from .lamps import hit_lamp, sample_lamp
 from .tables import Light, LightNode
 from .tree import choice_probability, choose_light, lamps_on_ray

@@ -5,7 +5,7 @@ A triangle is given by its first corner, as seen from the origin, and the edges 
 
 import math
 
-from ..backend import Vec3, cos, inline, outline, sin
+from ...compiler import Vec3, cos, inline, outline, sin
 from ..vector_math import clamp, cross, dot, length, normalize, safe_sqrt
 
 

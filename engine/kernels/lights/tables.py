@@ -3,7 +3,7 @@
 import enum
 from typing import Annotated, NamedTuple
 
-from ..backend import Array, Float4, Int32, Struct, Vec3, inline
+from ...compiler import Array, Float4, Int32, Struct, Vec3, inline
 from ..kinds import RayKind
 from ..vector_math import ZERO
 

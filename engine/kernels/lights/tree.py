@@ -4,7 +4,7 @@ After Conty Estevez and Kulla (2018), with chords in place of angles so that no 
 than a square root. An estimate is zero only where the lights below it can give nothing.
 """
 
-from ..backend import (
+from ...compiler import (
     Array,
     Float4,
     Int32,

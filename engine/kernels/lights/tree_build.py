@@ -1,6 +1,6 @@
 """Sums up lights into the nodes of the light tree, from the leaves to the root."""
 
-from ..backend import (
+from ...compiler import (
     Array,
     Int32,
     Struct,
@@ -13,8 +13,8 @@ from ..backend import (
     outline,
     with_lane,
 )
-from ..geometry import Geometry, slot_of
-from ..surface import world_vertices
+from ..geometry.surface import world_vertices
+from ..geometry.tables import Geometry, slot_of
 from ..vector_math import FAR, ZERO, cross, length, normalize, safe_sqrt
 from .tables import Light, LightNode
 

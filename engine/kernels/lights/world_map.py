@@ -1,7 +1,7 @@
 """Importance sampling of the world, on an octahedral map, which needs no trigonometry."""
 
-from ..backend import Vec3, copysign, inline, kernel, view
-from ..distributions import pick_interval
+from ...compiler import Vec3, copysign, inline, kernel, view
+from ..sampling.distributions import pick_interval
 from ..vector_math import length
 from .tables import WorldMap
 

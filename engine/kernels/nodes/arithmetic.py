@@ -1,6 +1,6 @@
 """Instructions that depend on their operands alone, and so can be folded ahead of a render."""
 
-from ..backend import (
+from ...compiler import (
     Array,
     Float4,
     Int4,
@@ -21,9 +21,9 @@ from ..backend import (
     where,
     with_lane,
 )
-from ..node_kinds import Op
 from ..vector_math import PI, TAU, clamp, cross, dot, max_component, min_component, normalize
 from .hashes import hash_color
+from .instruction_set import Op
 
 
 @inline

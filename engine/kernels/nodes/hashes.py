@@ -2,8 +2,18 @@
 
 from typing import NamedTuple
 
-from ..backend import Float4, Int4, any_lane, float_as_bits, inline, kernel, outline, shuffle, where
-from ..node_kinds import OPTION_BITS
+from ...compiler import (
+    Float4,
+    Int4,
+    any_lane,
+    float_as_bits,
+    inline,
+    kernel,
+    outline,
+    shuffle,
+    where,
+)
+from .instruction_set import OPTION_BITS
 
 LANES = Float4(0.0, 1.0, 2.0, 3.0)
 JENKINS_SEED = 0xDEADBEEF + 13 - 2**32

@@ -1,6 +1,6 @@
 """Filtered image lookups."""
 
-from ..backend import (
+from ...compiler import (
     Array,
     Float4,
     Int4,
@@ -18,7 +18,7 @@ from ..backend import (
     where,
     with_lane,
 )
-from ..node_kinds import Extension, Interpolation
+from .instruction_set import Extension, Interpolation
 
 MISSING = Float4(1.0, 0.0, 1.0, 1.0)
 FIRST_TILE = 1001

@@ -2,7 +2,7 @@
 
 from typing import Annotated
 
-from ..backend import (
+from ...compiler import (
     Array,
     Float4,
     Int16,
@@ -17,11 +17,11 @@ from ..backend import (
     where,
 )
 from ..cameras import Camera
-from ..geometry import Geometry, ShadingPoint
-from ..node_kinds import LARGEST_INPUT, MAX_REGISTERS, MAX_SHADERS, Op
-from ..shader import Shader
+from ..closure import Shader
+from ..geometry.tables import Geometry, ShadingPoint
 from .arithmetic import compute
 from .images import Texture, look_up
+from .instruction_set import LARGEST_INPUT, MAX_REGISTERS, MAX_SHADERS, Op
 from .noise import noise
 from .patterns import brick, gabor
 from .surface import attribute_value, camera_value, generated, object_value, point_value

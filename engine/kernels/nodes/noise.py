@@ -1,10 +1,10 @@
 """The Noise Texture: Perlin's gradient noise in one to four dimensions, and Musgrave's fractals."""
 
-from ..backend import Float4, Int4, any_lane, floor, inline, outline, where
-from ..node_kinds import Fractal
+from ...compiler import Float4, Int4, any_lane, floor, inline, outline, where
 from ..vector_math import clamp, lerp
 from .arithmetic import truncate
 from .hashes import first_lanes, jenkins, lane_sum, option
+from .instruction_set import Fractal
 
 MAX_DETAIL = 15.0
 PERIOD = 100000.0  # Coordinates wrap round here, before floats grow too coarse.

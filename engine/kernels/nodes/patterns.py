@@ -1,6 +1,6 @@
 """The Brick and Gabor Textures."""
 
-from ..backend import Float4, Int4, exp, floor, inline, outline, shuffle, with_lane
+from ...compiler import Float4, Int4, exp, floor, inline, outline, shuffle, with_lane
 from ..vector_math import PI, TAU, clamp, cos_sin_turns, smoothstep
 from .hashes import first_lanes, hash_color, hash_floats, lane_sum
 from .voronoi import first_of, neighbour_count, neighbours

@@ -1,8 +1,8 @@
 """Instructions that read the point being shaded, its mesh, its object and the camera."""
 
-from ..backend import Float4, Vec3, inline, kernel, local, outline, where
+from ...compiler import Float4, Vec3, inline, kernel, local, outline, where
 from ..cameras import Camera, to_camera_space, to_window
-from ..geometry import (
+from ..geometry.tables import (
     Geometry,
     Instance,
     ShadingPoint,
@@ -12,8 +12,8 @@ from ..geometry import (
     mesh_of,
 )
 from ..kinds import AttributeDomain, RayKind
-from ..node_kinds import ObjectValue, Op, PointValue, Quantity
 from ..vector_math import normalize, transform_direction, transform_point, transform_transposed
+from .instruction_set import ObjectValue, Op, PointValue, Quantity
 
 NORMAL_SCALE = 1 / 32767  # Meshes store normals as 16-bit integers.
 

@@ -1,6 +1,6 @@
 """The Voronoi Texture in one to four dimensions: one jittered point in each cell of a grid."""
 
-from ..backend import (
+from ...compiler import (
     Array,
     Float4,
     Struct,
@@ -17,9 +17,9 @@ from ..backend import (
     where,
     with_lane,
 )
-from ..node_kinds import Feature, Metric
 from ..vector_math import FAR, clamp, lerp, smoothstep
 from .hashes import LANES, Points, first_lanes, hash_color, jenkins_points, option, pcg
+from .instruction_set import Feature, Metric
 from .noise import MAX_DETAIL
 
 MOST_NEIGHBOURS = 628  # 5**4, in whole fours.

@@ -13,8 +13,8 @@ import numpy as np
 from ...kernels.kinds import Projection
 from ...optics.meridional import sharpest_film_distance_mm
 from ...optics.paraxial import first_order
-from ...scene.camera import CameraDescription, RealLens
-from ...scene.camera_film import angle_per_film_unit, frame_on_film
+from ...scene.camera.description import CameraDescription, RealLens
+from ...scene.camera.frame import angle_per_film_unit, frame_on_film
 
 INFINITY = 1e6  # The distance that stands for it, in Blender units.
 # An ideal lens focuses alike at any stop, so it is measured at one that gives a clear answer.

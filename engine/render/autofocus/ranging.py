@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...kernels.transport.chief_rays import NOTHING_HIT
+from ...kernels.integrator.stages.follow_chief import NOTHING_HIT
 from ..settings import Pass
 from .mounts import Mount
 from .viewfinder import Viewfinder

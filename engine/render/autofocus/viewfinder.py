@@ -7,7 +7,7 @@ import numpy as np
 
 from ...kernels.kinds import Integrator
 from ...scene.build import BuiltScene
-from ...scene.camera import CameraDescription, Rectangle
+from ...scene.camera.description import CameraDescription, Rectangle
 from ..job import RenderJob
 from ..settings import Pass, RenderSettings
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from ...errors import SeidelError
 from ...scene.build import BuiltScene
-from ...scene.camera_zones import CENTRAL_ZONE, Zone
+from ...scene.camera.zones import CENTRAL_ZONE, Zone
 from ..settings import RenderSettings
 from . import contrast
 from .mounts import Mount

@@ -1,0 +1,1 @@
+"""A Blender camera's real lens, autofocus and focus zones."""

@@ -1,0 +1,1 @@
+"""Reads a depsgraph into a `SceneDescription`."""

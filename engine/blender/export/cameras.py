@@ -1,0 +1,228 @@
+"""Blender's cameras and viewports, as `CameraDescription`s."""
+
+from dataclasses import replace
+from typing import Any
+
+import bpy
+import numpy as np
+
+from ...errors import SeidelError
+from ...kernels.kinds import Projection
+from ...optics.errors import LensError
+from ...optics.meridional import sharpest_film_distance_mm
+from ...optics.paraxial import first_order
+from ...scene.camera.description import (
+    CameraDescription,
+    Panorama,
+    RealLens,
+    Rectangle,
+    SensorFit,
+    SphericalStereo,
+)
+
+SMALLEST_F_NUMBER = 1e-5
+
+
+def export_camera(
+    camera_object: bpy.types.Object | None,
+    scene: bpy.types.Scene,
+    width: int,
+    height: int,
+    allow_too_close: bool = False,
+) -> CameraDescription:
+    """An evaluated camera, for a frame of that many pixels.
+
+    A focus distance that a real lens cannot reach is an error, unless it is allowed and clamped.
+    """
+    if camera_object is None:
+        raise SeidelError("The scene has no camera. Add one, or set it in the Scene properties.")
+    aspect = width * scene.render.pixel_aspect_x / (height * scene.render.pixel_aspect_y)
+    placed = CameraDescription(to_world=camera_object.matrix_world, frame_aspect=aspect)
+    if camera_object.type != "CAMERA":  # Blender lets any object be the scene's camera.
+        return placed
+    camera: Any = camera_object.data
+    framed = replace(
+        placed,
+        projection=projection_of(camera),
+        focal_length_mm=camera.lens,
+        orthographic_scale=camera.ortho_scale,
+        sensor_width_mm=camera.sensor_width,
+        sensor_height_mm=camera.sensor_height,
+        sensor_fit=SensorFit[camera.sensor_fit],
+        shift=(camera.shift_x, camera.shift_y),
+        clip_start=camera.clip_start,
+        clip_end=camera.clip_end,
+        blades=camera.dof.aperture_blades,
+        blade_rotation_rad=camera.dof.aperture_rotation,
+    )
+    if framed.projection is Projection.LENS:
+        try:
+            lens = _real_lens(camera_object, scene, allow_too_close)
+        except LensError as error:
+            raise LensError(f"Camera {camera_object.name!r}: {error}") from error
+        return replace(framed, lens=lens, frame_aspect=aspect / camera.seidel.desqueeze)
+    if framed.projection >= Projection.SPHERICAL:
+        framed = replace(framed, panorama=_panorama(camera))
+    if not camera.dof.use_dof:
+        return framed
+    return replace(
+        framed,
+        aperture_radius=thin_lens_radius(camera),
+        aperture_ratio=camera.dof.aperture_ratio,
+        focus_distance=focus_distance(camera_object),
+    )
+
+
+def export_eye(engine: Any, camera_object: Any, centre: CameraDescription) -> CameraDescription:
+    """The camera of the stereo view that the engine is rendering."""
+    if engine.use_spherical_stereo(camera_object):
+        stereo = _spherical_stereo(camera_object.data.stereo, engine.active_view_get(), centre)
+        return replace(centre, spherical_stereo=stereo)
+    to_world = np.array(engine.camera_model_matrix(camera_object))
+    offset = np.linalg.pinv(centre.to_world) @ to_world
+    return replace(
+        centre,
+        to_world=to_world,
+        motion=[pose @ offset for pose in centre.motion],
+        shift=(engine.camera_shift_x(camera_object), centre.shift[1]),
+    )
+
+
+def _spherical_stereo(stereo: Any, view: str, centre: CameraDescription) -> SphericalStereo:
+    side = {"left": -1, "right": 1}.get(view, 0)
+    if centre.projection is Projection.MIRRORBALL:  # Cycles' mirror ball has its eyes exchanged.
+        side = -side
+    eye = SphericalStereo(eye_offset=side * stereo.interocular_distance / 2)
+    if stereo.convergence_mode != "PARALLEL":
+        eye = replace(eye, convergence_distance=stereo.convergence_distance)
+    if stereo.use_pole_merge and stereo.pole_merge_angle_to > 0:
+        altitudes = stereo.pole_merge_angle_from, stereo.pole_merge_angle_to
+        eye = replace(eye, pole_merge_rad=altitudes)
+    return eye
+
+
+def export_view(
+    view: bpy.types.RegionView3D, space: bpy.types.SpaceView3D, depsgraph: bpy.types.Depsgraph
+) -> CameraDescription:
+    """What a 3D viewport shows over its whole region, at any number of pixels."""
+    scene: Any = depsgraph.scene_eval
+    if chosen := viewed_camera(view, space, scene):
+        camera_object = chosen.evaluated_get(depsgraph)
+        size = scene.render.resolution_x, scene.render.resolution_y
+        frame = frame_in_view(camera_object.data, view, scene)
+        window = Rectangle(*frame.fractions_of(0, 0), 1 / frame.width, 1 / frame.height)
+        return replace(export_camera(camera_object, scene, *size), window=window)
+
+    to_clip = np.array(view.window_matrix)
+    free = CameraDescription(
+        to_world=view.view_matrix.inverted(),
+        sensor_fit=SensorFit.HORIZONTAL,
+        frame_aspect=float(to_clip[1, 1] / to_clip[0, 0]),
+    )
+    width = float(2 / to_clip[0, 0])
+    if view.is_perspective:
+        return replace(
+            free,
+            focal_length_mm=free.sensor_width_mm / width,
+            clip_start=space.clip_start,
+            clip_end=space.clip_end,
+        )
+    return replace(
+        free,
+        projection=Projection.ORTHOGRAPHIC,
+        orthographic_scale=width,
+        clip_start=-space.clip_end / 2,
+        clip_end=space.clip_end / 2,
+    )
+
+
+def viewed_camera(view: Any, space: Any, scene: Any) -> Any:
+    """The camera object that a viewport looks through, or None."""
+    chosen = space.camera if space.use_local_camera else scene.camera
+    is_camera = view.view_perspective == "CAMERA" and chosen is not None and chosen.type == "CAMERA"
+    return chosen if is_camera else None
+
+
+def frame_in_view(camera: Any, view: Any, scene: Any) -> Rectangle:
+    """Where a camera view draws the frame, in fractions of its region."""
+    corners = np.array([[*corner, 1.0] for corner in camera.view_frame(scene=scene)])
+    clipped = corners @ np.array(view.window_matrix).T
+    fractions = (clipped[:, :2] / clipped[:, 3:] + 1) / 2
+    return Rectangle(*fractions.min(axis=0).tolist(), *np.ptp(fractions, axis=0).tolist())
+
+
+def projection_of(camera: Any) -> Projection:
+    if camera.seidel.model != "BLENDER":
+        return Projection[camera.seidel.model]
+    name = {"PERSP": "PERSPECTIVE", "ORTHO": "ORTHOGRAPHIC", "PANO": camera.panorama_type}
+    if name.get(camera.type) not in Projection.__members__:
+        raise SeidelError(
+            f"Camera {camera.name!r} is of a type that Seidel cannot render. "
+            "Choose Perspective, Orthographic or Panoramic."
+        )
+    return Projection[name[camera.type]]
+
+
+def thin_lens_radius(camera: Any) -> float:
+    """As in Cycles, which takes a unit for a metre here whatever the scene's unit scale."""
+    is_orthographic = projection_of(camera) is Projection.ORTHOGRAPHIC
+    focal_length = 1.0 if is_orthographic else camera.lens / 1000
+    return focal_length / (2 * max(camera.dof.aperture_fstop, SMALLEST_F_NUMBER))
+
+
+def focus_distance(camera_object: Any) -> float:
+    """Along the camera's axis, to the focus object or its bone if there is one."""
+    dof = camera_object.data.dof
+    target = dof.focus_object
+    if target is None:
+        return dof.focus_distance
+    bone = target.pose.bones.get(dof.focus_subtarget) if target.pose else None
+    place = target.matrix_world @ bone.matrix if bone else target.matrix_world
+    to_world = camera_object.matrix_world
+    return abs(to_world.col[2].xyz.normalized().dot(place.translation - to_world.translation))
+
+
+def _real_lens(camera_object: Any, scene: bpy.types.Scene, allow_too_close: bool) -> RealLens:
+    camera = camera_object.data
+    prescription = camera.seidel.prescription()
+    millimetres_per_unit = 1000 * scene.unit_settings.scale_length
+    film_distance_mm = camera.seidel.film_distance
+    figures = first_order(prescription)
+    stop_radius_mm = figures.stop_radius_mm(camera.dof.aperture_fstop)
+    if camera.seidel.focus_mode == "DISTANCE":
+        subject_mm = focus_distance(camera_object) * millimetres_per_unit
+        if allow_too_close:
+            subject_mm = max(subject_mm, figures.closest_focus_mm)
+        film_distance_mm = sharpest_film_distance_mm(prescription, subject_mm, stop_radius_mm)
+    return RealLens(
+        prescription=prescription,
+        film_distance_mm=film_distance_mm,
+        f_number=camera.dof.aperture_fstop,
+        auto_exposure=camera.seidel.use_auto_exposure,
+        millimetres_per_unit=millimetres_per_unit,
+    )
+
+
+def _panorama(camera: Any) -> Panorama:
+    panorama = Panorama(
+        fisheye_factor=camera.seidel.fisheye_factor,
+        field_of_view_rad=camera.fisheye_fov,
+        fisheye_focal_length_mm=camera.fisheye_lens,
+        polynomial=tuple(getattr(camera, f"fisheye_polynomial_k{power}") for power in range(5)),
+        longitude_rad=(camera.longitude_min, camera.longitude_max),
+        latitude_rad=(camera.latitude_min, camera.latitude_max),
+    )
+    if camera.panorama_type != "CENTRAL_CYLINDRICAL" or camera.seidel.model != "BLENDER":
+        return panorama
+    radius = camera.central_cylindrical_radius
+    return replace(
+        panorama,
+        longitude_rad=(
+            camera.central_cylindrical_range_u_min,
+            camera.central_cylindrical_range_u_max,
+        ),
+        cylinder_height=(
+            camera.central_cylindrical_range_v_min / radius,
+            camera.central_cylindrical_range_v_max / radius,
+        ),
+    )

@@ -1,0 +1,1 @@
+"""What shader nodes read from an object, an instance or its instancer."""

@@ -1,0 +1,1 @@
+"""Blender's geometry as arrays of triangles and attributes."""

@@ -1,0 +1,98 @@
+"""The data on a mesh that nodes ask for by name, as Cycles finds it."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from ....kernels.kinds import AttributeDomain
+from ....scene.description import Attribute, AttributeKey, AttributeKind
+from ...arrays import read
+
+DOMAINS = {
+    "POINT": AttributeDomain.VERTEX,
+    "EDGE": AttributeDomain.VERTEX,
+    "CORNER": AttributeDomain.CORNER,
+    "FACE": AttributeDomain.TRIANGLE,
+}
+# Each type of attribute's field, dtype and number of channels. Cycles reads no other types.
+FIELDS: dict[str, tuple[str, type, int]] = {
+    "FLOAT": ("value", np.float32, 1),
+    "INT": ("value", np.int32, 1),
+    "INT8": ("value", np.int8, 1),
+    "BOOLEAN": ("value", np.bool_, 1),
+    "FLOAT2": ("vector", np.float32, 2),
+    "FLOAT_VECTOR": ("vector", np.float32, 3),
+    "FLOAT4": ("vector", np.float32, 4),
+    "FLOAT_COLOR": ("color", np.float32, 4),
+    "BYTE_COLOR": ("color", np.float32, 4),
+    "QUATERNION": ("value", np.float32, 4),
+}
+# Cycles' names for the layers that are marked for rendering.
+_STANDARD_LAYERS = {"uv": AttributeKind.UV, "vertex_color": AttributeKind.COLOR}
+
+
+def read_attribute(attribute: Any) -> np.ndarray:
+    return read(attribute.data, *FIELDS[attribute.data_type])
+
+
+def read_edges(mesh: Any) -> np.ndarray:
+    return read(mesh.attributes[".edge_verts"].data, "value", np.int32, 2)
+
+
+def find_attribute(mesh: Any, key: AttributeKey, vertex_groups: Sequence[str]) -> Attribute | None:
+    """Values for faces are still one for each face. A tangent's are those of its UV map."""
+    if key.kind is AttributeKind.FACTOR:
+        named = find_attribute(mesh, AttributeKey(AttributeKind.NAMED, key.name), vertex_groups)
+        return named and Attribute(named.domain, _factors(named.values))
+    layer = find_layer(mesh, key)
+    if layer is not None:
+        values = read_attribute(layer)
+        if layer.domain == "EDGE":
+            values = _edges_to_vertices(mesh, values)
+        return Attribute(DOMAINS[layer.domain], values.astype(np.float32))
+    if key.kind is AttributeKind.NAMED and key.name in vertex_groups:
+        return Attribute(AttributeDomain.VERTEX, _weights(mesh, vertex_groups.index(key.name)))
+    return None
+
+
+def find_layer(mesh: Any, key: AttributeKey) -> Any:
+    name = key.name
+    if key.kind is AttributeKind.NAMED and name in _STANDARD_LAYERS:
+        standard = find_layer(mesh, AttributeKey(_STANDARD_LAYERS[name]))
+        if standard is not None:
+            return standard
+    if not name and key.kind is AttributeKind.COLOR:
+        name = mesh.color_attributes.default_color_name
+    elif not name and key.kind in (AttributeKind.UV, AttributeKind.TANGENT):
+        name = next((layer.name for layer in mesh.uv_layers if layer.active_render), "")
+    layer = mesh.attributes.get(name)
+    if layer is None or layer.domain not in DOMAINS or layer.data_type not in FIELDS:
+        return None
+    is_uv_map = (layer.domain, layer.data_type) == ("CORNER", "FLOAT2")
+    return None if key.kind is AttributeKind.TANGENT and not is_uv_map else layer
+
+
+def _factors(values: np.ndarray) -> np.ndarray:
+    """As one number, a 2D vector is its x, and a longer one the mean of x, y and z."""
+    return values[:, : 1 if values.shape[1] == 2 else 3].mean(axis=1, keepdims=True)
+
+
+def _edges_to_vertices(mesh: Any, values: np.ndarray) -> np.ndarray:
+    """Blender's rule: the mean over a vertex's edges, rounded for integers; true if any is."""
+    ends, count = read_edges(mesh).ravel(), len(mesh.vertices)
+    sums = np.column_stack([np.bincount(ends, column.repeat(2), count) for column in values.T])
+    if values.dtype == np.bool_:
+        return sums > 0
+    means = sums / np.bincount(ends, minlength=count).clip(1)[:, None]
+    return np.trunc(means + np.copysign(0.5, means)) if values.dtype.kind == "i" else means
+
+
+def _weights(mesh: Any, group: int) -> np.ndarray:
+    """Blender has no way to read a vertex group in bulk."""
+    weights = np.zeros((len(mesh.vertices), 1), np.float32)
+    for index, vertex in enumerate(mesh.vertices):
+        for membership in vertex.groups:
+            if membership.group == group:
+                weights[index] = membership.weight
+    return weights

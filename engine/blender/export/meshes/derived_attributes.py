@@ -1,0 +1,81 @@
+"""Mesh data that nodes read but Blender does not store, worked out only where it is asked for."""
+
+from collections.abc import Callable, Collection
+from typing import Any
+
+import numpy as np
+
+from ....kernels.kinds import AttributeDomain
+from ....scene.description import Attribute, AttributeKey, AttributeKind
+from ...arrays import read
+from .attributes import read_edges
+
+# Users cannot give an attribute a name that starts with a dot.
+POINTINESS = AttributeKey(AttributeKind.NAMED, ".pointiness")
+ISLAND_NUMBER = AttributeKey(AttributeKind.NAMED, ".island")
+NORMAL = AttributeKey(AttributeKind.NAMED, "N")  # Cycles' name.
+
+
+def _positions(mesh: Any) -> np.ndarray:
+    return read(mesh.attributes["position"].data, "vector", np.float32, 3)
+
+
+def _unit(vectors: np.ndarray) -> np.ndarray:
+    return vectors / np.linalg.norm(vectors, axis=1, keepdims=True).clip(1e-30)
+
+
+def _pointiness(mesh: Any) -> np.ndarray:
+    """The angle from a vertex's normal to its edges, in half turns, blurred over its neighbours."""
+    positions = _positions(mesh) + np.float32(0)  # Adding zero turns -0 into 0.
+    _, first, welded = np.unique(
+        positions.view("V12").ravel(), return_index=True, return_inverse=True
+    )
+    positions, count = positions[first], len(first)
+    a, b = welded[read_edges(mesh)].T
+    pairs = np.sort(np.concatenate([a * count + b, b * count + a]))  # np.unique is far slower.
+    start, end = np.divmod(pairs[np.diff(pairs, prepend=-1) != 0], count)
+
+    def sums(owners: np.ndarray, vectors: np.ndarray) -> np.ndarray:
+        return np.column_stack([np.bincount(owners, column, count) for column in vectors.T])
+
+    normals = _unit(sums(welded, read(mesh.vertex_normals, "vector", np.float32, 3)))
+    degrees = np.bincount(start, minlength=count)
+    along_edges = sums(start, _unit(positions[end] - positions[start]))
+    cosines = (normals * along_edges).sum(axis=1) / degrees.clip(1)
+    sharp = np.arccos(cosines.clip(-1, 1)) / np.pi
+    return ((sharp + np.bincount(start, sharp[end], count)) / (degrees + 1))[welded, None]
+
+
+def _island_numbers(mesh: Any) -> np.ndarray:
+    """Numbers each set of connected vertices, by hooking trees together and flattening them."""
+    roots, ends = np.arange(len(mesh.vertices)), read_edges(mesh)
+    while len(ends := ends[ends[:, 0] != ends[:, 1]]):
+        np.minimum.at(roots, ends.max(axis=1), ends.min(axis=1))
+        while not np.array_equal(roots, above := roots[roots]):
+            roots = above
+        ends = roots[ends]
+    return np.unique(roots, return_inverse=True)[1][:, None]
+
+
+def _normals(mesh: Any) -> Attribute:
+    if mesh.normals_domain == "CORNER":
+        return Attribute(AttributeDomain.CORNER, read(mesh.corner_normals, "vector", np.float32, 3))
+    return Attribute(AttributeDomain.VERTEX, read(mesh.vertex_normals, "vector", np.float32, 3))
+
+
+def _on_vertices(values: np.ndarray) -> Attribute:
+    return Attribute(AttributeDomain.VERTEX, values.astype(np.float32))
+
+
+_MAKERS: dict[AttributeKey, Callable[[Any], Attribute]] = {
+    POINTINESS: lambda mesh: _on_vertices(_pointiness(mesh)),
+    ISLAND_NUMBER: lambda mesh: _on_vertices(_island_numbers(mesh)),
+    NORMAL: _normals,
+}
+
+
+def derived_attributes(
+    mesh: Any, wanted: Collection[AttributeKey]
+) -> dict[AttributeKey, Attribute]:
+    with np.errstate(invalid="ignore"):  # Vertices may be NaN.
+        return {key: make(mesh) for key, make in _MAKERS.items() if key in wanted and mesh.polygons}

@@ -1,0 +1,1 @@
+"""Checkpoints, clusters and sample ranges, as a final render meets them."""

@@ -1,0 +1,190 @@
+"""Exports each material, world and lamp tree once, and again when it is said to have changed."""
+
+import dataclasses
+from typing import Any
+
+import bpy
+import numpy as np
+
+from ...kernels.kinds import ShaderKind
+from ...scene.description import AttributeKey, Color, Lamp
+from ...scene.materials.description import MaterialDescription
+from ...scene.materials.estimates import emission_of, typical
+from ...scene.materials.expressions import ZERO
+from .color_spaces import WorkingSpace
+from .images import ImageLoader, Picture
+from .surroundings import Surroundings
+from .table import Mixture
+from .translators.normals import bumped_by_displacement
+from .translators.shaders import with_opaque_shadows
+from .translators.sky import suns_of
+from .tree import Translation, closure
+
+DEFAULT_SHADER = (
+    (ShaderKind.PRINCIPLED, {"roughness": 0.5})
+    if bpy.app.version >= (5, 0)
+    else (ShaderKind.DIFFUSE, {"roughness": 0.0})
+)
+DEFAULT_MATERIAL = MaterialDescription("Default", [DEFAULT_SHADER])
+VARYING_LAMP = "the lamp's nodes vary its light: their average is used"
+NO_WORLD = MaterialDescription("No world", [])
+
+
+@dataclasses.dataclass(frozen=True)
+class _Exported:
+    description: MaterialDescription
+    notices: tuple[str, ...] = ()
+    suns: tuple[Lamp, ...] = ()
+    pictures: tuple[Picture, ...] = ()  # Held so that the loader keeps them.
+
+
+class MaterialExporter:
+    """Keep one for as long as an engine lives. A material's index never changes."""
+
+    def __init__(self) -> None:
+        self._space = WorkingSpace()
+        self._images = ImageLoader()
+        self._time = {"Frame": 0.0, "Seconds": 0.0}
+        self._timed: set[int] = set()  # What has read the time.
+        self._surroundings = Surroundings()
+        self._surrounded: set[int] = set()  # What has read those.
+        self._exported: list[_Exported] = []
+        self._indices: dict[Any, int] = {}
+        self._lamps: dict[int, tuple[Color, tuple[str, ...]]] = {}
+        self._current: set[Any] = set()  # What need not be exported again.
+
+    @property
+    def descriptions(self) -> list[MaterialDescription]:
+        """By index. A description stays the same object until its contents change."""
+        return [each.description for each in self._exported]
+
+    @property
+    def notices(self) -> list[tuple[str, ...]]:
+        """By index: what was approximated or left out, as clauses without the material's name."""
+        return [each.notices for each in self._exported]
+
+    def set_time(self, scene: Any) -> None:
+        """For the Scene Time node."""
+        frame = scene.frame_current_final
+        time = {"Frame": frame, "Seconds": frame * scene.render.fps_base / scene.render.fps}
+        if time != self._time:
+            self._time = time
+            self._current -= self._timed
+
+    def set_surroundings(self, surroundings: Surroundings) -> None:
+        self._surroundings = surroundings
+        self._current -= self._surrounded
+
+    def index_of(self, material: Any) -> int:
+        """Of an evaluated material, or None for an empty slot."""
+        return self._index(material, DEFAULT_MATERIAL)
+
+    def world_index(self, world: Any) -> int:
+        return self._index(world, NO_WORLD)
+
+    def attribute_keys(self, index: int) -> tuple[AttributeKey, ...]:
+        return self._exported[index].description.attribute_keys
+
+    def suns(self, index: int) -> tuple[Lamp, ...]:
+        """The sun discs of a world's Sky Textures, to be added to the scene's lamps."""
+        return self._exported[index].suns
+
+    def lamp(self, light: Any) -> tuple[Color, tuple[str, ...]]:
+        """The factor by which a light's node tree scales its strength, and any notices."""
+        if not _uses_nodes(light):
+            return (1.0, 1.0, 1.0), ()
+        key = light.original.session_uid
+        if key not in self._current:
+            exported = self._export(light)
+            rgb, is_constant = emission_of(exported.description)
+            varies = () if is_constant else (VARYING_LAMP,)
+            self._lamps[key] = tuple(rgb.tolist()), exported.notices + varies
+            self._current.add(key)
+        return self._lamps[key]
+
+    def forget(self, changed: Any = None) -> None:
+        """Export again, when next asked for, whatever a changed ID may affect.
+
+        None stands for a new frame, in which any value may be animated and any image replaced.
+        """
+        kind = changed.id_type if changed else "NODETREE"
+        if changed is None or kind == "IMAGE":
+            self._images.forget(changed)
+        if kind in ("MATERIAL", "WORLD", "LIGHT"):
+            self._current.discard(changed.original.session_uid)
+        elif kind == "IMAGE" or (kind == "NODETREE" and not (changed and changed.is_embedded_data)):
+            self._current.clear()
+
+    def _index(self, owner: Any, absent: MaterialDescription) -> int:
+        key = owner.original.session_uid if owner else absent
+        if key not in self._current:
+            exported = self._export(owner) if owner else _Exported(absent)
+            index = self._indices.setdefault(key, len(self._exported))
+            for before in self._exported[index : index + 1]:
+                if before.description.is_same_as(exported.description):
+                    exported = dataclasses.replace(exported, description=before.description)
+            self._exported[index : index + 1] = [exported]
+            self._current.add(key)
+        return self._indices[key]
+
+    def _export(self, owner: Any) -> _Exported:
+        translation = Translation(owner, self._space, self._images, self._time, self._surroundings)
+        surface, volume = _read_output(translation)
+        if translation.reads_time:
+            self._timed.add(owner.original.session_uid)
+        if translation.reads_surroundings:
+            self._surrounded.add(owner.original.session_uid)
+        shaders = [
+            (each.kind, {"weight": weight, **dict(each.fields)})
+            for each, weight in surface.items()
+            if each.kind is not None
+        ]
+        description = MaterialDescription(
+            owner.name,
+            shaders,
+            _absorption(volume, translation),
+            getattr(owner, "pass_index", 0),
+        )
+        pictures, self._images.used = tuple(self._images.used), []
+        suns = suns_of(description, translation)
+        return _Exported(description, tuple(translation.notices), suns, pictures)
+
+
+def _uses_nodes(owner: Any) -> bool:
+    return bool(owner.node_tree) and (bpy.app.version >= (5, 1) or owner.use_nodes)
+
+
+def _read_output(translation: Translation) -> tuple[Mixture, Mixture]:
+    """The surface and the volume."""
+    owner = translation.owner
+    if not _uses_nodes(owner):
+        if translation.is_world:
+            return closure(ShaderKind.EMISSION, emission_color=owner.color[:]), Mixture()
+        return closure(ShaderKind.DIFFUSE, color=owner.diffuse_color[:3]), Mixture()
+    output = translation.output_node()
+    if output is None:
+        return Mixture(), Mixture()
+    surface, volume = output.shader("Surface"), output.shader("Volume")
+    if output.signal("Volume") and not output.signal("Surface"):
+        surface = closure(ShaderKind.TRANSPARENT, color=1)
+    elif not getattr(owner, "use_transparent_shadow", True):
+        surface = with_opaque_shadows(surface)
+    displacement = output.linked("Displacement", ZERO)
+    if displacement is not ZERO:
+        if owner.displacement_method != "BUMP":
+            translation.notices["true displacement is rendered as bump"] = None
+        surface = bumped_by_displacement(surface, displacement)
+    return surface, volume
+
+
+def _absorption(volume: Mixture, translation: Translation) -> Color:
+    parts = [w * each.fields[0][1] for each, w in volume.items() if each.kind is None]
+    total = sum(parts, ZERO)
+    if translation.is_world and volume:
+        translation.notices["the world's volume is left out"] = None
+        return 0.0, 0.0, 0.0
+    if len(parts) < len(volume):
+        translation.notices["a volume's emission is left out"] = None
+    if not total.is_constant:
+        translation.notices["a volume that varies is rendered as an even one"] = None
+    return tuple(np.maximum(typical(total), 0).tolist())

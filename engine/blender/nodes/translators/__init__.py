@@ -1,0 +1,27 @@
+"""One function for each kind of shader node, which gives its outputs as expressions."""
+
+from . import (
+    attributes,
+    colors,
+    image_textures,
+    inputs,
+    maths,
+    normals,
+    shaders,
+    sky,
+    textures,
+    vectors,
+)
+
+__all__ = [
+    "attributes",
+    "colors",
+    "image_textures",
+    "inputs",
+    "maths",
+    "normals",
+    "shaders",
+    "sky",
+    "textures",
+    "vectors",
+]

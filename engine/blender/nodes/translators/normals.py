@@ -1,0 +1,154 @@
+"""Nodes that bend the shading normal."""
+
+import bpy
+
+from ....kernels.nodes.instruction_set import Op, PointValue, Quantity
+from ....scene.description import AttributeKind
+from ....scene.materials.expressions import (
+    ONE,
+    ZERO,
+    Expression,
+    Operand,
+    apply,
+    clamp,
+    combine,
+    cross,
+    dot,
+    maximum,
+    mix,
+    multiply_add,
+    normalize,
+    point,
+    select,
+    substitute,
+    transform,
+    with_lane,
+)
+from ..coordinates import (
+    EDGE1,
+    EDGE2,
+    GEOMETRIC_NORMAL,
+    IS_BACKFACING,
+    NORMAL,
+    POSITION,
+    WEIGHTS,
+    attribute,
+    surface_axes,
+    to_object,
+    to_world,
+)
+from ..table import Closure, Mixture, translates
+from ..tree import Node
+
+# In pixels, where a node does not say. Blender 4.4 made it narrower.
+FILTER_WIDTH = 0.1 if bpy.app.version >= (4, 4) else 1.0
+SHORTEST_STEP = 1e-5  # Of the coordinates' size: heights any closer differ by rounding alone.
+
+
+def _moved(value: Expression, step: Expression) -> Expression:
+    """What `value` would be a step away across the surface."""
+    area = dot(cross(EDGE1, EDGE2), GEOMETRIC_NORMAL)
+    across = cross(GEOMETRIC_NORMAL, step) / area
+    shift = combine(dot(across, EDGE2), -dot(across, EDGE1))
+
+    def replace(each: Expression) -> Expression | None:
+        if each is POSITION:
+            return POSITION + step
+        if each is WEIGHTS:
+            return WEIGHTS + combine(-shift.x - shift.y, shift.x, shift.y)
+        if each.op == Op.GENERATED:
+            return apply(
+                Op.GENERATED, each.inputs[0] + shift, each.inputs[1] + step, data=each.data
+            )
+        if each.op == Op.ATTRIBUTE and each.data.kind is not AttributeKind.TANGENT:
+            return apply(Op.ATTRIBUTE, each.inputs[0] + shift, data=each.data)
+        return None
+
+    return substitute(value, replace)
+
+
+def _bump(height: Expression, normal: Expression, scale: Operand, width: Operand) -> Expression:
+    """The normal of a height field, from its gradient across the surface (Mikkelsen 2010)."""
+    across, up = surface_axes()
+    distance = maximum(point(PointValue.FOOTPRINT) * width, dot(abs(POSITION), SHORTEST_STEP))
+    height_across, height_up = (_moved(height, axis * distance) for axis in (across, up))
+    if height_across is height:
+        return normal
+    gradient = cross(up * (height_across - height) - across * (height_up - height), normal)
+    facing = dot(GEOMETRIC_NORMAL, normal)
+    return normalize(normal - gradient * (scale / (distance * facing)))
+
+
+@translates("Bump")
+def bump(node: Node) -> Expression:
+    normal, strength = node.linked("Normal", NORMAL), maximum(node["Strength"], 0)
+    height = ZERO if strength is ZERO else node.linked("Height", ZERO)
+    if height.is_constant:
+        return normal
+    scale = -node["Distance"] if node.settings.invert else node["Distance"]
+    width = node["Filter Width"] if "Filter Width" in node.inputs else FILTER_WIDTH
+    return normalize(mix(normal, _bump(height, normal, scale, width), strength))
+
+
+def bumped_by_displacement(surface: Mixture, displacement: Expression) -> Mixture:
+    """Wherever the surface's own normal was used, that of the displaced surface now is."""
+    normal = _bump(dot(displacement, NORMAL), NORMAL, 1, FILTER_WIDTH)
+
+    def bumped(closure: Closure) -> Closure:
+        fields = {
+            name: normal
+            if name.endswith("normal") and value is ZERO
+            else substitute(value, {NORMAL: normal}.get)
+            for name, value in closure.fields
+        }
+        return closure._replace(fields=tuple(fields.items()))
+
+    return Mixture({bumped(c): substitute(w, {NORMAL: normal}.get) for c, w in surface.items()})
+
+
+def _tangent_frame(uv_map: str, normal: Expression) -> tuple[Expression, Expression]:
+    tangent = attribute(AttributeKind.TANGENT, uv_map)
+    return tangent, cross(normal, tangent) * tangent.w
+
+
+@translates("NormalMap")
+def normal_map(node: Node) -> Expression:
+    settings, strength = node.settings, node["Strength"]
+    side = multiply_add(IS_BACKFACING, -2, 1)
+    bent = multiply_add(node["Color"], 2, -1)
+    if getattr(settings, "convention", "") == "DIRECTX":
+        bent *= (1, -1, 1)
+    if settings.space == "TANGENT":
+        smooth = apply(Op.MESH_NORMAL)
+        smooth = normalize(smooth) if bpy.app.version >= (5, 0) else smooth
+        flat = to_object(GEOMETRIC_NORMAL * side, Quantity.NORMAL)
+        normal = select(dot(smooth, smooth), smooth, flat)
+        if strength is not ONE:
+            bent = with_lane(bent * strength, 2, mix(1, bent.z, clamp(strength)))
+        bent = transform(bent, [*_tangent_frame(settings.uv_map, normal), normal])
+        return to_world(bent, Quantity.NORMAL) * side
+    if settings.space.startswith("BLENDER"):
+        bent *= (1, -1, -1)
+    bent = to_world(bent, Quantity.NORMAL) if settings.space.endswith("OBJECT") else normalize(bent)
+    return normalize(mix(NORMAL, bent * side, maximum(strength, 0)))
+
+
+@translates("Displacement")
+def displacement(node: Node) -> Expression:
+    normal, height = (
+        node.linked("Normal", NORMAL),
+        (node["Height"] - node["Midlevel"]) * node["Scale"],
+    )
+    if node.settings.space == "OBJECT":
+        normal = to_world(to_object(normal, Quantity.NORMAL), Quantity.VECTOR)
+    return normal * height
+
+
+@translates("VectorDisplacement")
+def vector_displacement(node: Node) -> Expression:
+    offset = (node["Vector"] - node["Midlevel"]) * node["Scale"]
+    if node.settings.space == "TANGENT":
+        normal = to_object(NORMAL, Quantity.NORMAL)
+        tangent, bitangent = _tangent_frame("", normal)
+        offset = transform(offset, [tangent, normal, normalize(bitangent)])
+    return offset if node.settings.space == "WORLD" else to_world(offset, Quantity.VECTOR)

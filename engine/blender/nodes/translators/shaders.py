@@ -1,0 +1,210 @@
+"""Nodes that give a shader."""
+
+from ....kernels.closure import Distribution, MetalFresnel
+from ....kernels.kinds import ShaderKind
+from ....kernels.nodes.instruction_set import PointValue
+from ....scene.materials.expressions import (
+    ONE,
+    ZERO,
+    Expression,
+    Operand,
+    by_lane,
+    clamp,
+    exp,
+    expression,
+    log,
+    maximum,
+    mix,
+    point,
+    sqrt,
+)
+from ..coordinates import NORMAL, radial_tangent
+from ..table import Mixture, translates
+from ..tree import Node, Scope, closure
+
+PLAIN_SHADERS = {
+    "BsdfDiffuse": ShaderKind.DIFFUSE,
+    "BsdfAnisotropic": ShaderKind.GLOSSY,
+    "BsdfGlass": ShaderKind.GLASS,
+    "BsdfRefraction": ShaderKind.REFRACTION,
+    "BsdfTransparent": ShaderKind.TRANSPARENT,
+    "BsdfTranslucent": ShaderKind.TRANSLUCENT,
+    "BsdfSheen": ShaderKind.SHEEN,
+    "Holdout": ShaderKind.HOLDOUT,
+}
+# The `Shader` field for each socket.
+FIELDS = {"Base Color": "color", "IOR": "ior", "Edge Tint": "specular_tint"} | {
+    name: name.lower().replace(" ", "_")
+    for name in ("Color", "Roughness", "Metallic", "Alpha", "Diffuse Roughness", "Specular Tint",
+                 "Specular IOR Level", "Transmission Weight", "Emission Strength")
+}  # fmt: skip
+# Sockets that matter, and so are translated, only while the first of their row is not zero.
+LAYERS = (
+    {"Emission Strength": "emission_strength", "Emission Color": "emission_color"},
+    {"Anisotropy": "anisotropic", "Rotation": "anisotropic_rotation"},
+    {"Anisotropic": "anisotropic", "Anisotropic Rotation": "anisotropic_rotation"},
+    {"Thin Wall": "thin_wall", "Subsurface Weight": "subsurface_weight",
+     "Subsurface Anisotropy": "subsurface_anisotropy"},
+    {"Thin Film Thickness": "thin_film_thickness", "Thin Film IOR": "thin_film_ior"},
+    {"Sheen Weight": "sheen_weight", "Sheen Roughness": "sheen_roughness",
+     "Sheen Tint": "sheen_tint"},
+    {"Coat Weight": "coat_weight", "Coat Roughness": "coat_roughness", "Coat IOR": "coat_ior",
+     "Coat Tint": "coat_tint"},
+)  # fmt: skip
+GLTF_GROUP = "glTF Material Output"
+GLTF_ABBE_SCALE = 20  # KHR_materials_dispersion stores 20 over the Abbe number.
+
+
+def _direction(node: Node, socket: str) -> Expression:
+    """Zero stands for the surface's own normal."""
+    direction = node.linked(socket, ZERO)
+    return ZERO if direction is NORMAL else direction
+
+
+def _fields(node: Node) -> dict[str, Expression]:
+    fields = {field: node[socket] for socket, field in FIELDS.items() if socket in node.inputs}
+    for layer in LAYERS:
+        if node[next(iter(layer))] is not ZERO:
+            fields |= {field: node[socket] for socket, field in layer.items()}
+    fields["normal"] = _direction(node, "Normal")
+    if "coat_weight" in fields:
+        fields["coat_normal"] = _direction(node, "Coat Normal")
+    if "anisotropic" in fields:
+        fields["tangent"] = node.linked("Tangent", radial_tangent("Z"))
+    distribution = Distribution[getattr(node.settings, "distribution", "MULTI_GGX")]
+    return fields | {"distribution": expression(distribution)}
+
+
+def _gltf_dispersion(node: Node) -> Expression:
+    """Blender's glTF importer keeps it in a group node that is linked to nothing."""
+    tree = node.translation.owner.node_tree
+    for each in tree.nodes:
+        group = getattr(each, "node_tree", None)
+        if group and group.name.startswith(GLTF_GROUP) and "Dispersion" in each.inputs:
+            return Node(node.translation, Scope(tree), each)[each.inputs["Dispersion"].identifier]
+    return ZERO
+
+
+def _dispersion(node: Node) -> dict[str, Operand]:
+    settings = getattr(node.translation.owner, "seidel", None)
+    if node.translation.owner.id_type != "MATERIAL" or settings is None:
+        return {}
+    abbe_number, scale = settings.abbe_number, node["Transmission Dispersion Scale"]
+    if not abbe_number and scale is not ZERO:
+        abbe_number = node["Transmission Dispersion Abbe Number"] / clamp(scale)
+    elif not abbe_number:
+        abbe_number = GLTF_ABBE_SCALE / maximum(_gltf_dispersion(node), 0)  # Zero stays zero.
+    medium = settings.bl_rna.properties["medium"].enum_items[settings.medium].value
+    return {"abbe_number": abbe_number, "medium": medium}
+
+
+@translates(*PLAIN_SHADERS)
+def plain_shader(node: Node) -> Mixture:
+    kind = PLAIN_SHADERS[node.settings.bl_idname.removeprefix("ShaderNode")]
+    refracts = kind in (ShaderKind.GLASS, ShaderKind.REFRACTION)
+    return closure(kind, **_fields(node), **(_dispersion(node) if refracts else {}))
+
+
+@translates("BsdfPrincipled")
+def principled(node: Node) -> Mixture:
+    fields = _fields(node)
+    if node["Subsurface Weight"] is not ZERO and node["Subsurface Scale"] is not ZERO:
+        node.note("has subsurface scattering, which is rendered as diffuse")
+    dispersion = {} if fields["transmission_weight"] is ZERO else _dispersion(node)
+    return closure(ShaderKind.PRINCIPLED, **fields, **dispersion)
+
+
+@translates("BsdfMetallic")
+def metallic(node: Node) -> Mixture:
+    fields = _fields(node)
+    fields["conductor_ior"], fields["extinction"] = fields.pop("ior"), node["Extinction"]
+    fresnel_type = MetalFresnel[node.settings.fresnel_type]
+    return closure(ShaderKind.METALLIC, **fields, fresnel_type=fresnel_type)
+
+
+@translates("Emission", "Background")
+def emission(node: Node) -> Mixture:
+    strength = node["Strength"]
+    color = ZERO if strength is ZERO else node["Color"]
+    return closure(ShaderKind.EMISSION, emission_color=color, emission_strength=strength)
+
+
+@translates("MixShader")
+def mix_shader(node: Node) -> Mixture:
+    factor = clamp(node["Fac"])
+    first = Mixture() if factor is ONE else node.shader("Shader").scaled(1 - factor)
+    return first if factor is ZERO else first + node.shader("Shader_001").scaled(factor)
+
+
+@translates("AddShader")
+def add_shader(node: Node) -> Mixture:
+    return node.shader("Shader") + node.shader("Shader_001")
+
+
+def with_opaque_shadows(surface: Mixture) -> Mixture:
+    """For a material whose Transparent Shadows are off."""
+    is_shadow_ray, result = point(PointValue.RAY_FLAGS).x, Mixture()
+    for each, weight in surface.items():
+        fields = dict(each.fields)
+        if each.kind == ShaderKind.TRANSPARENT:
+            weight *= 1 - is_shadow_ray
+        elif fields.get("alpha", ONE) is not ONE:
+            fields["alpha"] = maximum(fields["alpha"], is_shadow_ray)
+        result += closure(each.kind, **fields).scaled(weight)
+    return result
+
+
+@translates("SubsurfaceScattering", approximation="is rendered as diffuse")
+def subsurface(node: Node) -> Mixture:
+    return closure(ShaderKind.DIFFUSE, color=node["Color"], normal=_direction(node, "Normal"))
+
+
+@translates("BsdfToon", approximation="is rendered as a plain diffuse or glossy surface")
+def toon(node: Node) -> Mixture:
+    if node.settings.component == "DIFFUSE":
+        return closure(ShaderKind.DIFFUSE, **_fields(node))
+    return closure(ShaderKind.GLOSSY, **_fields(node), roughness=sqrt(node["Size"] / 2))
+
+
+@translates("BsdfHair", "BsdfHairPrincipled", approximation="is rendered as a plain surface")
+def hair(node: Node) -> Mixture:
+    color = node["Color"]
+    parametrization = getattr(node.settings, "parametrization", "COLOR")
+    if parametrization != "COLOR":
+        absorption = node["Absorption Coefficient"]
+        if parametrization == "MELANIN":
+            # Eumelanin and pheomelanin (d'Eon et al. 2011).
+            pigment = mix((0.506, 0.841, 1.653), (0.343, 0.733, 1.924), node["Melanin Redness"])
+            absorption = -log(maximum(1 - node["Melanin"], 1e-4)) * pigment
+        color = by_lane(exp, sqrt(absorption) * -5.9)  # Chiang et al. 2016, for smooth fibres.
+    return closure(ShaderKind.PRINCIPLED, color=color, roughness=0.4)
+
+
+@translates("BsdfRayPortal", approximation="is rendered as transparent")
+def ray_portal(node: Node) -> Mixture:
+    return closure(ShaderKind.TRANSPARENT, color=node["Color"])
+
+
+def _volume(absorption: Operand) -> Mixture:
+    return closure(None, absorption=absorption)
+
+
+@translates("VolumeAbsorption")
+def volume_absorption(node: Node) -> Mixture:
+    return _volume(maximum(1 - node["Color"], 0) * maximum(node["Density"], 0))
+
+
+@translates("VolumeScatter", approximation="does not scatter: it is rendered as clear")
+def volume_scatter(_node: Node) -> Mixture:
+    return _volume(0)
+
+
+@translates("VolumePrincipled", approximation="only absorbs: it does not scatter or emit")
+def principled_volume(node: Node) -> Mixture:
+    absorbed = maximum(1 - node["Color"], 0) * maximum(1 - sqrt(node["Absorption Color"]), 0)
+    return _volume(absorbed * maximum(node["Density"], 0))
+
+
+@translates("VolumeCoefficients", approximation="only absorbs: it does not scatter or emit")
+def volume_coefficients(node: Node) -> Mixture:
+    return _volume(node["Absorption Coefficients"])

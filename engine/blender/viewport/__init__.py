@@ -1,0 +1,1 @@
+"""Rendered shading in the 3D viewport."""

@@ -1,0 +1,63 @@
+"""The inputs of one shader node: what a node tree boils down to, and what a BSDF is built from."""
+
+import enum
+
+from ..compiler import Int32, Struct, Vec3
+from .kinds import ShaderKind
+
+
+class Distribution(enum.IntEnum):
+    """Named as on Blender's nodes."""
+
+    MULTI_GGX = 0
+    GGX = 1
+    BECKMANN = 2
+    ASHIKHMIN_SHIRLEY = 3
+    MICROFIBER = 4  # The last two are Sheen's.
+    ASHIKHMIN = 5
+
+
+class MetalFresnel(enum.IntEnum):
+    F82 = 0
+    PHYSICAL_CONDUCTOR = 1
+
+
+class Shader(Struct):
+    """Fields are named after Blender's sockets. A material is a weighted sum of these."""
+
+    kind: ShaderKind
+    weight: float  # From the Mix Shaders above it.
+    roughness: float
+    ior: float
+    color: Vec3  # Principled's and Metallic's base colour too.
+    normal: Vec3  # Zero for the surface's own, as are `coat_normal` and `tangent`.
+    emission_color: Vec3  # These two serve Emission and Background too.
+    emission_strength: float
+    metallic: float
+    alpha: float
+    diffuse_roughness: float
+    specular_ior_level: float
+    transmission_weight: float
+    coat_weight: float
+    sheen_weight: float
+    thin_film_thickness: float  # Nanometres.
+    anisotropic: float  # These two are Glossy's and Metallic's Anisotropy and Rotation too.
+    anisotropic_rotation: float
+    distribution: Distribution
+    specular_tint: Vec3  # Metallic's edge tint too.
+    thin_wall: float  # On unless 0.
+    thin_film_ior: float
+    abbe_number: float  # 0 for no dispersion. Principled's is its Abbe number over its scale.
+    medium: Int32  # The number of `material.seidel.medium`. Any but 0 overrides `ior` too.
+    tangent: Vec3
+    coat_tint: Vec3
+    coat_normal: Vec3
+    sheen_tint: Vec3
+    coat_roughness: float
+    coat_ior: float
+    sheen_roughness: float
+    subsurface_weight: float  # These two act only on a thin wall; a solid is drawn diffuse.
+    subsurface_anisotropy: float
+    fresnel_type: MetalFresnel
+    conductor_ior: Vec3  # Metallic's IOR.
+    extinction: Vec3

@@ -1,0 +1,178 @@
+"""Direct light: sampling any kind of emitter from a point, and the density of having done so."""
+
+from ...compiler import (
+    Array,
+    Float4,
+    Vec3,
+    entry,
+    inline,
+    kernel,
+    local,
+    outline,
+    sqrt,
+    view,
+    where,
+)
+from ..bsdf import emission_of
+from ..geometry.surface import describe_chosen_point, describe_world, world_vertices
+from ..geometry.tables import ShadingPoint, slot_of
+from ..kinds import RayKind
+from ..lights.lamps import sample_lamp
+from ..lights.spherical_triangles import sample_by_solid_angle, solid_angle_of
+from ..lights.tables import Light, LightKind, LightSample, no_light
+from ..lights.tree import choice_probability, choose_light
+from ..lights.world_map import map_direction, sample_world_map, world_map_pdf
+from ..sampling.distributions import sample_triangle
+from ..scene import Probe, Scene, shaders_at
+from ..vector_math import FAR, average, cross, dot
+
+# As in Cycles, a light that is sampled is seen by no kind of ray: one sample serves every lobe.
+LIGHT_SAMPLE = RayKind(0)
+# So an emitter that reads the Light Path node differs between light samples and a lobe's rays, and
+# the picture depends on how the two are weighed. To weigh them as Cycles does, such an emitter's
+# triangles are sampled by solid angle, from this size up. Below it, sampling by area is as even.
+_WIDE_TRIANGLE_SR = 0.05
+
+
+@outline
+def _driven_emission(scene: Scene, probe: Probe) -> Vec3:
+    return emission_of(shaders_at(scene, probe), probe.point)
+
+
+@inline
+def world_radiance(scene: Scene, probe: Probe, direction: Vec3) -> Vec3:
+    material = scene.shading.materials[scene.lights.world_material]
+    if material.has_constant_emission:
+        return material.emission_estimate
+    describe_world(probe.point, scene.lights.world_material, direction)
+    return _driven_emission(scene, probe)
+
+
+@entry
+def survey_world(
+    scene: Scene, size: int, cells: Array[float], first_row: int, end_row: int
+) -> None:
+    """Fills rows of an octahedral map with pairs of mean radiance and solid angle."""
+    probe = local(Probe)
+    clear_ray_history(probe.point, LIGHT_SAMPLE)
+    probe.point.depth = 1
+    for row in range(first_row, end_row):
+        for column in range(size):
+            direction, solid_angle = map_direction((column + 0.5) / size, (row + 0.5) / size)
+            cells[2 * (row * size + column)] = average(abs(world_radiance(scene, probe, direction)))
+            cells[2 * (row * size + column) + 1] = solid_angle / (size * size)
+
+
+@inline
+def clear_ray_history(point: ShadingPoint, ray_kind: RayKind) -> None:
+    """Shows the Light Path node a ray that has met nothing yet."""
+    point.ray_kind, point.ray_length, point.footprint, point.time = ray_kind, FAR, 0.0, 0.5
+    point.is_singular, point.is_reflection, point.depth, point.diffuse_depth = False, False, 0, 0
+    point.glossy_depth, point.transmission_depth, point.transparent_depth = 0, 0, 0
+
+
+@inline
+def triangle_pdf(light: Light, point: ShadingPoint, origin: Vec3) -> float:
+    """The density with which `sample_triangles` finds a point, given its position and triangle."""
+    reach = point.position - origin
+    if light.reads_history:
+        corner = reach - point.edge1 * point.weight1 - point.edge2 * point.weight2
+        solid_angle = solid_angle_of(corner, point.edge1, point.edge2)
+        if solid_angle > _WIDE_TRIANGLE_SR:
+            return 1 / (solid_angle * light.triangle_count)
+    squared_distance = dot(reach, reach)
+    volume = 0.5 * abs(dot(cross(point.edge1, point.edge2), reach))
+    return squared_distance * sqrt(squared_distance) / (volume * light.triangle_count)
+
+
+@inline
+def sample_triangles(
+    scene: Scene, probe: Probe, light: Light, origin: Vec3, time: float, u: float, v: float
+) -> LightSample:
+    point, place = probe.point, min(int(u * light.triangle_count), light.triangle_count - 1)
+    point.triangle = scene.lights.emissive_triangles[light.first_triangle + place]
+    u = u * light.triangle_count - place
+    point.weight1, point.weight2 = sample_triangle(u, v)
+    if light.reads_history:
+        a, b, c = world_vertices(scene.geometry, light.instance, point.triangle, time)
+        if solid_angle_of(a - origin, b - a, c - a) > _WIDE_TRIANGLE_SR:
+            point.weight1, point.weight2 = sample_by_solid_angle(a - origin, b - a, c - a, u, v)
+    return light_from_triangle(scene, probe, light, origin, time)
+
+
+@kernel
+def light_from_triangle(
+    scene: Scene, probe: Probe, light: Light, origin: Vec3, time: float
+) -> LightSample:
+    """From the point that the probe's triangle and weights name. Sets its position and edges."""
+    geometry, point, triangle = scene.geometry, probe.point, probe.point.triangle
+    a, b, c = world_vertices(geometry, light.instance, triangle, time)
+    point.edge1, point.edge2 = b - a, c - a
+    point.position = a + point.edge1 * point.weight1 + point.edge2 * point.weight2
+    reach = point.position - origin
+    distance = sqrt(dot(reach, reach))
+    direction = reach * (1 / distance)
+    pdf = triangle_pdf(light, point, origin)
+    if not pdf < FAR:
+        return no_light()
+
+    slot = slot_of(geometry, light.instance, triangle)
+    material = scene.shading.materials[geometry.slot_materials[slot]]
+    radiance = material.emission_estimate
+    if not material.has_constant_emission:
+        point.instance, point.time, point.outgoing = light.instance, time, -direction
+        point.ray_length = distance
+        describe_chosen_point(geometry, point)
+        radiance = _driven_emission(scene, probe)
+    return LightSample(direction, radiance, distance, pdf, False)
+
+
+@kernel
+def sample_light(
+    scene: Scene, probe: Probe, origin: Vec3, normal: Vec3, time: float, randoms: Float4
+) -> tuple[int, LightSample]:
+    """A light's number, and a sample whose density includes the choice of that light."""
+    lights = scene.lights
+    number, probability = choose_light(lights.tree, origin, normal, randoms.z)
+    if not probability > 0:
+        return number, no_light()
+    light = lights.lights[number]
+    if light.kind == LightKind.TRIANGLES:
+        sample = sample_triangles(scene, probe, light, origin, time, randoms.x, randoms.y)
+    elif light.kind == LightKind.WORLD:
+        direction, pdf = sample_world_map(lights.world_map, randoms.x, randoms.y)
+        if dot(direction, normal) < 0:
+            return number, no_light()
+        sample = LightSample(direction, world_radiance(scene, probe, direction), FAR, pdf, False)
+    else:
+        sample = sample_lamp(light, origin, normal, randoms.x, randoms.y)
+    pdf = sample.pdf * probability
+    return number, LightSample(
+        sample.direction, sample.radiance, sample.distance, pdf, sample.is_delta
+    )
+
+
+@kernel
+def light_of_triangle(scene: Scene, instance: int, triangle: int) -> int:
+    """The light that holds an emissive triangle, or -1."""
+    lights, placed = scene.lights, scene.geometry.instances[instance]
+    if placed.first_light < 0:
+        return -1
+    ranges = view(lights.object_ranges, 2 * placed.object, 2)
+    triangles = view(lights.emissive_triangles, ranges[0], ranges[1])
+    first, count = 0, len(triangles)
+    while count > 1:
+        half = count >> 1
+        first = where(triangles[first + half] <= triangle, first + half, first)
+        count -= half
+    return placed.first_light + (first >> lights.run_shift) if triangles[first] == triangle else -1
+
+
+@kernel
+def world_pdf(scene: Scene, origin: Vec3, normal: Vec3, direction: Vec3) -> float:
+    lights = scene.lights
+    world = lights.lights[lights.world_light]
+    if lights.tree[0].intensity.x == 0 or dot(direction, normal) < 0:
+        return 0.0
+    pdf = world_map_pdf(lights.world_map, direction)
+    return pdf * choice_probability(lights.tree, world, origin, normal) if pdf > 0 else 0.0

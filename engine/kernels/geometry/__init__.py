@@ -1,0 +1,1 @@
+"""Meshes, instances, rays, and the points where they meet."""

@@ -1,0 +1,111 @@
+"""Describes the point where a ray met a triangle."""
+
+from ...compiler import Array, Vec3, inline, kernel, local, maximum, reinterpret, where
+from ..bvh.layout import Line, leaf_at
+from ..bvh.ray import Ray
+from ..vector_math import (
+    cross,
+    dot,
+    max_component,
+    normalize,
+    transform_point,
+    transform_transposed,
+)
+from .tables import (
+    Geometry,
+    Instance,
+    ShadingPoint,
+    instance_at,
+    interpolate_normal,
+    mesh_of,
+    slot_of,
+    vertices_of,
+)
+
+_ROUNDING = 2.0**-24
+
+
+@inline
+def _describe(
+    geometry: Geometry, point: ShadingPoint, placed: Instance, a: Vec3, b: Vec3, c: Vec3
+) -> None:
+    """Completes a point whose triangle, weights and outgoing direction are set."""
+    instance = geometry.instances[point.instance]
+    edge1, edge2 = b - a, c - a
+    position = a + edge1 * point.weight1 + edge2 * point.weight2
+    # Scaled first, or the squares of a microscopic triangle's normal would underflow.
+    normal = cross(edge1, edge2)
+    normal = normalize(normal * (1 / max(max_component(abs(normal)), 1e-37)))
+    normal *= where(instance.is_mirrored, -1.0, 1.0)
+    is_backfacing = dot(normal, point.outgoing) < 0
+    facing = where(is_backfacing, -1.0, 1.0)
+
+    shading_normal, mesh = normal, mesh_of(geometry, point.instance)
+    if len(mesh.normals) > 0:
+        smooth = interpolate_normal(mesh, point.triangle, point.weight1, point.weight2)
+        smooth = transform_transposed(placed.to_object, smooth)
+        if dot(smooth, smooth) > 1e-30:
+            shading_normal = normalize(smooth)
+
+    # Rounding moves each coordinate in proportion to the largest value that went into it.
+    largest = maximum(maximum(abs(a), abs(b)), abs(c))
+    if not instance.is_baked:
+        largest += max_component(largest + abs(placed.to_world.origin))
+    point.offset = _ROUNDING * (8 * dot(abs(normal), largest) + max_component(abs(position)))
+    point.position, point.edge1, point.edge2 = position, edge1, edge2
+    point.normal, point.geometric_normal = shading_normal * facing, normal * facing
+    point.is_backfacing = is_backfacing
+    point.material = geometry.slot_materials[slot_of(geometry, point.instance, point.triangle)]
+
+
+@kernel
+def describe_hit(geometry: Geometry, lines: Array[Line], ray: Ray, point: ShadingPoint) -> None:
+    point.instance, point.triangle, point.time = ray.instance, ray.triangle, ray.time
+    point.weight1, point.weight2, point.outgoing = ray.weight1, ray.weight2, -ray.direction
+    # The leaf is still in the cache, and the mesh's own vertices are not.
+    lane, values = ray.leaf & 3, reinterpret(float, leaf_at(lines, ray.leaf).coordinates)
+    a = Vec3(values[lane], values[lane + 4], values[lane + 8])
+    b = Vec3(values[lane + 12], values[lane + 16], values[lane + 20])
+    c = Vec3(values[lane + 24], values[lane + 28], values[lane + 32])
+    placed = instance_at(geometry, ray.instance, ray.time, local(Instance))
+    if not geometry.instances[ray.instance].is_baked:
+        a, b = transform_point(placed.to_world, a), transform_point(placed.to_world, b)
+        c = transform_point(placed.to_world, c)
+    _describe(geometry, point, placed, a, b, c)
+
+
+@inline
+def world_vertices(
+    geometry: Geometry, instance: int, triangle: int, time: float
+) -> tuple[Vec3, Vec3, Vec3]:
+    to_world = instance_at(geometry, instance, time, local(Instance)).to_world
+    a, b, c = vertices_of(mesh_of(geometry, instance), triangle)
+    return transform_point(to_world, a), transform_point(to_world, b), transform_point(to_world, c)
+
+
+@kernel
+def describe_chosen_point(geometry: Geometry, point: ShadingPoint) -> None:
+    """For a point that no ray found: its instance, triangle, weights, time and outgoing are set."""
+    a, b, c = world_vertices(geometry, point.instance, point.triangle, point.time)
+    placed = instance_at(geometry, point.instance, point.time, local(Instance))
+    _describe(geometry, point, placed, a, b, c)
+
+
+@inline
+def describe_world(point: ShadingPoint, material: int, direction: Vec3) -> None:
+    point.instance, point.material, point.is_backfacing = -1, material, False
+    point.position, point.outgoing = direction, -direction
+    point.normal, point.geometric_normal = -direction, -direction
+
+
+@inline
+def short_of_emitter(origin: Vec3, distance: float) -> float:
+    """The length of a ray towards an emitter that rounding cannot carry onto it."""
+    return max(distance - _ROUNDING * (128 * distance + 8 * max_component(abs(origin))), 0.0)
+
+
+@inline
+def ray_start(point: ShadingPoint, direction: Vec3) -> Vec3:
+    """Just clear of the surface, on the side that `direction` leaves by."""
+    is_outward = dot(point.geometric_normal, direction) > 0
+    return point.position + point.geometric_normal * where(is_outward, point.offset, -point.offset)

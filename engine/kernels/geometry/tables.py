@@ -1,0 +1,202 @@
+"""Meshes and their instances as kernels see them, and the point that is being shaded."""
+
+from ...compiler import (
+    Array,
+    Float4,
+    Int16,
+    Int32,
+    Struct,
+    Vec3,
+    inline,
+    kernel,
+    load_lanes,
+    local,
+    with_lane,
+)
+from ..kinds import AttributeDomain, RayKind
+from ..vector_math import Transform, blend_transforms, invert_transform
+
+
+class MeshAttribute(Struct):
+    domain: AttributeDomain
+    width: Int32  # Floats for each element.
+    values: Array[float]
+    alpha_if_absent: float
+
+
+class InstanceAttribute(Struct):
+    values: Array[Float4]  # For each instance; empty if none has it.
+
+
+class Mesh(Struct):
+    positions: Array[Vec3]
+    triangles: Array[Int32]
+    corners: Array[Int32]
+    slots: Array[Int16]  # Empty where all are 0.
+    normals: Array[Int16]
+    normal_domain: AttributeDomain
+    attributes: Array[MeshAttribute]  # In the order of the scene's attribute keys.
+    texture_centre: Vec3
+    texture_half_size: Vec3
+
+
+class SceneObject(Struct):
+    mesh: Int32
+    first_slot: Int32  # In `Geometry.slot_materials`.
+    last_slot: Int32
+    visibility: RayKind
+    link_set: Int32
+    pass_index: Int32
+    lit_by: int
+    is_holdout: bool
+    is_shadow_catcher: bool
+    is_closed: bool  # It has an inside, so it can hold a medium.
+    terminator_geometry_offset: float
+    terminator_shading_offset: float
+    color: Float4
+
+
+class Instance(Struct):
+    to_object: Transform
+    to_world: Transform
+    object: Int32
+    is_baked: bool  # Its triangles stand in the world's own tree, already transformed.
+    first_motion_step: Int32  # -1 when it stands still.
+    first_light: Int32  # -1 unless its triangles are sampled as lights.
+    random: float
+    is_mirrored: bool
+    touches_medium: bool  # Its surface may coincide with that of another medium.
+
+
+class Geometry(Struct):
+    meshes: Array[Mesh]
+    objects: Array[SceneObject]
+    instances: Array[Instance]
+    instance_attributes: Array[InstanceAttribute]  # In the order of the scene's attribute keys.
+    slot_materials: Array[Int32]
+    motion: Array[Transform]
+    motion_steps: Int32
+
+
+class ShadingPoint(Struct):
+    """Where a ray met a surface. As in Cycles, both normals are turned to face the ray.
+
+    For the world, `instance` is -1, `position` is the ray's direction, and the normals oppose it.
+    """
+
+    position: Vec3
+    normal: Vec3
+    geometric_normal: Vec3
+    outgoing: Vec3  # Back along the ray.
+    edge1: Vec3  # From the triangle's first vertex to its second and third, in the world.
+    edge2: Vec3
+    instance: Int32
+    triangle: Int32
+    material: Int32
+    weight1: float  # Barycentric weights of the second and third vertices.
+    weight2: float
+    time: float  # 0 to 1 over the shutter.
+    offset: float  # How far from the surface a ray must start to be clear of rounding errors.
+    footprint: float  # The width of a pixel here.
+    is_backfacing: bool
+    # The ray that arrived, for the Light Path node.
+    ray_kind: RayKind
+    ray_length: float
+    is_singular: bool
+    is_reflection: bool
+    depth: Int32
+    diffuse_depth: Int32
+    glossy_depth: Int32
+    transmission_depth: Int32
+    transparent_depth: Int32
+
+
+@inline
+def mesh_of(geometry: Geometry, instance: int) -> Mesh:
+    return geometry.meshes[geometry.objects[geometry.instances[instance].object].mesh]
+
+
+@inline
+def slot_of(geometry: Geometry, instance: int, triangle: int) -> int:
+    owner = geometry.objects[geometry.instances[instance].object]
+    slots = geometry.meshes[owner.mesh].slots
+    if len(slots) == 0:
+        return owner.first_slot
+    return min(owner.first_slot + slots[triangle], owner.last_slot)
+
+
+@inline
+def vertices_of(mesh: Mesh, triangle: int) -> tuple[Vec3, Vec3, Vec3]:
+    positions, indices, first = mesh.positions, mesh.triangles, 3 * triangle
+    return positions[indices[first]], positions[indices[first + 1]], positions[indices[first + 2]]
+
+
+@kernel
+def place_moving(geometry: Geometry, index: int, time: float, placed: Instance) -> None:
+    instance = geometry.instances[index]
+    progress = time * (geometry.motion_steps - 1)
+    step = min(int(progress), geometry.motion_steps - 2)
+    before = instance.first_motion_step + step
+    to_world = local(Transform)
+    blend_transforms(
+        to_world, geometry.motion[before], geometry.motion[before + 1], progress - step
+    )
+    placed.to_world = to_world
+    invert_transform(placed.to_object, to_world)
+
+
+@inline
+def instance_at(geometry: Geometry, index: int, time: float, scratch: Instance) -> Instance:
+    """An instance whose two transforms hold at `time`. Read nothing else from it."""
+    instance = geometry.instances[index]
+    if instance.first_motion_step < 0:
+        return instance
+    place_moving(geometry, index, time, scratch)
+    return scratch
+
+
+@inline
+def element_of(mesh: Mesh, domain: int, triangle: int, corner: int) -> int:
+    """Which item of an array over `domain` belongs to one of a triangle's three corners."""
+    if domain == AttributeDomain.VERTEX:
+        return mesh.triangles[3 * triangle + corner]
+    if domain == AttributeDomain.CORNER:
+        return mesh.corners[3 * triangle + corner]
+    return triangle
+
+
+@inline
+def interpolate_normal(mesh: Mesh, triangle: int, weight1: float, weight2: float) -> Vec3:
+    """In the mesh's space, and not of unit length. The mesh must have normals."""
+    domain = mesh.normal_domain
+    first = load_lanes(Vec3, mesh.normals, 3 * element_of(mesh, domain, triangle, 0))
+    second = load_lanes(Vec3, mesh.normals, 3 * element_of(mesh, domain, triangle, 1))
+    third = load_lanes(Vec3, mesh.normals, 3 * element_of(mesh, domain, triangle, 2))
+    return first + (second - first) * weight1 + (third - first) * weight2
+
+
+@inline
+def _attribute_value(attribute: MeshAttribute, element: int) -> Float4:
+    values, first = attribute.values, element * attribute.width
+    if attribute.width == 2:
+        return Float4(values[first], values[first + 1], 0.0, 1.0)
+    if attribute.width == 3:
+        return with_lane(Float4(load_lanes(Vec3, values, first)), 3, 1.0)
+    if attribute.width == 4:
+        return load_lanes(Float4, values, first)
+    return with_lane(Float4(values[first]), 3, 1.0)
+
+
+@kernel
+def interpolate_attribute(
+    mesh: Mesh, key: int, triangle: int, weight1: float, weight2: float
+) -> Float4:
+    """One float fills x, y and z; w is 1 unless stored. They are 0 where the mesh lacks it."""
+    attribute = mesh.attributes[key]
+    domain = attribute.domain
+    if domain == AttributeDomain.ABSENT:
+        return Float4(0.0, 0.0, 0.0, attribute.alpha_if_absent)
+    first = _attribute_value(attribute, element_of(mesh, domain, triangle, 0))
+    second = _attribute_value(attribute, element_of(mesh, domain, triangle, 1))
+    third = _attribute_value(attribute, element_of(mesh, domain, triangle, 2))
+    return first + (second - first) * weight1 + (third - first) * weight2

@@ -1,0 +1,1 @@
+"""Where photons are sent, and where they are kept."""

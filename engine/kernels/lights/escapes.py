@@ -1,0 +1,32 @@
+"""A pilot's record of the rays that reached the world, from which windows are found."""
+
+from ...compiler import Array, Int32, Struct, Vec3, entry, inline
+from ..integrator.path import Path
+from .portals import Portals, portal_pdf
+
+
+class Escape(Struct):
+    origin: Vec3
+    normal: Vec3
+    direction: Vec3
+    pdf: float
+    brightness: float
+    depth: Int32
+
+
+@inline
+def record_escape(escape: Escape, path: Path, brightness: float) -> None:
+    """A pixel keeps its brightest, whatever the order in which its branches end."""
+    if brightness > escape.brightness:
+        escape.origin, escape.normal, escape.direction = path.origin, path.normal, path.direction
+        escape.pdf, escape.brightness, escape.depth = path.pdf, brightness, path.depth
+
+
+@entry
+def measure_portals(portals: Portals, escapes: Array[Escape]) -> float:
+    """The share of these rays' variance that would be left with the portals sampled too."""
+    left = 0.0
+    for index in range(len(escapes)):
+        ray = escapes[index]
+        left += ray.pdf / (ray.pdf + portal_pdf(portals, ray.origin, ray.normal, ray.direction))
+    return left / len(escapes)

@@ -1,0 +1,1 @@
+"""Renders that outlive a process: checkpoints, sample ranges and clusters."""

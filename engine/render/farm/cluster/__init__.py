@@ -1,0 +1,1 @@
+"""One frame on a Dask cluster."""

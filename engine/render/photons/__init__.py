@@ -1,0 +1,1 @@
+"""Decides where photons go, and makes their maps."""

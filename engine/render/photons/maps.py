@@ -1,0 +1,95 @@
+"""Makes the photon maps for a batch of passes, in memory that every batch reuses."""
+
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from ...compiler import aligned_zeros
+from ...device.cpu.device import Crew
+from ...kernels.integrator.params import Tracer
+from ...kernels.integrator.photons.emission_guide import Aim
+from ...kernels.integrator.photons.photon_map import MAX_CELLS_PER_PHOTON, Photon, PhotonMap
+from ...kernels.integrator.stages.scatter_photon import CHUNK_PHOTONS, build_grids, trace_photons
+from ...kernels.scene import Scene
+
+_MAX_RADIUS_SLOPE = 0.3
+_PIECE_PHOTONS = 65536  # Traced by each thread between two chances to stop.
+_BATCH_PHOTONS = 131072  # More than this in a batch's maps would not stay in the cache.
+
+
+@dataclass(frozen=True, eq=False)
+class PhotonPlan:
+    """How every pass emits and gathers. It depends on the scene and the seed alone."""
+
+    scene: Scene  # With the lights as photons choose among them.
+    aim: Aim
+    radiance: float  # See `Tracer.photon_radiance`.
+    eye: np.ndarray
+    first_radius: float  # The first pass's radius at the eye.
+    first_slope: float  # What that gains for each unit of distance.
+    alpha: float
+    traced_share: float = 1.0  # Of the photons emitted, those that find a light to come from.
+
+    def radius_scale(self, index: int) -> float:
+        """The closed form of r²(i + 1) = r²(i) (i + α) / (i + 1); `index` counts from 0."""
+        squared = math.lgamma(index + 1 + self.alpha) - math.lgamma(index + 2)
+        return math.exp((squared - math.lgamma(1 + self.alpha)) / 2)
+
+    def batch_limit(self, threads: int) -> int:
+        """How many passes to make at once. Each thread builds the grid of one at a time."""
+        traced = max(self.aim.photons_per_pass * self.traced_share, 1)
+        return (
+            threads * max(int(_BATCH_PHOTONS / traced / threads), 1)
+            if traced < _BATCH_PHOTONS
+            else 1
+        )
+
+
+class PhotonPasses:
+    def __init__(self, plan: PhotonPlan, crew: Crew) -> None:
+        self.plan, self._crew = plan, crew
+        self._chunks = plan.aim.photons_per_pass // CHUNK_PHOTONS
+        self._chunk_capacity = int(CHUNK_PHOTONS * plan.traced_share * 1.25) + 16
+        self._maps: list[PhotonMap] = []
+
+    def _new_map(self) -> PhotonMap:
+        capacity = self._chunks * self._chunk_capacity
+        # A fixed number of buckets: with it would change the order in which photons are summed.
+        traced = int(self.plan.aim.photons_per_pass * self.plan.traced_share)
+        return PhotonMap(
+            photons=Photon.zeros(capacity),
+            chunk_counts=np.zeros(self._chunks, np.int32),
+            bucket_starts=np.zeros((2 << max(traced, 256).bit_length()) + 1, np.int32),
+            entries=aligned_zeros(4 * MAX_CELLS_PER_PHOTON * capacity, np.float32),
+            eye=self.plan.eye,
+        )
+
+    def make(self, tracer: Tracer, first: int, count: int) -> Iterator[None]:
+        """Gives `tracer` the maps of a range of passes. It yields now and then."""
+        plan = self.plan
+        self._maps += [self._new_map() for _ in range(count - len(self._maps))]
+        maps = self._maps[:count]
+        for index, photon_map in enumerate(maps, start=first):
+            scale = plan.radius_scale(index)
+            photon_map.index, photon_map.base_radius = index, plan.first_radius * scale
+            photon_map.radius_slope = min(plan.first_slope * scale, _MAX_RADIUS_SLOPE)
+        tracer.photon_maps, tracer.aim, tracer.photon_radiance = maps, plan.aim, plan.radiance
+
+        piece = self._crew.count * _PIECE_PHOTONS // CHUNK_PHOTONS
+        for start in range(0, count * self._chunks, piece):
+            items = start, min(start + piece, count * self._chunks)
+            self._crew.share(trace_photons, plan.scene, tracer, items)
+            yield
+        fullest = max(int(np.max(photon_map.chunk_counts)) for photon_map in maps)
+        if fullest > self._chunk_capacity:
+            self._chunk_capacity, self._maps = fullest + fullest // 4, []
+            yield from self.make(tracer, first, count)
+        else:
+            self._crew.share(build_grids, tracer)
+
+
+def stored_photons(photon_map: PhotonMap) -> np.ndarray:
+    chunks = np.reshape(photon_map.photons, (len(photon_map.chunk_counts), -1))
+    return chunks[np.arange(chunks.shape[1]) < np.asarray(photon_map.chunk_counts)[:, None]]

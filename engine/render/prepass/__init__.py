@@ -1,0 +1,1 @@
+"""What a render learns about its scene from pilot renders, before it spends its samples."""

@@ -1,0 +1,36 @@
+"""Learns whether the camera is in a room that the world lights through small openings."""
+
+import numpy as np
+
+from ...kernels.lights.escapes import Escape, measure_portals
+from ...kernels.lights.portals import Portals
+from ..pilot import Pilot
+from .portal_fit import find_portals
+
+_SAMPLES = 2
+_MOST_ESCAPING = 0.25  # Of first bounces. Where more get out, they find the world well enough.
+_LEAST_WORLD_SHARE = 0.15
+_LEAST_RAYS, _MOST_RAYS = 40, 1500
+_MOST_VARIANCE_LEFT = 0.5
+
+
+def plan_portals(pilot: Pilot) -> Portals:
+    pixel_count, found, brightness = len(pilot.film.sums), [], 0.0
+    for sample in range(_SAMPLES):
+        escapes = Escape.zeros(pixel_count)
+        pilot.tracer.escapes = escapes
+        pixels = pilot.render(sample)
+        brightness += float(np.minimum(pixels, np.quantile(pixels, 0.99)).sum())
+        found.append(escapes[escapes["brightness"] > 0])
+        if (found[-1]["depth"] == 1).sum() > _MOST_ESCAPING * np.count_nonzero(
+            pixels
+        ) + 0.1 * pixel_count:
+            return Portals()
+    rays = np.concatenate(found, out=Escape.zeros(sum(map(len, found))))
+    if len(rays) < _LEAST_RAYS or rays["brightness"].sum() < _LEAST_WORLD_SHARE * brightness:
+        return Portals()
+    some = rays[:: len(rays) // _MOST_RAYS + 1]
+    portals = find_portals(
+        *(some[name].astype(float) for name in ("origin", "normal", "direction"))
+    )
+    return portals if measure_portals(portals, rays) < _MOST_VARIANCE_LEFT else Portals()

@@ -1,0 +1,1 @@
+"""A camera as plain data, and the tables that its kernels read."""

@@ -1,0 +1,1 @@
+"""Meshes and instances as tables, and the hierarchy over them."""

@@ -1,0 +1,73 @@
+"""Runs the tree builder over an array of boxes."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from ...compiler import aligned_zeros
+from ...device.thread_pool import Workers
+from ...kernels.bvh.build import NUMBER_BIAS, Box, Builder, Range, build_range
+from ...kernels.bvh.layout import DONE, KIND_BITS, KIND_MASK, LEAF, NODE, Node
+
+PARALLEL_BOXES = 32768  # A range smaller than this is one thread's job.
+
+
+@dataclass(frozen=True, eq=False)
+class Tree:
+    nodes: np.ndarray  # Of `Node`, with references that count nodes and leaves.
+    leaves: np.ndarray  # (leaves, 4) box numbers, padded with -1.
+
+    def children(self, node_references: np.ndarray, leaf_references: np.ndarray) -> np.ndarray:
+        """Every node's children, spelled as the given references. Unused lanes are DONE."""
+        table = np.concatenate([node_references, leaf_references, [DONE]]).astype(np.int32)
+        kinds, numbers = self.nodes["children"] & KIND_MASK, self.nodes["children"] >> KIND_BITS
+        return table[np.where(kinds == DONE, -1, numbers + (kinds == LEAF) * len(self.nodes))]
+
+    def cut(self, levels: int) -> tuple[np.ndarray, np.ndarray]:
+        """The boxes some levels down, which between them cover the tree, and their references."""
+        boxes, references, nodes = [], [], self.nodes[:1]
+        for level in range(levels, 0, -1):
+            planes = nodes["planes"].transpose(0, 2, 1).reshape(-1, 3, 2)
+            children = nodes["children"].ravel()
+            is_opened = (children & KIND_MASK == NODE) & (level > 1)
+            is_kept = ~is_opened & (children != DONE)
+            boxes.append(planes[is_kept])
+            references.append(children[is_kept])
+            nodes = self.nodes[children[is_opened] >> KIND_BITS]
+        bounds = np.concatenate(boxes)
+        return numbered_boxes(bounds[..., 0], bounds[..., 1]), np.concatenate(references)
+
+
+def numbered_boxes(lower: np.ndarray, upper: np.ndarray) -> np.ndarray:
+    boxes = Box.zeros(len(lower))
+    boxes["lower"][:, :3], boxes["upper"][:, :3] = lower, upper
+    boxes["lower"][:, 3] = (np.arange(len(lower), dtype=np.int32) + NUMBER_BIAS).view(np.float32)
+    return boxes
+
+
+def build_tree(boxes: np.ndarray, leaf_size: int, workers: Workers | None = None) -> Tree:
+    """Reorders `boxes`. A leaf holds 1 or 4 of them."""
+    most = len(boxes) + 1
+    counts = np.array([1, 0, 0], np.int64)
+    nodes, leaves = Node.zeros(most), aligned_zeros(4 * most, np.int32).reshape(-1, 4)
+    postponed = Range.zeros(64 * most // PARALLEL_BOXES + 8)
+    builder = Builder(
+        boxes=boxes,
+        leaf_size=leaf_size,
+        nodes=nodes,
+        leaves=leaves,
+        postponed=postponed,
+        counts=counts,
+    )
+    ranges = Range.zeros(1)
+    ranges["count"] = len(boxes)
+    while len(ranges):
+        counts[2] = 0
+
+        def build(index: int, ranges: np.ndarray = ranges) -> None:
+            is_shared = workers is not None and ranges["count"][index] >= PARALLEL_BOXES
+            build_range(builder, ranges, index, PARALLEL_BOXES // 16 if is_shared else most)
+
+        (workers or Workers(1)).map(build, np.argsort(-ranges["count"]))
+        ranges = postponed[: counts[2]].copy()
+    return Tree(nodes[: counts[0]].copy(), leaves[: counts[1]].copy())

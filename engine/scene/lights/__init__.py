@@ -1,0 +1,1 @@
+"""Lamps, emissive meshes and the world, as the tables that light sampling reads."""

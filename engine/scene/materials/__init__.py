@@ -1,0 +1,1 @@
+"""Materials as plain data, and the programs that the node interpreter runs."""

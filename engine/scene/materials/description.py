@@ -1,0 +1,87 @@
+"""A material or world as plain data: a weighted sum of shaders, whose inputs may be formulas."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from ...kernels.kinds import ShaderKind
+from ...kernels.nodes.instruction_set import Extension, Interpolation
+from ..description import AttributeKey, Color
+from .expressions import Expression, Operand, expression, in_order
+
+# For fields of `Shader` that a description leaves out. The others are zero.
+DEFAULTS: Mapping[str, float] = {
+    "weight": 1.0,
+    "color": 0.8,
+    "ior": 1.5,
+    "alpha": 1.0,
+    "emission_color": 0.0,
+    "emission_strength": 1.0,
+    "specular_ior_level": 0.5,
+    "specular_tint": 1.0,
+    "coat_ior": 1.5,
+    "coat_tint": 1.0,
+    "sheen_roughness": 0.5,
+    "sheen_tint": 1.0,
+    "thin_film_ior": 1.33,
+}
+
+
+@dataclass(frozen=True, eq=False)
+class Image:
+    pixels: np.ndarray  # (height, width, 4) float32 or uint8, or (.., 1) uint8; bottom row first.
+    tile: int = 0  # Its UDIM number, if it has one.
+
+
+class Lookup(NamedTuple):
+    """The data of an IMAGE instruction."""
+
+    tiles: tuple[Image, ...]
+    interpolation: Interpolation = Interpolation.LINEAR
+    extension: Extension = Extension.REPEAT
+
+
+@dataclass(frozen=True, eq=False)
+class MaterialDescription:
+    """For example `MaterialDescription("Red", [(ShaderKind.DIFFUSE, {"color": (1, 0, 0)})])`."""
+
+    name: str
+    shaders: Sequence[tuple[ShaderKind, Mapping[str, Operand]]]  # By the fields of `Shader`.
+    absorption: Color = (0.0, 0.0, 0.0)  # Per unit length.
+    pass_index: int = 0
+
+    @cached_property
+    def inputs(self) -> list[tuple[ShaderKind, dict[str, Expression]]]:
+        """The shaders that have any weight, with their defaults filled in."""
+        shaders = [
+            (kind, {name: expression(value) for name, value in {**DEFAULTS, **fields}.items()})
+            for kind, fields in self.shaders
+        ]
+        return [s for s in shaders if not s[1]["weight"].is_constant or s[1]["weight"].data[0] > 0]
+
+    @cached_property
+    def expressions(self) -> list[Expression]:
+        return in_order(value for _, fields in self.inputs for value in fields.values())
+
+    @cached_property
+    def attribute_keys(self) -> tuple[AttributeKey, ...]:
+        """The data that it reads from meshes and instances."""
+        keys = (each.data for each in self.expressions if isinstance(each.data, AttributeKey))
+        return tuple(dict.fromkeys(keys))
+
+    def is_same_as(self, other: "MaterialDescription") -> bool:
+        return self._contents() == other._contents()
+
+    def _contents(self) -> tuple[Any, ...]:
+        return self.name, self.inputs, self.absorption, self.pass_index
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        # With inputs ahead of their users, pickling a long chain of nodes does not recurse.
+        return _unpickled, (self.expressions, *self._contents())
+
+
+def _unpickled(_expressions: list[Expression], *fields: Any) -> MaterialDescription:
+    return MaterialDescription(*fields)

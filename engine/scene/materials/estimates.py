@@ -1,0 +1,154 @@
+"""What can be said of a material before it is rendered: how bright, how smooth, how clear."""
+
+import functools
+from collections.abc import Collection, Iterable, Mapping
+from typing import Any
+
+import numpy as np
+
+from ...kernels.kinds import ShaderKind
+from ...kernels.nodes.instruction_set import LARGEST_INPUT, Op, PointValue
+from .description import Lookup, MaterialDescription
+from .expressions import ONE, ZERO, Expression, expression, in_order, point, substitute
+
+Fields = Mapping[str, Expression]
+SAMPLED_TEXELS_ACROSS = 128
+DIMMEST_GUESS = 0.01
+SHINY_ROUGHNESS = 0.45
+GLOSSY_KINDS = {
+    ShaderKind.GLOSSY,
+    ShaderKind.GLASS,
+    ShaderKind.REFRACTION,
+    ShaderKind.METALLIC,
+    ShaderKind.PRINCIPLED,
+}
+
+
+def _image_levels(lookup: Lookup) -> np.ndarray:
+    pixels = lookup.tiles[0].pixels
+    rows, columns = (max(size // SAMPLED_TEXELS_ACROSS, 1) for size in pixels.shape[:2])
+    texels = pixels[::rows, ::columns].astype(float) / (255 if pixels.dtype == np.uint8 else 1)
+    levels = np.stack([level(texels, axis=(0, 1)) for level in (np.min, np.mean, np.max)])
+    return levels if levels.shape[1] == 4 else np.column_stack([levels, levels, levels, np.ones(3)])
+
+
+def finite_rgb(constant: Expression) -> list[float]:
+    """As the interpreter would store it."""
+    return [lane if abs(lane) < LARGEST_INPUT else 0.0 for lane in constant.data[:3]]
+
+
+def probe(value: Expression) -> np.ndarray:
+    """(3, 3): the RGB of a value when all that it reads is low, middling and high."""
+    if value.is_constant:
+        return np.array([finite_rgb(value)] * 3)
+    image_levels = functools.cache(_image_levels)
+
+    def stand_in(level: int, each: Any) -> Expression | None:
+        if each.op == Op.IMAGE:
+            return expression(image_levels(each.data)[level].tolist())
+        return expression(level / 2) if each.op >= Op.NOISE else None
+
+    results = [substitute(value, functools.partial(stand_in, level)) for level in range(3)]
+    return np.array([finite_rgb(result) for result in results])
+
+
+def typical(value: Expression) -> np.ndarray:
+    """The RGB of a constant, and otherwise a positive guess."""
+    levels = probe(value)
+    if value.is_constant:
+        return levels[1]
+    guess = abs(levels[1]) if levels[1].any() else abs(levels).mean(axis=0)
+    return np.maximum(guess, DIMMEST_GUESS * (guess.max() or 1))
+
+
+def _has(fields: Fields, name: str) -> bool:
+    value = fields.get(name, ZERO)
+    return not value.is_constant or value.data[0] > 0
+
+
+def _lacks_some(fields: Fields, name: str) -> bool:
+    value = fields.get(name, ZERO)
+    return not value.is_constant or value.data[0] < 1
+
+
+def _emission(kind: ShaderKind, fields: Fields) -> tuple[np.ndarray, bool]:
+    factors = [fields["weight"], fields["emission_color"], fields["emission_strength"]]
+    is_layered = False
+    if kind == ShaderKind.PRINCIPLED:
+        factors.append(fields["alpha"] if _lacks_some(fields, "alpha") else ONE)
+        is_layered = _has(fields, "coat_weight") or _has(fields, "sheen_weight")
+    is_black = any(factor.is_constant and not any(factor.data[:3]) for factor in factors)
+    if is_black or kind not in (ShaderKind.EMISSION, ShaderKind.PRINCIPLED):
+        return np.zeros(3), True
+    is_constant = not is_layered and all(factor.is_constant for factor in factors)
+    return np.prod([typical(factor) for factor in factors], axis=0), is_constant
+
+
+def emission_of(material: MaterialDescription) -> tuple[np.ndarray, bool]:
+    """Its radiance or a guess at it, and whether that is exact."""
+    emissions = [_emission(*shader) for shader in material.inputs]
+    return sum((rgb for rgb, _ in emissions), np.zeros(3)), all(exact for _, exact in emissions)
+
+
+def _refracts(kind: ShaderKind, fields: Fields) -> bool:
+    if kind == ShaderKind.PRINCIPLED:
+        return _has(fields, "transmission_weight") and _lacks_some(fields, "metallic")
+    return kind in (ShaderKind.GLASS, ShaderKind.REFRACTION)
+
+
+def _lowest_roughness(kind: ShaderKind, fields: Fields) -> float:
+    names = ["roughness"] if kind in GLOSSY_KINDS else []
+    if kind == ShaderKind.PRINCIPLED:
+        shiny = ("specular_ior_level", "metallic", "transmission_weight", "thin_film_thickness")
+        names = names if any(_has(fields, name) for name in shiny) else []
+        names += ["coat_roughness"] if _has(fields, "coat_weight") else []
+    return max(min([1.0, *(probe(fields.get(name, ZERO)).min() for name in names)]), 0.0)
+
+
+def _is_shiny_metal(kind: ShaderKind, fields: Fields) -> bool:
+    is_metal = kind in (ShaderKind.GLOSSY, ShaderKind.METALLIC)
+    if kind == ShaderKind.PRINCIPLED:
+        is_metal = _has(fields, "metallic") and not _lacks_some(fields, "metallic")
+    return is_metal and _lowest_roughness(kind, fields) < SHINY_ROUGHNESS
+
+
+def _transparency(kind: ShaderKind, fields: Fields) -> list[Expression]:
+    """The inputs that decide how much passes straight through."""
+    if kind == ShaderKind.TRANSPARENT:
+        return [fields["weight"], fields["color"]]
+    if kind == ShaderKind.PRINCIPLED and _lacks_some(fields, "alpha"):
+        return [fields["weight"], fields["alpha"]]
+    is_pane = _has(fields, "thin_wall") and _refracts(kind, fields)  # Shadow rays pass through.
+    return [fields["weight"]] if is_pane else []
+
+
+def _reads_path(values: Iterable[Expression], besides: Collection[Expression] = ()) -> bool:
+    """Whether any value depends on the ray that arrives, other than by way of `besides`."""
+    parts = in_order(values, is_leaf=lambda each: each in besides)
+    return any(each.op == Op.POINT and each.mode >= PointValue.RAY_KINDS for each in parts)
+
+
+def summarise(material: MaterialDescription) -> dict[str, Any]:
+    """Fields of the kernels' `Material`."""
+    shaders = material.inputs
+    emission, is_exact = emission_of(material)
+    transparency = [value for shader in shaders for value in _transparency(*shader)]
+    refracting = [fields for kind, fields in shaders if _refracts(kind, fields)]
+    inputs = [value for _, fields in shaders for value in fields.values()]
+    is_camera_ray, is_shadow_ray = point(PointValue.RAY_KINDS).x, point(PointValue.RAY_FLAGS).x
+    images = [tile for e in material.expressions if e.op == Op.IMAGE for tile in e.data.tiles]
+    return {
+        "largest_image_width": max((image.pixels.shape[1] for image in images), default=0),
+        "pass_index": material.pass_index,
+        "absorption": material.absorption,
+        "emission_estimate": emission,
+        "has_constant_emission": is_exact,
+        "may_be_transparent": bool(transparency),
+        "is_shiny_metal": bool(shaders) and all(_is_shiny_metal(*shader) for shader in shaders),
+        "may_refract": bool(refracting),
+        "lowest_roughness": min((_lowest_roughness(*shader) for shader in shaders), default=1.0),
+        "is_dispersive": any(_has(f, "abbe_number") or _has(f, "medium") for f in refracting),
+        "hides_from_shadows": _reads_path(transparency, besides={is_camera_ray}),
+        "reads_light_path": _reads_path(inputs),
+        "reads_history": _reads_path(inputs, besides={is_camera_ray, is_shadow_ray}),
+    }

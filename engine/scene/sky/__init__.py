@@ -1,0 +1,1 @@
+"""The Sky Texture's models."""
