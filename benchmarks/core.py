@@ -16,10 +16,11 @@ from studio import ROOT, build, render, scenes
 
 # isort: split
 from seidel.engine.compiler import Array, entry
-from seidel.engine.device.cpu.device import Crew
-from seidel.engine.kernels.bvh.ray import Ray
+from seidel.engine.device.cpu.device import CpuDevice
+from seidel.engine.device.cpu.wavefront import WIDTH
+from seidel.engine.kernels.bvh.traversal import Traversal
 from seidel.engine.kernels.bvh.traverse import find_any, find_nearest
-from seidel.engine.kernels.integrator.workspace import WIDTH
+from seidel.engine.kernels.geometry.ray import Ray
 from seidel.engine.kernels.kinds import RayKind
 from seidel.engine.kernels.scene import Scene
 from seidel.engine.render.job import RenderJob
@@ -54,22 +55,21 @@ def job_of_next_render(samples: int) -> Any:
 
 
 @entry
-def trace_all(scene: Scene, rays: Array[Ray], batch: Array[Ray], stop_at_first: bool) -> None:
+def trace_all(scene: Scene, rays: Array[Ray], batch: Array[Traversal], stop_at_first: bool) -> None:
     """As in a render, every ray passes through one small batch."""
     for _ in range(8):
         for start in range(0, len(rays), WIDTH):
             for index in range(WIDTH):
-                ray, source = batch[index], rays[start + index]
-                ray.origin, ray.direction, ray.distance = source.origin, source.direction, 1e30
+                batch[index].ray = rays[start + index]
             if stop_at_first:
-                find_any(scene.geometry, scene.lines, batch, False)
+                find_any(scene.geometry, scene.bvh, batch)
             else:
-                find_nearest(scene.geometry, scene.lines, batch)
+                find_nearest(scene.geometry, scene.bvh, batch)
 
 
 def ray_rates() -> None:
-    rng, rays, batch = np.random.default_rng(0), Ray.zeros(512 * WIDTH), Ray.zeros(WIDTH)
-    batch["visibility"], batch["skipped_instance"] = RayKind.ALL, -1
+    rng, rays, batch = np.random.default_rng(0), Ray.zeros(512 * WIDTH), Traversal.zeros(WIDTH)
+    rays["visibility"], rays["skipped_instance"], rays["max_distance"] = RayKind.ALL, -1, 1e30
     for name, lower, upper in ("room", (-2, -2, 0.1), (2, 2, 2)), ("grove", (-9, 5, 1), (9, 30, 4)):
         getattr(scenes, name)((16, 16))
         tables = job_of_next_render(1).scene
@@ -87,13 +87,13 @@ def scaling() -> None:
     scenes.product((640, 480))
     settings = bpy.context.scene.render
     settings.threads_mode, times = "FIXED", []
-    share, shared_s = Crew.share, []
-    Crew.share = lambda *args: shared_s.append(seconds(lambda: share(*args)))
+    share, shared_s = CpuDevice._launch, []
+    CpuDevice._launch = lambda *args: shared_s.append(seconds(lambda: share(*args)))
     for settings.threads in 1, 2:
         shared_s.clear()
         render.configure("SEIDEL", 48)
         times.append(seconds(bpy.ops.render.render))
-    Crew.share = share
+    CpuDevice._launch = share
     print(f"two threads over one: {times[0] / times[1]:.2f}x")
     print(f"serial share of a {times[1]:.1f} s render: {1 - sum(shared_s) / times[1]:.1%}")
 
@@ -117,7 +117,7 @@ def bytes_per_triangle() -> None:
     build.camera((0, -4, 0))
     built = job_of_next_render(1).built
     (mesh,) = built.tables.geometry.meshes
-    arrays = built.tables.lines, mesh.positions, mesh.triangles, mesh.corners, mesh.normals
+    arrays = built.tables.bvh, mesh.positions, mesh.triangles, mesh.corners, mesh.normals
     size = sum(array.nbytes for array in arrays) / len(mesh.triangles)
     print(f"mesh and hierarchy: {size:.0f} bytes a triangle")
     print(f"peak memory of this run: {resource.getrusage(resource.RUSAGE_SELF).ru_maxrss >> 10} MB")

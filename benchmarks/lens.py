@@ -13,7 +13,7 @@ from seidel.engine.kernels.cameras import Camera, CameraRay, generate_rays
 from seidel.engine.optics.presets import PRESETS
 from seidel.engine.render.settings import RenderSettings
 from seidel.engine.scene.camera.tables import build_camera
-from seidel.engine.scene.observer import build_spectrum
+from seidel.engine.scene.observer import build_observer
 from studio import SHARED, build, render
 
 SAMPLES = 64
@@ -32,7 +32,7 @@ def print_set_up_and_survival() -> None:
     build.new_scene((1920, 1280))
     camera = build.camera((0, -30, 0))
     camera.data.dof.aperture_fstop = 0.5
-    spectrum, rng = build_spectrum(np.eye(3)), np.random.default_rng(0)
+    observer, rng = build_observer(np.eye(3)), np.random.default_rng(0)
     pixels = np.mgrid[10:1920:20, 10:1280:20].reshape(2, -1, 1)
     rays = CameraRay.zeros(pixels.shape[1] * RAYS_A_PIXEL).reshape(-1, RAYS_A_PIXEL)
     rays["pixel_x"], rays["pixel_y"] = pixels
@@ -44,7 +44,7 @@ def print_set_up_and_survival() -> None:
         camera.data.dof.focus_distance = 30 + index
         built, set_up_s = set_up(camera)
         ready = time.process_time()
-        generate_rays(built, spectrum, rays)
+        generate_rays(built, observer, rays)
         ray_ns = 1e9 * (time.process_time() - ready) / rays.size
         survival = (rays["weight"] > 0).mean(axis=1)
         if index:  # The first loads the kernels.

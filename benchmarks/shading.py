@@ -9,35 +9,35 @@ import studio  # noqa: F401 (It makes `seidel` importable.)
 # isort: split
 from seidel.engine.compiler import Array, Vec3, entry, local
 from seidel.engine.kernels.bsdf import Bsdf, build_bsdf, evaluate_bsdf, sample_bsdf
-from seidel.engine.kernels.closure import Shader
+from seidel.engine.kernels.closure import Closure
 from seidel.engine.kernels.geometry.tables import ShadingPoint
-from seidel.engine.kernels.kinds import RayKind, ShaderKind
+from seidel.engine.kernels.kinds import ClosureKind, RayKind
 from seidel.engine.kernels.vector_math import ZERO
 
 HITS = 20_000
 MATERIALS = {
-    "Diffuse": (ShaderKind.DIFFUSE, {}),
-    "Glossy": (ShaderKind.GLOSSY, {"roughness": 0.5}),
-    "Glass, smooth": (ShaderKind.GLASS, {}),
-    "Glass, diamond": (ShaderKind.GLASS, {"medium": 1}),
-    "Glass, rough": (ShaderKind.GLASS, {"roughness": 0.5}),
-    "Principled": (ShaderKind.PRINCIPLED, {"roughness": 0.5}),
-    "Principled, metal": (ShaderKind.PRINCIPLED, {"roughness": 0.5, "metallic": 1}),
-    "Principled, coat": (ShaderKind.PRINCIPLED, {"roughness": 0.5, "coat_weight": 1}),
+    "Diffuse": (ClosureKind.DIFFUSE, {}),
+    "Glossy": (ClosureKind.GLOSSY, {"roughness": 0.5}),
+    "Glass, smooth": (ClosureKind.GLASS, {}),
+    "Glass, diamond": (ClosureKind.GLASS, {"medium": 1}),
+    "Glass, rough": (ClosureKind.GLASS, {"roughness": 0.5}),
+    "Principled": (ClosureKind.PRINCIPLED, {"roughness": 0.5}),
+    "Principled, metal": (ClosureKind.PRINCIPLED, {"roughness": 0.5, "metallic": 1}),
+    "Principled, coat": (ClosureKind.PRINCIPLED, {"roughness": 0.5, "coat_weight": 1}),
 }
 WHITE = dict.fromkeys(["weight", "alpha", "specular_tint", "coat_tint"], 1.0)
 SOCKETS = WHITE | {"color": 0.5, "ior": 1.5, "coat_ior": 1.5, "specular_ior_level": 0.5}
 
 
 @entry
-def shade(shaders: Array[Shader], directions: Array[Vec3], randoms: Array[Vec3]) -> Vec3:
+def shade(shaders: Array[Closure], directions: Array[Vec3], randoms: Array[Vec3]) -> Vec3:
     bsdf, point, total = local(Bsdf), local(ShadingPoint), ZERO
     point.normal = point.geometric_normal = Vec3(0.0, 0.6, 0.8)
     point.is_backfacing = False
     for index in range(1, len(randoms)):
         point.outgoing = directions[index]
         build_bsdf(bsdf, shaders, point, 550.0, 1.0)
-        if bsdf.has_smooth_lobe:
+        if bsdf.has_non_delta_lobe:
             total += evaluate_bsdf(bsdf, directions[index - 1], RayKind.ALL).value
         sample = sample_bsdf(bsdf, randoms[index])
         total += sample.weight * sample.direction
@@ -52,7 +52,7 @@ def main() -> None:
     inputs = directions.astype(np.float32), rng.random((HITS, 3), np.float32)
     shade.load()
     for name, (kind, sockets) in MATERIALS.items():
-        shaders = [Shader(kind=kind, **SOCKETS | sockets)]
+        shaders = [Closure(kind=kind, **SOCKETS | sockets)]
         seconds = []
         for _ in range(20):
             start = time.thread_time()

@@ -2,6 +2,8 @@
 
 from typing import Any
 
+from ..engine.blender.passes import holder_of
+from ..engine.kernels.film.passes import SWITCHES
 from .base import SeidelPanel
 
 
@@ -11,25 +13,12 @@ class SEIDEL_PT_passes(SeidelPanel):
 
     def draw(self, context: Any) -> None:
         layout = self.split_layout(animatable=False)
-        view_layer = context.view_layer
-
-        column = layout.column(heading="Data", align=True)
-        column.prop(view_layer, "use_pass_z", text="Depth")
-        for switch in ("use_pass_position", "use_pass_normal", "use_pass_uv"):
-            column.prop(view_layer, switch)
-        column.prop(view_layer.seidel, "use_pass_denoising_data")
-
-        column = layout.column(heading="Light", align=True)
-        column.prop(view_layer.seidel, "use_pass_albedo")
-        column.prop(view_layer.seidel, "use_pass_caustics")
-
-        column = layout.column(heading="Indexes", align=True)
-        column.prop(view_layer, "use_pass_object_index")
-        column.prop(view_layer, "use_pass_material_index")
-
-        column = layout.column(heading="Camera", align=True)
-        column.prop(view_layer.seidel, "use_pass_range")
-        column.prop(view_layer.seidel, "use_pass_rays")
+        for heading in dict.fromkeys(switch.heading for switch in SWITCHES):
+            column = layout.column(heading=heading, align=True)
+            for switch in SWITCHES:
+                if switch.heading == heading:
+                    holder = holder_of(switch, context.view_layer)
+                    column.prop(holder, switch.name, text=switch.label)
 
 
 class SEIDEL_PT_override(SeidelPanel):

@@ -11,9 +11,10 @@ from typing import Any
 import bpy
 import numpy as np
 
+from ..kernels.film.passes import FilmPass, Source
 from ..kernels.kinds import Integrator
 from ..render.job import RenderJob
-from ..render.settings import Pass, RenderSettings
+from ..render.settings import RenderSettings
 from ..scene.build import BuiltScene, SceneBuilder
 from ..scene.description import SceneDescription
 from . import denoise, passes, precompile, unsupported
@@ -25,7 +26,6 @@ PREVIEW_SAMPLES = 32
 PREVIEW_DEPTH = 12
 DISPLAY_SHARE = 0.02  # Of a long render's time goes to showing its progress.
 LOG_INTERVAL_S = 5.0
-LIGHT_PASSES = {Pass.COMBINED, Pass.CAUSTICS}
 
 
 class Session:
@@ -91,20 +91,20 @@ def _render_view(engine: Any, depsgraph: Any, session: Session) -> None:
     if built is None:
         return
 
-    def read(kind: Pass) -> np.ndarray:
+    def read(kind: FilmPass) -> np.ndarray:
         pixels = job.read(kind)
-        is_scaled = kind in LIGHT_PASSES and (gain != 1).any()
+        is_scaled = kind.source == Source.LIGHT and (gain != 1).any()
         return pixels * gain[: pixels.shape[2]] if is_scaled else pixels
 
     with (
         long_render.open_job(engine, depsgraph, description, built, settings) as (job, after_step),
         _result(engine, settings, layer) as result,
     ):
-        _refine(engine, job, after_step, result, lambda: read(Pass.COMBINED))
-        picture = read(Pass.COMBINED)
+        _refine(engine, job, after_step, result, lambda: read(FilmPass.COMBINED))
+        picture = read(FilmPass.COMBINED)
         if is_denoised and not engine.should_stop():
             show_status("Denoising")
-            guides = job.read(Pass.DENOISING_ALBEDO), job.read(Pass.DENOISING_NORMAL)
+            guides = job.read(FilmPass.DENOISING_ALBEDO), job.read(FilmPass.DENOISING_NORMAL)
             picture = denoise.denoised(picture, *guides, settings.threads, engine.should_stop)
         _write(result, passes.COMBINED.name, picture)
         for output in outputs:

@@ -1,46 +1,34 @@
 """Which passes a view layer asks for, and what Blender calls them."""
 
-from operator import attrgetter
 from typing import Any, Literal, NamedTuple
 
 import bpy
 
-from ..render.settings import Pass
+from ..kernels.film.passes import SWITCHES, FilmPass, Switch
 from . import denoise
 
 
 class Output(NamedTuple):
+    """A pass of Blender's render result."""
+
     name: str
-    channels: str
-    socket: Literal["VALUE", "VECTOR", "COLOR"]  # Its type in the compositor.
-    source: Pass
+    source: FilmPass
+
+    @property
+    def channels(self) -> str:
+        return self.source.channels
+
+    @property
+    def socket(self) -> Literal["VALUE", "VECTOR", "COLOR"]:
+        """Its type in the compositor."""
+        if len(self.channels) == 1:
+            return "VALUE"
+        return "COLOR" if self.channels.startswith("RGB") else "VECTOR"
 
 
-# Named as Cycles names them, so that a compositor tree keeps its links.
-_OBJECT_INDEX, _MATERIAL_INDEX = (
-    ("Object Index", "Material Index") if bpy.app.version >= (5, 0) else ("IndexOB", "IndexMA")
-)
-COMBINED = Output("Combined", "RGBA", "COLOR", Pass.COMBINED)
-NOISY = Output("Noisy Image", "RGBA", "COLOR", Pass.COMBINED)
-_BY_SWITCH = {
-    "use_pass_z": [Output("Depth", "Z", "VALUE", Pass.DEPTH)],
-    "use_pass_position": [Output("Position", "XYZ", "VECTOR", Pass.POSITION)],
-    "use_pass_normal": [Output("Normal", "XYZ", "VECTOR", Pass.NORMAL)],
-    "use_pass_uv": [Output("UV", "UVA", "VECTOR", Pass.UV)],
-    "use_pass_object_index": [Output(_OBJECT_INDEX, "X", "VALUE", Pass.OBJECT_INDEX)],
-    "use_pass_material_index": [Output(_MATERIAL_INDEX, "X", "VALUE", Pass.MATERIAL_INDEX)],
-    "seidel.use_pass_albedo": [Output("Albedo", "RGB", "COLOR", Pass.ALBEDO)],
-    "seidel.use_pass_caustics": [Output("Caustics", "RGB", "COLOR", Pass.CAUSTICS)],
-    "seidel.use_pass_range": [Output("Range", "X", "VALUE", Pass.RANGE)],
-    "seidel.use_pass_rays": [
-        Output("Ray Origin", "XYZ", "VECTOR", Pass.RAY_ORIGIN),
-        Output("Ray Direction", "XYZ", "VECTOR", Pass.RAY_DIRECTION),
-    ],
-    "seidel.use_pass_denoising_data": [
-        Output("Denoising Albedo", "RGB", "COLOR", Pass.DENOISING_ALBEDO),
-        Output("Denoising Normal", "XYZ", "VECTOR", Pass.DENOISING_NORMAL),
-    ],
-}
+COMBINED = Output(FilmPass.COMBINED.label, FilmPass.COMBINED)
+NOISY = Output("Noisy Image", FilmPass.COMBINED)
+_NAMES_BEFORE_BLENDER_5 = {FilmPass.OBJECT_INDEX: "IndexOB", FilmPass.MATERIAL_INDEX: "IndexMA"}
 _NOT_PASSES = {"use_pass_combined", "use_pass_cryptomatte_accurate"}
 _OTHER_SWITCHES = {"pass_debug_sample_count", "pass_render_time", "denoising_store_passes"}
 
@@ -49,17 +37,25 @@ def is_denoised(scene: Any) -> bool:
     return scene.seidel.use_denoising and denoise.is_available()
 
 
+def holder_of(switch: Switch, view_layer: Any) -> Any:
+    return view_layer.seidel if switch.description else view_layer
+
+
 def extra_outputs(scene: Any, view_layer: Any) -> list[Output]:
     """Every pass besides Combined."""
-    chosen = [switch for switch in _BY_SWITCH if attrgetter(switch)(view_layer)]
-    outputs = [output for switch in chosen for output in _BY_SWITCH[switch]]
+    names = _NAMES_BEFORE_BLENDER_5 if bpy.app.version < (5, 0) else {}
+    outputs = [
+        Output(names.get(each, each.label), each)
+        for each in FilmPass
+        if each.switch and getattr(holder_of(each.switch, view_layer), each.switch.name)
+    ]
     return [*outputs, NOISY] if is_denoised(scene) else outputs
 
 
-def to_render(scene: Any, view_layer: Any) -> frozenset[Pass]:
-    sources = {output.source for output in extra_outputs(scene, view_layer)} - {Pass.COMBINED}
+def to_render(scene: Any, view_layer: Any) -> frozenset[FilmPass]:
+    sources = {output.source for output in extra_outputs(scene, view_layer)} - {FilmPass.COMBINED}
     if is_denoised(scene):
-        sources |= {Pass.DENOISING_ALBEDO, Pass.DENOISING_NORMAL}
+        sources |= {FilmPass.DENOISING_ALBEDO, FilmPass.DENOISING_NORMAL}
     return frozenset(sources)
 
 
@@ -71,7 +67,7 @@ def missing(view_layer: Any) -> list[str]:
         for holder in holders
         for prop in holder.bl_rna.properties
         if (prop.identifier.startswith("use_pass_") or prop.identifier in _OTHER_SWITCHES)
-        and prop.identifier not in _BY_SWITCH.keys() | _NOT_PASSES
+        and prop.identifier not in {switch.name for switch in SWITCHES} | _NOT_PASSES
         and getattr(holder, prop.identifier)
     ]
     aovs = [f"AOV {aov.name}" for aov in view_layer.aovs]

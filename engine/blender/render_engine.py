@@ -72,11 +72,9 @@ class SeidelRenderEngine(bpy.types.RenderEngine):
 
         if shutdown.is_disabled():
             return
-        for name, channels, socket, _ in (
-            passes.COMBINED,
-            *passes.extra_outputs(scene, renderlayer),
-        ):
-            self.register_pass(scene, renderlayer, name, len(channels), channels, socket)
+        for output in passes.COMBINED, *passes.extra_outputs(scene, renderlayer):
+            name, channels = output.name, output.channels
+            self.register_pass(scene, renderlayer, name, len(channels), channels, output.socket)
 
     def _fail(self, message: str) -> None:
         if not self.is_preview:

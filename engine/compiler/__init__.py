@@ -12,7 +12,7 @@ A kernel is an annotated Python function that Numba types and lowers. It differs
 Calling a kernel from Python compiles it, or loads it from the cache, and runs it without the GIL.
 """
 
-from .kernel import Kernel, entry, inline, kernel, outline
+from .kernel import Kernel, entry, inline, kernel, noinline
 from .memory import (
     Array,
     Float16,
@@ -60,14 +60,14 @@ from .primitives import (
     where,
     with_lane,
 )
-from .vectors import Float4, Float8, Int4, Mask, Vec3
+from .vectors import Float4, Float8, Int4, Mask, Spectrum, Triple, Vec3
 
 __all__ = [
     "Array", "Float4", "Float8", "Float16", "Float64", "Int4", "Int16", "Int32", "Kernel", "Mask",
-    "Struct", "UInt8", "UInt16", "UInt32", "Vec3", "aligned_zeros", "all_lanes", "any_lane",
-    "atomic_add", "bits_as_float", "copysign", "cos", "count_bits", "count_lanes", "entry", "exp",
-    "float_as_bits", "floor", "fma", "inline", "kernel", "load_lanes", "local", "local_array",
-    "log", "mask_bits", "maximum", "minimum", "outline", "pick_bytes", "prefetch", "reinterpret",
-    "reverse_bits", "shuffle", "sin", "sqrt", "store_lanes", "sum_lanes", "trailing_zeros",
-    "unfused_cross", "view", "where", "with_lane",
+    "Spectrum", "Struct", "Triple", "UInt8", "UInt16", "UInt32", "Vec3", "aligned_zeros",
+    "all_lanes", "any_lane", "atomic_add", "bits_as_float", "copysign", "cos", "count_bits",
+    "count_lanes", "entry", "exp", "float_as_bits", "floor", "fma", "inline", "kernel",
+    "load_lanes", "local", "local_array", "log", "mask_bits", "maximum", "minimum", "noinline",
+    "pick_bytes", "prefetch", "reinterpret", "reverse_bits", "shuffle", "sin", "sqrt",
+    "store_lanes", "sum_lanes", "trailing_zeros", "unfused_cross", "view", "where", "with_lane",
 ]  # fmt: skip

@@ -204,7 +204,7 @@ def inline(function: Function) -> Function:
     return typing.cast(Function, Kernel(function, "alwaysinline"))
 
 
-def outline(function: Function) -> Function:
+def noinline(function: Function) -> Function:
     """A kernel that is never inlined: for large or rare ones, which keeps compiling quick."""
     return typing.cast(Function, Kernel(function, "noinline"))
 

@@ -75,6 +75,8 @@ def _layout_of(annotation: Any) -> Layout:
         return array_layout(layout_of(typing.get_args(arguments[0])[0]), int(arguments[1]))
     if origin is Annotated:
         return scalar_layout(arguments[1])
+    if isinstance(annotation, typing.TypeVar):  # All that it may stand for are laid out alike.
+        return layout_of(annotation.__constraints__[0])
     if origin is tuple:
         return compound_layout(tuple, {f"f{i}": layout_of(a) for i, a in enumerate(arguments)})
     if origin is not None and issubclass(origin, ArrayBase):

@@ -58,12 +58,21 @@ class Vector(Generic[Lane]):
 
 
 class Vec3(Vector[float]):
-    """A point, direction or colour. It fills a four-lane register; the last lane is junk."""
+    """A point or direction. It fills a four-lane register; the last lane is junk."""
 
     count, lane_dtype = 3, np.float32
     x: float
     y: float
     z: float
+
+
+class Spectrum(Vector[float]):
+    """Red, green and blue in the working colour space. It is laid out as a `Vec3` is."""
+
+    count, lane_dtype = 3, np.float32
+
+
+Triple = TypeVar("Triple", Vec3, Spectrum)  # For a kernel that serves both.
 
 
 class Float4(Vector[float]):

@@ -1,30 +1,58 @@
-"""Every kernel that a render calls from Python, so that all can be compiled ahead of need."""
+"""Every kernel that Python calls, so that all can be compiled ahead of need."""
 
-import sys
 from typing import Any
 
 from ..compiler import Kernel
-from ..kernels.nodes.arithmetic import fold
-from ..render import job
+from ..kernels.bvh import build, triangles
+from ..kernels.cameras.lens import pupil_search, trace
+from ..kernels.emitters import sampling
+from ..kernels.film import convergence, resolve
+from ..kernels.geometry import measures
+from ..kernels.integrator import media_search
+from ..kernels.integrator.estimators import bokeh
+from ..kernels.integrator.photons import emission_guide, photon_map
+from ..kernels.lights import escapes, tree_build
+from ..kernels.nodes import arithmetic
+from .cpu import tasks
 
-_ENGINE = job.__name__.removesuffix("render.job")
-
-
-def _programs() -> list[Kernel[Any, Any]]:
-    """The kernels that the layers above `kernels` have imported."""
-    callers = [
-        module
-        for name, module in list(sys.modules.items())
-        if name.startswith((f"{_ENGINE}scene.", f"{_ENGINE}device.", f"{_ENGINE}render."))
-    ]
-    found = [fold, *(value for module in callers for value in vars(module).values())]
-    return [*dict.fromkeys(value for value in found if isinstance(value, Kernel))]
+ENTRY_POINTS: tuple[Kernel[Any, Any], ...] = (
+    # Building a scene.
+    arithmetic.fold,
+    measures.mesh_bounds,
+    measures.encloses_volume,
+    measures.complete_instances,
+    triangles.bound_triangles,
+    triangles.bound_instances,
+    triangles.write_leaves,
+    build.build_range,
+    tree_build.describe_triangle_runs,
+    tree_build.fill_tree,
+    sampling.survey_world,
+    trace.trace_packets,
+    pupil_search.find_clearest,
+    pupil_search.find_edges,
+    # The prepass.
+    media_search.survey_camera_media,
+    bokeh.measure_bokeh,
+    escapes.measure_portals,
+    emission_guide.estimate_flux,
+    photon_map.measure_footprint,
+    # Rendering.
+    tasks.trace_paths,
+    tasks.build_photon_grids,
+    tasks.balance_colours,
+    # Reading the film.
+    resolve.resolve,
+    convergence.estimate_errors,
+    convergence.judge_pixels,
+    convergence.sum_rare_light,
+)
 
 
 def is_compiled() -> bool:
-    return all(program.is_compiled() for program in _programs())
+    return all(entry_point.is_compiled() for entry_point in ENTRY_POINTS)
 
 
 def compile_all() -> None:
-    for program in _programs():
-        program.load()
+    for entry_point in ENTRY_POINTS:
+        entry_point.load()

@@ -8,7 +8,7 @@ Item = TypeVar("Item")
 Result = TypeVar("Result")
 
 
-class Workers:
+class ThreadPool:
     def __init__(self, count: int) -> None:
         self.count = max(count, 1)
         self._pool = ThreadPoolExecutor(self.count, thread_name_prefix="seidel")

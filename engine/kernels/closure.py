@@ -3,7 +3,7 @@
 import enum
 
 from ..compiler import Int32, Struct, Vec3
-from .kinds import ShaderKind
+from .kinds import ClosureKind
 
 
 class Distribution(enum.IntEnum):
@@ -22,10 +22,10 @@ class MetalFresnel(enum.IntEnum):
     PHYSICAL_CONDUCTOR = 1
 
 
-class Shader(Struct):
+class Closure(Struct):
     """Fields are named after Blender's sockets. A material is a weighted sum of these."""
 
-    kind: ShaderKind
+    kind: ClosureKind
     weight: float  # From the Mix Shaders above it.
     roughness: float
     ior: float

@@ -33,7 +33,7 @@ class Integrator(enum.IntEnum):
     PHOTON = 2
 
 
-class ShaderKind(enum.IntEnum):
+class ClosureKind(enum.IntEnum):
     DIFFUSE = 0
     GLOSSY = 1
     GLASS = 2

@@ -3,26 +3,26 @@
 from ..compiler import Array, Struct, Vec3, inline
 from .bvh.layout import Line
 from .cameras import Camera
-from .closure import Shader
+from .closure import Closure
 from .geometry.tables import Geometry, ShadingPoint
 from .lights.tables import Lights
 from .nodes import Shading, ShadingScratch, evaluate_material
-from .sampling.wavelengths import Spectrum
+from .sampling.wavelengths import Observer
 
 
 class Scene(Struct):
     geometry: Geometry
-    lines: Array[Line]
+    bvh: Array[Line]
     shading: Shading
     lights: Lights
-    spectrum: Spectrum
+    observer: Observer
     camera: Camera
     lower: Vec3  # The bounds of all geometry.
     upper: Vec3
     has_transparency: bool
 
 
-class Probe(Struct):
+class ShadingContext(Struct):
     """A point, and room to run its material."""
 
     point: ShadingPoint
@@ -30,7 +30,7 @@ class Probe(Struct):
 
 
 @inline
-def shaders_at(scene: Scene, probe: Probe) -> Array[Shader]:
+def closures_at(scene: Scene, context: ShadingContext) -> Array[Closure]:
     return evaluate_material(
-        scene.shading, scene.geometry, scene.camera, probe.point, probe.scratch
+        scene.shading, scene.geometry, scene.camera, context.point, context.scratch
     )

@@ -5,6 +5,7 @@ import math
 from ..compiler import (
     Float4,
     Struct,
+    Triple,
     Vec3,
     copysign,
     floor,
@@ -92,18 +93,18 @@ def smoothstep(t: float) -> float:
 
 
 @inline
-def max_component(v: Vec3) -> float:
-    return max(v.x, v.y, v.z)
+def max_component(v: Triple) -> float:
+    return max(v[0], v[1], v[2])
 
 
 @inline
-def min_component(v: Vec3) -> float:
-    return min(v.x, v.y, v.z)
+def min_component(v: Triple) -> float:
+    return min(v[0], v[1], v[2])
 
 
 @inline
-def average(v: Vec3) -> float:
-    return (v.x + v.y + v.z) * (1 / 3)
+def average(v: Triple) -> float:
+    return (v[0] + v[1] + v[2]) * (1 / 3)
 
 
 @inline

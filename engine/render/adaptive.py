@@ -7,8 +7,7 @@ what quiet pixels have found, in a window of any size around it.
 
 import numpy as np
 
-from ..device.thread_pool import Workers
-from ..kernels.film.buffer import Layer
+from ..device.thread_pool import ThreadPool
 from ..kernels.film.convergence import (
     TILE_PX,
     Review,
@@ -17,6 +16,7 @@ from ..kernels.film.convergence import (
     judge_pixels,
     sum_rare_light,
 )
+from ..kernels.film.passes import FilmPass
 from .film import Film
 
 _LEAST_SAMPLES = 16
@@ -30,9 +30,9 @@ _WHITE_QUANTILE, _WHITE_SAMPLES = 0.99, 1 << 16
 class StoppingRule:
     """It reviews at powers of two, where a Sobol sequence is at its most even."""
 
-    def __init__(self, film: Film, samples: int, threshold: float, workers: Workers) -> None:
+    def __init__(self, film: Film, samples: int, threshold: float, pool: ThreadPool) -> None:
         self._film, self._samples, self._threshold = film, samples, threshold
-        self._workers = workers
+        self._pool = pool
         # The picture at the last review, as (height, width, 4). A checkpoint keeps it.
         self.earlier: np.ndarray | None = None
 
@@ -45,13 +45,13 @@ class StoppingRule:
 
     def unconverged(self, pixels: np.ndarray, samples_done: int) -> np.ndarray:
         """Reviews the picture, and returns those of `pixels` that need more samples."""
-        earlier, self.earlier = self.earlier, self._film.picture(Layer.COMBINED, self._workers)
+        earlier, self.earlier = self.earlier, self._film.picture(FilmPass.COMBINED, self._pool)
         if earlier is None:
             return pixels
         errors, verdicts = np.empty(len(self._film.sums), np.float32), np.empty(len(pixels), "u1")
         white = _white_level(self.earlier)
         review = Review(
-            film=self._film.packed,
+            film=self._film.buffer,
             picture=self.earlier,
             earlier=earlier,
             threshold=self._threshold,
@@ -59,8 +59,8 @@ class StoppingRule:
             keeps_specular=samples_done < self._samples * _LEAST_SPECULAR_SHARE,
             errors=errors,
         )
-        self._workers.over_range(lambda a, b: estimate_errors(review, a, b), len(errors))
-        self._workers.over_range(
+        self._pool.over_range(lambda a, b: estimate_errors(review, a, b), len(errors))
+        self._pool.over_range(
             lambda a, b: judge_pixels(review, pixels[a:b], verdicts[a:b]), len(pixels)
         )
         height, width = earlier.shape[:2]

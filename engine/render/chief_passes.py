@@ -2,33 +2,28 @@
 
 import numpy as np
 
-from ..device.cpu.device import Crew
-from ..kernels.integrator.params import Tracer
-from ..kernels.integrator.stages.follow_chief import ChiefHit, trace_chief_rays
-from ..kernels.integrator.workspace import Wavefront
+from ..device.cpu.device import CpuDevice
+from ..kernels.film.passes import FilmPass
+from ..kernels.integrator.params import IntegratorParams
 from ..kernels.scene import Scene
-from .settings import Pass
+from .film import Film
+from .settings import Region
 
-CHIEF_PASSES = {kind for kind in Pass if kind.name.lower() in ChiefHit.layout().fields}
-_PIECE_PIXELS = 8192
+_STRIP_PIXELS = 1 << 16  # A film takes up to eight times the room of its pictures.
 
 
 def trace_chief_passes(
-    scene: Scene, uv_key: int, tracer: Tracer, crew: Crew, wanted: set[Pass]
-) -> dict[Pass, np.ndarray]:
-    film = tracer.film
-    fields, count = ChiefHit.layout().fields, film.width * film.height
-    passes = {kind: np.empty(count, fields[kind.name.lower()].dtype) for kind in wanted}
-    starts = iter(range(0, count, _PIECE_PIXELS))
-
-    def trace(wave: Wavefront) -> None:
-        for start in starts:
-            pixels = np.arange(start, min(start + _PIECE_PIXELS, count), dtype=np.int32)
-            hits = ChiefHit.zeros(len(pixels))
-            trace_chief_rays(scene, tracer, wave, uv_key, hits, pixels)
-            for kind, values in passes.items():
-                values[start : start + len(pixels)] = hits[kind.name.lower()]
-
-    crew.map(trace, crew.waves)
-    shape = film.height, film.width, -1
-    return {kind: values.reshape(shape) for kind, values in passes.items()}
+    scene: Scene, params: IntegratorParams, device: CpuDevice, region: Region, wanted: set[FilmPass]
+) -> dict[FilmPass, np.ndarray]:
+    """Each as (height, width, channels) float32, bottom row first."""
+    x, y, width, height = region
+    pictures = {each: np.empty((height, width, len(each.channels)), np.float32) for each in wanted}
+    strip_rows = max(_STRIP_PIXELS // width, 1)
+    for row in range(0, height, strip_rows):
+        rows = min(strip_rows, height - row)
+        strip = Film(Region(x, y + row, width, rows), wanted)
+        device.trace_chief_rays(scene, params.replace(film=strip.buffer))
+        for each, picture in pictures.items():
+            values = strip.sums_of(each).reshape(rows, width, -1)
+            picture[row : row + rows] = values[..., : len(each.channels)]
+    return pictures

@@ -8,11 +8,10 @@ from collections.abc import Iterator
 import numpy as np
 
 from ..compiler import aligned_zeros
-from ..device.cpu.device import Crew
-from ..kernels.integrator.colour_balance import balance_colours
-from ..kernels.integrator.params import Tracer
+from ..device.cpu.device import CpuDevice
+from ..kernels.integrator.colour_balance import UNBALANCED_SAMPLES
+from ..kernels.integrator.params import IntegratorParams
 from ..kernels.scene import Scene
-from .prepass.prepass import UNGUIDED_SAMPLES
 
 # Dividing by a block's own sum biases fringes by about one part in its length. Blocks end at the
 # powers of two where adaptive sampling may stop, and stay short enough for a short range to afford.
@@ -21,10 +20,10 @@ _PIECE_RAYS = 1 << 19  # Traced by each thread between two chances to stop.
 
 
 def block_of(sample: int) -> range:
-    if sample < UNGUIDED_SAMPLES:
-        return range(UNGUIDED_SAMPLES)
+    if sample < UNBALANCED_SAMPLES:
+        return range(UNBALANCED_SAMPLES)
     if sample < _FIRST_BLOCK_END:
-        return range(UNGUIDED_SAMPLES, _FIRST_BLOCK_END)
+        return range(UNBALANCED_SAMPLES, _FIRST_BLOCK_END)
     length = min(1 << sample.bit_length() - 1, _LONGEST_BLOCK)
     first = sample - sample % length
     return range(first, first + length)
@@ -33,10 +32,10 @@ def block_of(sample: int) -> range:
 class ColourBalance:
     """It does nothing for a camera without a dispersive lens."""
 
-    def __init__(self, scene: Scene, tracer: Tracer, crew: Crew) -> None:
-        self._scene, self._tracer, self._crew = scene, tracer, crew
+    def __init__(self, scene: Scene, params: IntegratorParams, device: CpuDevice) -> None:
+        self._scene, self._params, self._device = scene, params, device
         self._is_needed = scene.camera.lens.is_dispersive
-        pixel_count = tracer.film.width * tracer.film.height if self._is_needed else 0
+        pixel_count = params.film.width * params.film.height if self._is_needed else 0
         self._gains = aligned_zeros(3 * pixel_count, np.float32)
         self._balanced: tuple[range, int] | None = None  # The block, and how many pixels.
 
@@ -46,18 +45,16 @@ class ColourBalance:
         return min(wanted, left_in_block) if self._is_needed else wanted
 
     def prepare(self, sample: int, pixels: np.ndarray) -> Iterator[None]:
-        """Gives the tracer the gains of this sample's block. It yields now and then."""
+        """Gives `params` the gains of this sample's block. It yields now and then."""
         block = block_of(sample)
         is_balanced = self._is_needed and block.start > 0
-        self._tracer.tint_gains = self._gains if is_balanced else self._gains[:0]
+        self._params.tint_gains = self._gains if is_balanced else self._gains[:0]
         if not is_balanced or self._balanced == (block, len(pixels)):
             return
         self._balanced = None
-        samples = block.start, len(block)
-        unbalanced = UNGUIDED_SAMPLES if block.start == UNGUIDED_SAMPLES else 0
-        piece = self._crew.count * _PIECE_RAYS // len(block)
+        piece = self._device.count * _PIECE_RAYS // len(block)
         for start in range(0, len(pixels), piece):
             some = pixels[start : start + piece]
-            self._crew.share(balance_colours, self._scene, self._tracer, some, samples, unbalanced)
+            self._device.balance_colours(self._scene, self._params, some, block)
             yield
         self._balanced = block, len(pixels)

@@ -2,35 +2,31 @@
 
 import math
 import time
-from collections.abc import Callable, Generator, Iterator
+from collections.abc import Callable, Generator, Iterable, Iterator
 from dataclasses import replace
 from typing import Self
 
 import numpy as np
 
-from ..device.cpu.device import CancelledError, Crew
+from ..device.cpu.device import CancelledError, CpuDevice
 from ..errors import SeidelError
-from ..kernels.film.buffer import Layer
-from ..kernels.integrator.estimators.bokeh import splat_bokeh
-from ..kernels.integrator.params import Tracer
-from ..kernels.integrator.stages.shade_surface import render_pixels
-from ..kernels.scene import Scene
+from ..kernels.film.passes import FilmPass, Source
+from ..kernels.integrator.params import MAX_LIGHT_SAMPLES, IntegratorParams
 from ..scene.build import BuiltScene
 from ..scene.camera.tables import build_camera
 from .adaptive import StoppingRule
-from .chief_passes import CHIEF_PASSES, trace_chief_passes
+from .chief_passes import trace_chief_passes
 from .colour_balance import ColourBalance
-from .film import Film, catcher_layers
+from .film import Film, catcher_passes
 from .prepass.bokeh import plan_bokeh
 from .prepass.camera_media import plan_camera_media
-from .prepass.prepass import Guidance
-from .settings import MAX_DEPTH, Pass, RenderSettings
+from .prepass.prepass import Prepass
+from .settings import MAX_DEPTH, RenderSettings
 
 _STEP_SECONDS = 0.1
 _FIRST_PIECE_PATHS = 16384
 _MAX_BATCH_SAMPLES = 64
 _MAX_SIDE_PIXELS = 65536
-_SURFACE_LAYERS = {Layer.ALBEDO, Layer.NORMAL, Layer.DENOISING_ALBEDO, Layer.DENOISING_NORMAL}
 
 
 def _validate(settings: RenderSettings) -> None:
@@ -41,15 +37,14 @@ def _validate(settings: RenderSettings) -> None:
         raise SeidelError(f"The frame is over {_MAX_SIDE_PIXELS} pixels wide or high.")
     if not 0 <= settings.max_depth <= MAX_DEPTH:
         raise SeidelError(f"The depth must be from 0 to {MAX_DEPTH}, not {settings.max_depth}.")
-    if settings.samples < 1 or settings.light_samples < 1 or settings.sample_offset < 0:
-        raise SeidelError("Sample counts must be at least 1, and the sample offset at least 0.")
+    if settings.samples < 1 or settings.sample_offset < 0:
+        raise SeidelError("The sample count must be at least 1, and the sample offset at least 0.")
+    if not 1 <= settings.light_samples <= MAX_LIGHT_SAMPLES:
+        raise SeidelError(f"The number of light samples must be from 1 to {MAX_LIGHT_SAMPLES}.")
 
 
-def _layers(scene: Scene, settings: RenderSettings) -> set[Layer]:
-    layers = {Layer[kind.name] for kind in settings.passes - CHIEF_PASSES}
-    if Layer.DENOISING_NORMAL in layers:
-        layers.add(Layer.DENOISING_ALBEDO)
-    return layers | catcher_layers(scene)
+def _from_chief_rays(passes: Iterable[FilmPass]) -> set[FilmPass]:
+    return {each for each in passes if each.source == Source.CHIEF_RAY}
 
 
 def _varies_with_wavelength_or_time(built: BuiltScene) -> bool:
@@ -66,15 +61,17 @@ class RenderJob:
         self.built, self.settings = built, settings
         self.scene = built.tables.replace(camera=build_camera(built.camera, settings))
         bokeh = plan_bokeh(built, self.scene, settings.region)
-        layers = _layers(self.scene, settings) | ({Layer.SPLATS} if bokeh.per_pass else set())
-        self.film = Film(settings.region, layers)
+        summed = {*settings.passes} - _from_chief_rays(settings.passes) | catcher_passes(self.scene)
+        self.film = Film(
+            settings.region, summed | {FilmPass.SPLATS} if bokeh.per_sample else summed
+        )
         self.samples_done = 0  # By every pixel that still needs them.
-        self._crew = Crew(self.scene, settings.threads)
+        self._device = CpuDevice(self.scene, settings.threads)
         glass_roughness = (
             settings.transparent_glass_roughness if settings.transparent_film else None
         )
-        self._tracer = Tracer(
-            film=self.film.packed,
+        self._params = IntegratorParams(
+            film=self.film.buffer,
             seed=settings.seed & 0xFFFFFFFF,
             max_depth=settings.max_depth,
             light_samples=settings.light_samples,
@@ -83,18 +80,19 @@ class RenderJob:
             transparent_glass_roughness=-1 if glass_roughness is None else glass_roughness,
             pass_alpha_threshold=settings.pass_alpha_threshold,
             bokeh=bokeh,
-            camera_media=plan_camera_media(self.scene, settings, self._crew),
+            camera_media=plan_camera_media(self.scene, settings, self._device),
             draws_wavelength_and_time=_varies_with_wavelength_or_time(built),
-            has_surface_layers=not _SURFACE_LAYERS.isdisjoint(self.film.layers),
+            has_surface_passes=any(each.source == Source.SURFACE for each in summed),
+            uv_key=built.uv_key,
         )
         self.pixels = self.film.pixels_by_tile()  # Those that have not converged.
         self.stopping_rule = self._new_stopping_rule()
         self._share_of_next_sample = 0.0  # Where one sample of the frame takes several steps.
         self._piece_paths = _FIRST_PIECE_PATHS
         self.seconds = 0.0
-        self._chief_passes: dict[Pass, np.ndarray] = {}
-        self._guidance = Guidance(built, self.scene, settings, self._tracer, self._crew)
-        self._balance = ColourBalance(self.scene, self._tracer, self._crew)
+        self._chief_passes: dict[FilmPass, np.ndarray] = {}
+        self._prepass = Prepass(built, self.scene, settings, self._params, self._device)
+        self._balance = ColourBalance(self.scene, self._params, self._device)
         self._pieces = self._render()
         self.is_finished = False
 
@@ -103,19 +101,19 @@ class RenderJob:
 
     def __exit__(self, *exception: object) -> None:
         self._pieces.close()
-        self._crew.close()
+        self._device.close()
 
     def _new_stopping_rule(self) -> StoppingRule:
         settings = self.settings
-        return StoppingRule(self.film, settings.samples, settings.adaptive_threshold, self._crew)
+        return StoppingRule(self.film, settings.samples, settings.adaptive_threshold, self._device)
 
     def cancel(self) -> None:
         """Any thread may call this. What has been rendered stays readable."""
-        self._crew.cancel()
+        self._device.cancel()
 
     def cancel_when(self, condition: Callable[[], bool]) -> None:
         """The thread that calls `step` asks this many times a second while it waits."""
-        self._crew.should_cancel = condition
+        self._device.should_cancel = condition
 
     def restart(self, sample_offset: int, samples: int) -> None:
         """Clears the film for another range of samples. What the pilot has learned is kept."""
@@ -132,7 +130,7 @@ class RenderJob:
     @property
     def is_between_samples(self) -> bool:
         """Whether `film.sums`, `samples_done` and `pixels` make a whole state."""
-        return self._share_of_next_sample == 0 and not self._crew.is_cancelled
+        return self._share_of_next_sample == 0 and not self._device.is_cancelled
 
     @property
     def progress(self) -> float:
@@ -154,33 +152,34 @@ class RenderJob:
         self.seconds += time.perf_counter() - started
 
     def _render(self) -> Generator[None, None, None]:
-        settings, crew = self.settings, self._crew
+        settings = self.settings
         while self.samples_done == 0 or self.progress < 1:
             first = settings.sample_offset + self.samples_done
             review = self.stopping_rule.next_review(self.samples_done)
-            yield from self._guidance.learn(first)
+            yield from self._prepass.learn(first)
             count = min(max(self._piece_paths // len(self.pixels), 1), review - self.samples_done)
-            count = self._guidance.most_samples(first, min(count, _MAX_BATCH_SAMPLES))
+            count = self._prepass.most_samples(first, min(count, _MAX_BATCH_SAMPLES))
             count = self._balance.most_samples(first, count)
             yield from self._balance.prepare(first, self.pixels)
-            yield from self._guidance.make_photons(first, count)
-            yield from self._render_samples(first, count)
-            if self._tracer.bokeh.per_pass:
-                crew.share(splat_bokeh, self.scene, self._tracer, (first, count))
-                self.film.layer(Layer.SPLATS)[0, 3] += count
+            samples = range(first, first + count)
+            yield from self._prepass.make_photons(samples)
+            yield from self._render_samples(samples)
+            if self._params.bokeh.per_sample:
+                self._device.connect_bokeh(self.scene, self._params, samples)
+                self.film.sums_of(FilmPass.SPLATS)[0, 3] += count
             self.samples_done += count
             if self.samples_done == review < settings.samples:
                 self.pixels = self.stopping_rule.unconverged(self.pixels, self.samples_done)
             if self.progress < 1:
                 yield
 
-    def _render_samples(self, first: int, count: int) -> Iterator[None]:
+    def _render_samples(self, samples: range) -> Iterator[None]:
         """Adds a range of samples to every unconverged pixel, in pieces that take a step each."""
         pixels_done = 0
         while True:
             pixels, started = self.pixels[pixels_done:][: self._piece_paths], time.perf_counter()
-            self._crew.share(render_pixels, self.scene, self._tracer, pixels, (first, count))
-            pace = len(pixels) * count / max(time.perf_counter() - started, 1e-4)
+            self._device.trace_camera_paths(self.scene, self._params, pixels, samples)
+            pace = len(pixels) * len(samples) / max(time.perf_counter() - started, 1e-4)
             self._piece_paths = int(max(min(pace * _STEP_SECONDS, 8 * self._piece_paths), 256))
             pixels_done += len(pixels)
             self._share_of_next_sample = pixels_done / len(self.pixels) % 1
@@ -188,14 +187,13 @@ class RenderJob:
                 return
             yield
 
-    def read(self, kind: Pass = Pass.COMBINED) -> np.ndarray:
+    def read(self, film_pass: FilmPass = FilmPass.COMBINED) -> np.ndarray:
         """A pass that the settings asked for, as (height, width, channels), bottom row first."""
-        if kind in CHIEF_PASSES:
-            if kind not in self._chief_passes:
-                wanted = {kind, *self.settings.passes} & CHIEF_PASSES
-                self._chief_passes = trace_chief_passes(
-                    self.scene, self.built.uv_key, self._tracer, self._crew, wanted
-                )
-            return self._chief_passes[kind]
-        picture = self.film.picture(Layer[kind.name], self._crew)
-        return picture if kind == Pass.COMBINED else np.ascontiguousarray(picture[..., :3])
+        if film_pass.source != Source.CHIEF_RAY:
+            return self.film.picture(film_pass, self._device)
+        if film_pass not in self._chief_passes:
+            wanted = _from_chief_rays({film_pass, *self.settings.passes})
+            self._chief_passes = trace_chief_passes(
+                self.scene, self._params, self._device, self.settings.region, wanted
+            )
+        return self._chief_passes[film_pass]

@@ -8,43 +8,45 @@ import math
 
 import numpy as np
 
-from ..device.cpu.device import Crew
-from ..kernels.film.buffer import Layer
-from ..kernels.integrator.params import Tracer
-from ..kernels.integrator.stages.shade_surface import render_pixels
+from ..device.cpu.device import CpuDevice
+from ..kernels.film.passes import FilmPass
+from ..kernels.integrator.params import IntegratorParams
 from ..kernels.scene import Scene
-from .film import Film, catcher_layers
+from .film import Film, catcher_passes
 from .settings import Region
 
 _PILOT_STREAM = 0x5EED
 
 
 class Pilot:
-    def __init__(self, scene: Scene, tracer: Tracer, crew: Crew, pixels: int) -> None:
-        """It has about `pixels` of those on the tracer's film."""
-        self.scene, self.crew, whole = scene, crew, tracer.film
+    def __init__(
+        self, scene: Scene, params: IntegratorParams, device: CpuDevice, pixels: int
+    ) -> None:
+        """It has about `pixels` of those on the film of `params`."""
+        self.scene, self.device, whole = scene, device, params.film
         self.spacing = spacing = max(round(math.sqrt(whole.width * whole.height / pixels)), 1)
         x, y = (min(spacing, side) // 2 for side in (whole.width, whole.height))
         width, height = (
             len(range(*axis, spacing)) for axis in ((x, whole.width), (y, whole.height))
         )
         region = Region(whole.x + x, whole.y + y, width, height)
-        self.film = Film(region, {Layer.CAUSTICS} | catcher_layers(scene), spacing)
-        self.tracer = tracer.replace(
-            film=self.film.packed, seed=tracer.seed ^ _PILOT_STREAM, has_surface_layers=False
+        self.film = Film(region, {FilmPass.CAUSTICS} | catcher_passes(scene), spacing)
+        self.params = params.replace(
+            film=self.film.buffer, seed=params.seed ^ _PILOT_STREAM, has_surface_passes=False
         )
         self._pixels = self.film.pixels_by_tile()
 
     def render(self, first: int, count: int = 1) -> np.ndarray:
         """Each pixel's mean brightness over a range of samples."""
         self.film.sums[:] = 0
-        self.crew.share(render_pixels, self.scene, self.tracer, self._pixels, (first, count))
-        layers = {Layer.COMBINED, Layer.CATCHER_SHADED}.intersection(self.film.layers)
-        return np.sum([self.brightness(layer) for layer in layers], axis=0) / count
+        samples = range(first, first + count)
+        self.device.trace_camera_paths(self.scene, self.params, self._pixels, samples)
+        passes = {FilmPass.COMBINED, FilmPass.CATCHER_SHADED}.intersection(self.film.passes)
+        return np.sum([self.brightness(film_pass) for film_pass in passes], axis=0) / count
 
-    def brightness(self, layer: Layer) -> np.ndarray:
+    def brightness(self, film_pass: FilmPass) -> np.ndarray:
         # Rounded, since the last bits of the sums depend on the order in which they were added.
-        return np.abs(self.film.layer(layer)[:, :3]).mean(axis=1).astype(np.float32)
+        return np.abs(self.film.sums_of(film_pass)[:, :3]).mean(axis=1).astype(np.float32)
 
 
 def typical_brightness(brightness: np.ndarray) -> float:

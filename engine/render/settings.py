@@ -1,33 +1,13 @@
 """What to render of a scene, and how well."""
 
-import enum
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from ..kernels.film.passes import FilmPass
 from ..kernels.kinds import Integrator, PixelFilter
 
 MAX_DEPTH = 1024
 DEFAULT_DEPTH = 64
-
-
-class Pass(enum.Enum):
-    # Averaged over each pixel's samples. RGB or XYZ; the first has premultiplied alpha too.
-    COMBINED = enum.auto()
-    CAUSTICS = enum.auto()
-    ALBEDO = enum.auto()
-    NORMAL = enum.auto()
-    DENOISING_ALBEDO = enum.auto()  # These two look through mirrors and clear glass.
-    DENOISING_NORMAL = enum.auto()
-    # From the chief ray through the pixel's centre, so never blended across an edge.
-    DEPTH = enum.auto()  # One channel: along the camera's axis. 1e10 where nothing is hit.
-    RANGE = enum.auto()  # One channel: along the ray, from its origin.
-    APPARENT_RANGE = enum.auto()  # One channel: how far away things look in mirrors and glass.
-    POSITION = enum.auto()
-    UV = enum.auto()  # u, v, and 1 where there is a UV map.
-    OBJECT_INDEX = enum.auto()  # One channel.
-    MATERIAL_INDEX = enum.auto()  # One channel.
-    RAY_ORIGIN = enum.auto()
-    RAY_DIRECTION = enum.auto()
 
 
 class Region(NamedTuple):
@@ -57,7 +37,7 @@ class RenderSettings:
     transparent_film: bool = False
     # On a transparent film, glass up to this roughness lets the film show through. None for none.
     transparent_glass_roughness: float | None = None
-    passes: frozenset[Pass] = frozenset()  # Besides COMBINED.
+    passes: frozenset[FilmPass] = frozenset()  # Besides COMBINED.
     pass_alpha_threshold: float = 0.5  # Data passes look through surfaces less opaque than this.
     threads: int = 1
     photons_per_pass: int = 0  # These three are for PHOTON; 0 is automatic.

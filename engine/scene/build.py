@@ -6,7 +6,7 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from ..device.thread_pool import Workers
+from ..device.thread_pool import ThreadPool
 from ..errors import SeidelError
 from ..kernels.lights.tables import Lights
 from ..kernels.scene import Scene
@@ -18,7 +18,7 @@ from .geometry.tables import GeometryTables, pack_geometry
 from .lights.tables import pack_lights, with_world_sampled
 from .lights.world import WorldSurvey, survey
 from .materials.tables import build_shading
-from .observer import build_spectrum
+from .observer import build_observer
 
 Made = TypeVar("Made")
 _RENDER_UV = AttributeKey(AttributeKind.UV)
@@ -65,10 +65,10 @@ class SceneBuilder:
 
     def build(self, description: SceneDescription, threads: int = 1) -> BuiltScene:
         _validate(description)
-        with Workers(threads) as workers:
-            return self._build(description, workers)
+        with ThreadPool(threads) as pool:
+            return self._build(description, pool)
 
-    def _build(self, description: SceneDescription, workers: Workers) -> BuiltScene:
+    def _build(self, description: SceneDescription, pool: ThreadPool) -> BuiltScene:
         materials = list(description.materials)
         shading, keys = self._reusing("shading", (materials,), lambda: build_shading(materials))
         keys = keys if _RENDER_UV in keys else [*keys, _RENDER_UV]
@@ -77,7 +77,7 @@ class SceneBuilder:
 
         def pack() -> tuple[GeometryTables, Any, Bounds]:
             tables = pack_geometry(description, keys, bakes=not self._interactive)
-            return tables, self.hierarchy.build(tables, workers), bounds_of(tables)
+            return tables, self.hierarchy.build(tables, pool), bounds_of(tables)
 
         tables, hierarchy, bounds = self._reusing("geometry", (placement, keys), pack)
 
@@ -85,7 +85,7 @@ class SceneBuilder:
             # Earlier renders may still be reading the instances, so these notes go in a copy.
             own = tables.with_own_instances()
             mark_touching_media(own, bounds, records)
-            return own.geometry, pack_lights(description, own, bounds, records, workers)
+            return own.geometry, pack_lights(description, own, bounds, records, pool)
 
         lamps = [list(vars(lamp).values()) for lamp in description.lamps]
         lighting = tables, shading, lamps, description.world, description.world_visibility
@@ -93,10 +93,10 @@ class SceneBuilder:
         to_working = description.rec709_to_working
         scene = Scene(
             geometry=geometry,
-            lines=hierarchy.lines,
+            bvh=hierarchy.lines,
             shading=shading,
             lights=lights,
-            spectrum=self._reusing("spectrum", (to_working,), lambda: build_spectrum(to_working)),
+            observer=self._reusing("spectrum", (to_working,), lambda: build_observer(to_working)),
             lower=hierarchy.lower,
             upper=hierarchy.upper,
             has_transparency=shading.materials["may_be_transparent"].any(),
@@ -104,7 +104,7 @@ class SceneBuilder:
         world = self._reusing(
             "world",
             (materials[description.world],),
-            lambda: survey(scene, records[description.world], workers),
+            lambda: survey(scene, records[description.world], pool),
         )
         scene.lights = self._reusing(
             "sampled",

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
-from ..kernels.sampling.wavelengths import INTERVALS, LONGEST_NM, SHORTEST_NM, Spectrum
+from ..kernels.sampling.wavelengths import INTERVALS, LONGEST_NM, SHORTEST_NM, Observer
 
 XYZ_TO_REC709 = np.array(
     [
@@ -27,13 +27,13 @@ def observer_xyz(wavelengths_nm: np.ndarray) -> np.ndarray:
     return np.stack([np.interp(wavelengths_nm, knots_nm, c, 0, 0) for c in curves], axis=-1)
 
 
-def build_spectrum(rec709_to_working: np.ndarray) -> Spectrum:
+def build_observer(rec709_to_working: np.ndarray) -> Observer:
     xyz = observer_xyz(np.linspace(SHORTEST_NM, LONGEST_NM, INTERVALS + 1))
     # Pure wavelengths lie outside every gamut. Unclipped, a red lamp would give negative light.
     rgb = np.maximum(xyz @ (rec709_to_working @ XYZ_TO_REC709).T, 0)
     areas = np.cumsum((rgb[:-1] + rgb[1:]) / 2, axis=0)
     rgb /= areas[-1]
-    return Spectrum(
+    return Observer(
         curves=np.column_stack([rgb, rgb.mean(axis=1)]),
         quantiles=np.append(0, (areas / areas[-1]).mean(axis=1)),
     )

@@ -7,9 +7,9 @@ import numpy as np
 from seidel.engine.compiler import Array, Struct, Vec3, entry
 from seidel.engine.kernels import bsdf as kernels
 from seidel.engine.kernels.bsdf import Bsdf, BsdfSample, BsdfValue
-from seidel.engine.kernels.closure import Shader
+from seidel.engine.kernels.closure import Closure
 from seidel.engine.kernels.geometry.tables import ShadingPoint
-from seidel.engine.kernels.kinds import RayKind, ShaderKind
+from seidel.engine.kernels.kinds import ClosureKind, RayKind
 
 UP = (0.0, 0.0, 1.0)
 DEFAULTS = {
@@ -51,7 +51,7 @@ def _evaluate_all(bsdf: Bsdf, directions: Array[Vec3], kinds: int, out: Array[Va
 
 
 def shader(kind, **sockets):
-    return Shader(kind=ShaderKind[kind], **DEFAULTS | sockets)
+    return Closure(kind=ClosureKind[kind], **DEFAULTS | sockets)
 
 
 def direction(degrees, azimuth_degrees=20.0):
@@ -77,8 +77,8 @@ class Surface:
     """The BSDF of some shaders for one outgoing direction."""
 
     def __init__(self, shaders, outgoing, normal=UP, wavelength_nm=0.0, outside_ior=1.0):
-        self.shaders = Shader.zeros(len(shaders))  # The BSDF points into this.
-        for name in Shader.layout().fields:
+        self.shaders = Closure.zeros(len(shaders))  # The BSDF points into this.
+        for name in Closure.layout().fields:
             self.shaders[name] = [getattr(one, name) for one in shaders]
         self.point = point_seen_from(outgoing, normal)
         self.bsdf = Bsdf()

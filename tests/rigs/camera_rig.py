@@ -5,15 +5,15 @@ import numpy as np
 from seidel.engine.compiler import Array, Float4, Vec3, entry
 from seidel.engine.kernels.cameras import Camera, CameraRay, chief_ray, connect, generate_rays
 from seidel.engine.kernels.kinds import PixelFilter, Projection
-from seidel.engine.kernels.sampling.wavelengths import INTERVALS, LONGEST_NM, SHORTEST_NM, Spectrum
+from seidel.engine.kernels.sampling.wavelengths import INTERVALS, LONGEST_NM, SHORTEST_NM, Observer
 from seidel.engine.optics.paraxial import first_order
 from seidel.engine.optics.presets import load_preset
 from seidel.engine.render.settings import RenderSettings
 from seidel.engine.scene.camera.description import CameraDescription, RealLens
 from seidel.engine.scene.camera.tables import build_camera
-from seidel.engine.scene.observer import build_spectrum
+from seidel.engine.scene.observer import build_observer
 
-SPECTRUM = build_spectrum(np.eye(3))
+OBSERVER = build_observer(np.eye(3))
 CLASSIC = ("DOUBLE_GAUSS_50", "TELEPHOTO_250", "WIDE_22", "FISHEYE_10")
 
 
@@ -51,7 +51,7 @@ def even_randoms(count, dimensions, seed=None):
 
 def wavelengths_nm(quantiles):
     knots_nm = np.linspace(SHORTEST_NM, LONGEST_NM, INTERVALS + 1)
-    return np.interp(quantiles, SPECTRUM.quantiles, knots_nm)
+    return np.interp(quantiles, OBSERVER.quantiles, knots_nm)
 
 
 def shoot(camera, x, y, samples=1024, time=0.5, seed=None):
@@ -61,7 +61,7 @@ def shoot(camera, x, y, samples=1024, time=0.5, seed=None):
     randoms = even_randoms(samples, 5, seed)
     rays["pixel_x"], rays["pixel_y"], rays["time"] = x[..., None], y[..., None], time
     rays["randoms"], rays["wavelength_nm"] = randoms[:, :4], wavelengths_nm(randoms[:, 4])
-    generate_rays(camera, SPECTRUM, rays)
+    generate_rays(camera, OBSERVER, rays)
     return rays
 
 
@@ -80,7 +80,7 @@ def at_depth(rays, depth):
 @entry
 def _connect_all(
     camera: Camera,
-    spectrum: Spectrum,
+    observer: Observer,
     points: Array[Vec3],
     randoms: Array[Float4],
     wavelengths: Array[float],
@@ -89,7 +89,7 @@ def _connect_all(
     origins: Array[Vec3],
 ) -> None:
     for index in range(len(points)):
-        found = connect(camera, spectrum, points[index], randoms[index], wavelengths[index], 0.5)
+        found = connect(camera, observer, points[index], randoms[index], wavelengths[index], 0.5)
         pixels[2 * index], pixels[2 * index + 1] = found.pixel_x, found.pixel_y
         weights[index], origins[index] = found.weight, found.origin
 
@@ -103,7 +103,7 @@ def splat_card(camera, size, low, high, depth, samples=200_000, seed=None):
     weights, origins = np.zeros((2, samples, 3), np.float32)
     wavelengths = wavelengths_nm(randoms[:, 4]).astype(np.float32)
     _connect_all(
-        camera, SPECTRUM, points, randoms[:, :4].copy(), wavelengths, pixels, weights, origins
+        camera, OBSERVER, points, randoms[:, :4].copy(), wavelengths, pixels, weights, origins
     )
     cosines = abs(points - origins)[:, 2] / np.linalg.norm(points - origins, axis=1)
     weights *= (cosines * np.prod(np.subtract(high, low)) / samples)[:, None]

@@ -5,9 +5,10 @@ import itertools
 
 import numpy as np
 
-from seidel.engine.kernels.kinds import Integrator, PixelFilter, ShaderKind
+from seidel.engine.kernels.film.passes import FilmPass
+from seidel.engine.kernels.kinds import ClosureKind, Integrator, PixelFilter
 from seidel.engine.render.job import RenderJob
-from seidel.engine.render.settings import Pass, RenderSettings
+from seidel.engine.render.settings import RenderSettings
 from seidel.engine.scene.build import SceneBuilder
 from seidel.engine.scene.camera.description import CameraDescription
 from seidel.engine.scene.description import Instances, Lamp, Mesh, SceneDescription, SceneObject
@@ -23,19 +24,19 @@ def material(kind, absorption=(0, 0, 0), **fields):
 
 
 def diffuse(albedo=0.5):
-    return material(ShaderKind.DIFFUSE, color=albedo)
+    return material(ClosureKind.DIFFUSE, color=albedo)
 
 
 def glass(index=1.5, **fields):
-    return material(ShaderKind.GLASS, color=1.0, ior=index, **fields)
+    return material(ClosureKind.GLASS, color=1.0, ior=index, **fields)
 
 
 def glossy(roughness=0.0):
-    return material(ShaderKind.GLOSSY, color=1.0, roughness=roughness)
+    return material(ClosureKind.GLOSSY, color=1.0, roughness=roughness)
 
 
 def emission(radiance):
-    return material(ShaderKind.EMISSION, emission_color=radiance)
+    return material(ClosureKind.EMISSION, emission_color=radiance)
 
 
 def mesh(positions, triangles, **more):
@@ -114,17 +115,17 @@ class Stage:
         with self.job(*arguments, **settings) as job:
             while not job.is_finished:
                 job.step()
-            return job, {kind: job.read(kind) for kind in {Pass.COMBINED, *job.settings.passes}}
+            return job, {kind: job.read(kind) for kind in {FilmPass.COMBINED, *job.settings.passes}}
 
     def passes(self, *kinds, **settings):
         return self.finished_job(passes=frozenset(kinds), **settings)[1]
 
     def render(self, samples=16, **settings):
-        return self.passes(samples=samples, **settings)[Pass.COMBINED][..., :3]
+        return self.passes(samples=samples, **settings)[FilmPass.COMBINED][..., :3]
 
-    def runs(self, samples, count=RUNS_OF_A_NUMBER, kind=Pass.COMBINED, **settings):
+    def runs(self, samples, count=RUNS_OF_A_NUMBER, kind=FilmPass.COMBINED, **settings):
         """One render, as consecutive ranges of its samples. These share one pilot, so are cheap."""
-        with self.job(samples, passes=frozenset({kind} - {Pass.COMBINED}), **settings) as job:
+        with self.job(samples, passes=frozenset({kind} - {FilmPass.COMBINED}), **settings) as job:
 
             def picture(index):
                 job.restart(index * samples // count, samples // count)

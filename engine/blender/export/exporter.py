@@ -6,8 +6,9 @@ from typing import Any
 
 import numpy as np
 
+from ...kernels.film.passes import FilmPass
 from ...kernels.kinds import RayKind
-from ...render.settings import Pass, RenderSettings
+from ...render.settings import RenderSettings
 from ...scene.camera.description import CameraDescription
 from ...scene.description import AttributeKey, AttributeKind, Instances, Lamp, SceneDescription
 from ..nodes import MaterialExporter, rec709_to_working
@@ -90,7 +91,7 @@ class SceneExporter:
         materials.set_time(depsgraph.scene_eval)
         found = survey(depsgraph)
         contents = ObjectExport(depsgraph, found, space, materials, notes)
-        has_uv_pass = settings is not None and Pass.UV in settings.passes
+        has_uv_pass = settings is not None and FilmPass.UV in settings.passes
         requests = contents.requests([AttributeKey(AttributeKind.UV)] if has_uv_pass else [])
         geometry = list(requests.values())
         memory.check_fits(self._meshes.new_triangles(geometry), len(found.source_of), settings)

@@ -6,7 +6,7 @@ from typing import Any
 import bpy
 import numpy as np
 
-from ...kernels.kinds import ShaderKind
+from ...kernels.kinds import ClosureKind
 from ...scene.description import AttributeKey, Color, Lamp
 from ...scene.materials.description import MaterialDescription
 from ...scene.materials.estimates import emission_of, typical
@@ -21,9 +21,9 @@ from .translators.sky import suns_of
 from .tree import Translation, closure
 
 DEFAULT_SHADER = (
-    (ShaderKind.PRINCIPLED, {"roughness": 0.5})
+    (ClosureKind.PRINCIPLED, {"roughness": 0.5})
     if bpy.app.version >= (5, 0)
-    else (ShaderKind.DIFFUSE, {"roughness": 0.0})
+    else (ClosureKind.DIFFUSE, {"roughness": 0.0})
 )
 DEFAULT_MATERIAL = MaterialDescription("Default", [DEFAULT_SHADER])
 VARYING_LAMP = "the lamp's nodes vary its light: their average is used"
@@ -159,14 +159,14 @@ def _read_output(translation: Translation) -> tuple[Mixture, Mixture]:
     owner = translation.owner
     if not _uses_nodes(owner):
         if translation.is_world:
-            return closure(ShaderKind.EMISSION, emission_color=owner.color[:]), Mixture()
-        return closure(ShaderKind.DIFFUSE, color=owner.diffuse_color[:3]), Mixture()
+            return closure(ClosureKind.EMISSION, emission_color=owner.color[:]), Mixture()
+        return closure(ClosureKind.DIFFUSE, color=owner.diffuse_color[:3]), Mixture()
     output = translation.output_node()
     if output is None:
         return Mixture(), Mixture()
     surface, volume = output.shader("Surface"), output.shader("Volume")
     if output.signal("Volume") and not output.signal("Surface"):
-        surface = closure(ShaderKind.TRANSPARENT, color=1)
+        surface = closure(ClosureKind.TRANSPARENT, color=1)
     elif not getattr(owner, "use_transparent_shadow", True):
         surface = with_opaque_shadows(surface)
     displacement = output.linked("Displacement", ZERO)

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping
 from typing import TYPE_CHECKING, NamedTuple, TypeVar
 
-from ...kernels.kinds import ShaderKind
+from ...kernels.kinds import ClosureKind
 from ...scene.materials.expressions import Expression
 
 if TYPE_CHECKING:
@@ -13,7 +13,7 @@ if TYPE_CHECKING:
 class Closure(NamedTuple):
     """One shader node. A volume has no kind, and the one field "absorption"."""
 
-    kind: ShaderKind | None
+    kind: ClosureKind | None
     fields: tuple[tuple[str, Expression], ...]
 
 

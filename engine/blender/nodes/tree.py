@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 import bpy
 
-from ...kernels.kinds import ShaderKind
+from ...kernels.kinds import ClosureKind
 from ...scene.description import Lamp
 from ...scene.materials.expressions import (
     ONE,
@@ -163,7 +163,7 @@ class Translation:
         if isinstance(value, Mixture):
             return value if to_type == "SHADER" else ZERO
         if to_type == "SHADER":
-            return closure(ShaderKind.EMISSION, emission_color=value)
+            return closure(ClosureKind.EMISSION, emission_color=value)
         if to_type in (signal.type, "RGBA", "VECTOR"):
             return value
         if signal.type == "RGBA":
@@ -181,7 +181,7 @@ def _has_zones(tree: Any, seen: set[Any]) -> bool:
     )
 
 
-def closure(kind: ShaderKind | None, **fields: Operand) -> Mixture:
+def closure(kind: ClosureKind | None, **fields: Operand) -> Mixture:
     return Mixture({Closure(kind, tuple((k, expression(v)) for k, v in fields.items())): ONE})
 
 

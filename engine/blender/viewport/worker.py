@@ -11,9 +11,10 @@ from typing import NamedTuple
 import numpy as np
 
 from ...errors import SeidelError
+from ...kernels.film.passes import FilmPass
 from ...kernels.kinds import Integrator
 from ...render.job import RenderJob
-from ...render.settings import Pass, RenderSettings
+from ...render.settings import RenderSettings
 from ...scene.build import SceneBuilder
 from ...scene.description import SceneDescription
 from .. import precompile
@@ -121,7 +122,7 @@ class ViewportWorker:
                 if is_interruptible and self._is_superseded():
                     return
                 if job.samples_done >= 1:  # Until then the coarser image looks better.
-                    self.image = job.read(Pass.COMBINED)
+                    self.image = job.read(FilmPass.COMBINED)
                     self.status = f"Sample {job.samples_done}"
         finally:
             with self._wake:

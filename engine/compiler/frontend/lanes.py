@@ -9,7 +9,7 @@ from numba.core.imputils import lower_cast, lower_constant
 
 from .. import primitives
 from ..layout import layout_of
-from ..vectors import Float4, Float8, Int4, Vec3
+from ..vectors import Float4, Float8, Int4, Spectrum, Vec3
 from .kernel_types import (
     I32,
     I64,
@@ -44,7 +44,7 @@ def _constant(context: Any, builder: ir.IRBuilder, vector: VectorType, value: An
     return vector.llvm(np.resize(value.values, vector.llvm.count).tolist())
 
 
-@rule_for(Vec3, Float4, Float8, Int4)
+@rule_for(Vec3, Spectrum, Float4, Float8, Int4)
 def _construct(cls: Any, *operands: types.Type) -> Meaning | None:
     vector = register_type(layout_of(cls))
 

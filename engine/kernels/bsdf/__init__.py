@@ -8,19 +8,19 @@ Radiance crosses a boundary with no η² factor; `sample_bsdf_adjoint` makes pho
 from .adjoint import keep_sharp_lobes, sample_bsdf_adjoint
 from .build import build_bsdf, emission_of, transparency_at
 from .lobes import Bsdf, BsdfSample, BsdfValue
-from .scatter import evaluate_bsdf, sample_bsdf, smooth_glass_branches, strongest_delta
+from .scatter import delta_glass_branches, evaluate_bsdf, sample_bsdf, strongest_delta
 
 __all__ = [
     "Bsdf",
     "BsdfSample",
     "BsdfValue",
     "build_bsdf",
+    "delta_glass_branches",
     "emission_of",
     "evaluate_bsdf",
     "keep_sharp_lobes",
     "sample_bsdf",
     "sample_bsdf_adjoint",
-    "smooth_glass_branches",
     "strongest_delta",
     "transparency_at",
 ]

@@ -5,7 +5,7 @@ chapter 5), and its layers and lost energy are weighed from the viewer's side. S
 a direction as a camera path would, and is then weighed by the BSDF as seen from that direction.
 """
 
-from ...compiler import Vec3, inline, kernel, local, maximum, outline, with_lane
+from ...compiler import Vec3, inline, kernel, local, maximum, noinline, with_lane
 from ..kinds import RayKind
 from ..vector_math import BELOW_ONE, PI, ZERO, around, average, dot, max_component
 from .build import build_lobes
@@ -100,7 +100,7 @@ def _refracted_weight(bsdf: Bsdf, eta: float) -> Vec3:
     return total
 
 
-@outline
+@noinline
 def _layering_ratio(bsdf: Bsdf, eta: float, direction: Vec3) -> Vec3:
     """How much more a coat or a film lets through when it is seen from the other side."""
     reverse = local(Bsdf)
@@ -131,7 +131,7 @@ def _spare_sample(bsdf: Bsdf, randoms: Vec3, is_transmitted: bool) -> BsdfSample
     return BsdfSample(direction, ZERO, ZERO, pdf, ray_kind, False, is_transmitted, False, True, 1.0)
 
 
-@outline
+@noinline
 def _weigh_smooth(bsdf: Bsdf, sample: BsdfSample, pdf: float) -> BsdfSample:
     reverse = local(Bsdf)
     _build_reverse(reverse, bsdf, sample.direction, sample.is_transmitted)
@@ -148,7 +148,7 @@ def sample_bsdf_adjoint(bsdf: Bsdf, randoms: Vec3) -> BsdfSample:
     """
     is_leaning = bsdf.has_soft_part and dot(bsdf.normal, bsdf.geometric_normal) < 0.9999
     spare = SPARE_CHANCE if is_leaning else 0.0
-    sides = 2 if bsdf.transmits_smoothly else 1
+    sides = 2 if bsdf.has_non_delta_transmission else 1
     if randoms.z < spare:
         sample = _spare_sample(bsdf, randoms, randoms.z * sides >= spare)
     else:

@@ -1,9 +1,9 @@
 """From the shaders at a point to lobes."""
 
-from ...compiler import Array, Vec3, inline, kernel, local, maximum, outline
-from ..closure import Distribution, Shader
+from ...compiler import Array, Vec3, inline, kernel, local, maximum, noinline
+from ..closure import Closure, Distribution
 from ..geometry.tables import ShadingPoint
-from ..kinds import ShaderKind
+from ..kinds import ClosureKind
 from ..vector_math import ONE, ZERO, average, clamp, dot, normalize
 from .diffuse import add_diffuse
 from .lobes import Bsdf, clear_lobes
@@ -27,14 +27,14 @@ def _place(bsdf: Bsdf, point: ShadingPoint) -> None:
     bsdf.geometric_normal = point.geometric_normal
     bsdf.side = 1.0
     bsdf.terminator_offset = 0.0
-    bsdf.arriving_kind = point.ray_kind
+    bsdf.arriving_kind = point.history.kind
     bsdf.is_backfacing = point.is_backfacing
 
 
 @inline
 def build_bsdf(
     bsdf: Bsdf,
-    shaders: Array[Shader],
+    shaders: Array[Closure],
     point: ShadingPoint,
     wavelength_nm: float,
     outside_ior: float,
@@ -59,52 +59,52 @@ def build_lobes(bsdf: Bsdf) -> None:
         shader = shaders[index]
         if not shader.weight > 0:
             continue
-        if shader.kind == ShaderKind.DIFFUSE:
+        if shader.kind == ClosureKind.DIFFUSE:
             normal, colour = shading_normal(bsdf, shader.normal), maximum(shader.color, 0.0)
             add_diffuse(bsdf, normal, colour * shader.weight, colour, shader.roughness, False)
-        elif shader.kind == ShaderKind.PRINCIPLED:
+        elif shader.kind == ClosureKind.PRINCIPLED:
             add_principled(bsdf, shader)
         else:
             _add_other(bsdf, shader)
     bsdf.total_chance += average(bsdf.transparency)
     first = bsdf.lobes[0]
     is_alone = bsdf.lobe_count == 1 and first.chance == bsdf.total_chance
-    bsdf.is_smooth_glass = is_alone and first.refracts and not bsdf.has_smooth_lobe
+    bsdf.is_delta_glass = is_alone and first.refracts and not bsdf.has_non_delta_lobe
     bsdf.normal = _mean_normal(bsdf) if bsdf.has_tilted_lobe else bsdf.smooth_normal
 
 
-@outline
-def _add_other(bsdf: Bsdf, shader: Shader) -> None:
+@noinline
+def _add_other(bsdf: Bsdf, shader: Closure) -> None:
     kind, colour = shader.kind, maximum(shader.color, 0.0)
     weight = colour * shader.weight
-    if kind == ShaderKind.EMISSION:
+    if kind == ClosureKind.EMISSION:
         bsdf.emission += shader.emission_color * (shader.emission_strength * shader.weight)
-    elif kind == ShaderKind.TRANSPARENT:
+    elif kind == ClosureKind.TRANSPARENT:
         bsdf.transparency += weight
-    elif kind == ShaderKind.HOLDOUT:
+    elif kind == ClosureKind.HOLDOUT:
         bsdf.holdout += shader.weight
-    elif kind == ShaderKind.SHEEN and shader.distribution == Distribution.ASHIKHMIN:
+    elif kind == ClosureKind.SHEEN and shader.distribution == Distribution.ASHIKHMIN:
         add_velvet(bsdf, shading_normal(bsdf, shader.normal), weight, shader.roughness)
-    elif kind == ShaderKind.SHEEN:
+    elif kind == ClosureKind.SHEEN:
         add_sheen(bsdf, shading_normal(bsdf, shader.normal), weight, shader.roughness)
     else:
         normal = specular_normal(bsdf, shading_normal(bsdf, shader.normal))
-        if kind == ShaderKind.GLASS:
+        if kind == ClosureKind.GLASS:
             add_glass(bsdf, shader, normal, Vec3(shader.weight), ONE, colour, colour)
-        elif kind == ShaderKind.GLOSSY:
+        elif kind == ClosureKind.GLOSSY:
             anisotropy = clamp(shader.anisotropic, -0.99, 0.99)
             stretch = 1 - anisotropy if anisotropy >= 0 else 1 / (1 + anisotropy)
             add_mirror(bsdf, brushed_finish(shader, normal, stretch), weight, colour, False)
-        elif kind == ShaderKind.METALLIC:
+        elif kind == ClosureKind.METALLIC:
             finish = principled_finish(shader, normal)
             add_metal(bsdf, shader, finish, Vec3(shader.weight), shader.fresnel_type)
-        elif kind == ShaderKind.REFRACTION:
+        elif kind == ClosureKind.REFRACTION:
             add_refraction(bsdf, shader, normal, weight)
         else:
             add_diffuse(bsdf, normal, weight, colour, 0.0, True)
 
 
-@outline
+@noinline
 def _mean_normal(bsdf: Bsdf) -> Vec3:
     total = ZERO
     for index in range(bsdf.lobe_count):
@@ -114,8 +114,8 @@ def _mean_normal(bsdf: Bsdf) -> Vec3:
     return normalize(total)
 
 
-@outline
-def _through_covers(shader: Shader, point: ShadingPoint) -> Vec3:
+@noinline
+def _through_covers(shader: Closure, point: ShadingPoint) -> Vec3:
     bsdf = local(Bsdf)
     _place(bsdf, point)
     clear_lobes(bsdf)
@@ -123,37 +123,37 @@ def _through_covers(shader: Shader, point: ShadingPoint) -> Vec3:
 
 
 @kernel
-def emission_of(shaders: Array[Shader], point: ShadingPoint) -> Vec3:
+def emission_of(shaders: Array[Closure], point: ShadingPoint) -> Vec3:
     """What `build_bsdf` would give as `emission`, without the lobes."""
     total = ZERO
     for index in range(len(shaders)):
         shader = shaders[index]
         radiance = shader.emission_color * (shader.emission_strength * max(shader.weight, 0.0))
-        if shader.kind == ShaderKind.EMISSION:
+        if shader.kind == ClosureKind.EMISSION:
             total += radiance
-        elif shader.kind == ShaderKind.PRINCIPLED and shader.emission_strength != 0:
+        elif shader.kind == ClosureKind.PRINCIPLED and shader.emission_strength != 0:
             if has_covers(shader):
                 radiance *= _through_covers(shader, point)
             total += radiance * opacity_of(shader)
     return total
 
 
-@outline
-def _built_transparency(shaders: Array[Shader], point: ShadingPoint) -> Vec3:
+@noinline
+def _built_transparency(shaders: Array[Closure], point: ShadingPoint) -> Vec3:
     bsdf = local(Bsdf)
     build_bsdf(bsdf, shaders, point, 0.0, 1.0)
     return bsdf.transparency
 
 
 @kernel
-def transparency_at(shaders: Array[Shader], point: ShadingPoint) -> Vec3:
+def transparency_at(shaders: Array[Closure], point: ShadingPoint) -> Vec3:
     """What `build_bsdf` would give as `transparency`, without the lobes."""
     total = ZERO
     for index in range(len(shaders)):
         shader = shaders[index]
-        if shader.kind == ShaderKind.TRANSPARENT:
+        if shader.kind == ClosureKind.TRANSPARENT:
             total += maximum(shader.color, 0.0) * max(shader.weight, 0.0)
-        elif shader.kind == ShaderKind.PRINCIPLED:
+        elif shader.kind == ClosureKind.PRINCIPLED:
             if shader.thin_wall != 0 and shader.transmission_weight > 0:
                 return _built_transparency(shaders, point)
             total += max(shader.weight, 0.0) * (1 - opacity_of(shader))

@@ -2,7 +2,7 @@
 
 import math
 
-from ...compiler import Vec3, inline, outline, sqrt
+from ...compiler import Vec3, inline, noinline, sqrt
 from ..kinds import RayKind
 from ..vector_math import PI, ZERO, cos_sin_turns, safe_sqrt, saturate3
 from .lobes import (
@@ -58,7 +58,7 @@ def _lost_fraction(roughness: float, cosine: float) -> float:
     return roughness * _single_scattering(roughness) * max(GRAZING_INTEGRAL - integral, 0.0)
 
 
-@outline
+@noinline
 def _roughen(bsdf: Bsdf, lobe: Lobe, colour: Vec3, roughness: float) -> None:
     lobe.kind = LobeKind.OREN_NAYAR
     lobe.roughness = roughness
@@ -69,7 +69,7 @@ def _roughen(bsdf: Bsdf, lobe: Lobe, colour: Vec3, roughness: float) -> None:
     lobe.interreflection = returned * (loss / (PI * max(mean_loss, NEGLIGIBLE)))
 
 
-@outline
+@noinline
 def evaluate_oren_nayar(lobe: Lobe, world_incoming: Vec3) -> tuple[Vec3, float]:
     incoming, outgoing, roughness = to_local(lobe, world_incoming), lobe.outgoing, lobe.roughness
     if incoming.z <= 0:

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from ...compiler import Float4, inline, load_lanes, sqrt
-from ..closure import Shader
+from ..closure import Closure
 from ..vector_math import clamp
 
 F_LINE_NM = 486.1327
@@ -55,12 +55,12 @@ def measured_ior(medium: int, wavelength_nm: float) -> float:
 
 
 @inline
-def is_dispersive(shader: Shader) -> bool:
+def is_dispersive(shader: Closure) -> bool:
     return shader.medium != 0 or shader.abbe_number > 0
 
 
 @inline
-def refractive_index(shader: Shader, wavelength_nm: float) -> float:
+def refractive_index(shader: Closure, wavelength_nm: float) -> float:
     """Without a measured medium, Cauchy's two terms through the IOR and the Abbe number."""
     if wavelength_nm <= 0:
         wavelength_nm = D_LINE_NM

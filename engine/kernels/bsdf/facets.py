@@ -2,7 +2,7 @@
 
 import math
 
-from ...compiler import Vec3, exp, inline, log, outline, sqrt
+from ...compiler import Vec3, exp, inline, log, noinline, sqrt
 from ..closure import Distribution
 from ..vector_math import BELOW_ONE, PI, TAU, cos_sin_turns, dot, length, normalize, safe_sqrt
 from .lobes import SMALLEST_COSINE, Lobe
@@ -93,7 +93,7 @@ def _phong_terms(lobe: Lobe, facet: Vec3, cosine: float, incoming: Vec3) -> tupl
     return pdf * incoming.z / max(incoming.z, lobe.cosine), pdf
 
 
-@outline
+@noinline
 def _other_terms(lobe: Lobe, facet: Vec3, incoming: Vec3) -> tuple[float, float]:
     facet = normalize(facet)
     cosine = max(dot(facet, lobe.outgoing), SMALLEST_COSINE)
@@ -102,7 +102,7 @@ def _other_terms(lobe: Lobe, facet: Vec3, incoming: Vec3) -> tuple[float, float]
     return _beckmann_terms(lobe, facet, cosine, incoming)
 
 
-@outline
+@noinline
 def _sample_whole_distribution(lobe: Lobe, u: float, cosine: float, sine: float) -> Vec3:
     """A Beckmann or Phong facet, whether it is visible or not."""
     if lobe.distribution == Distribution.BECKMANN:

@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from ...compiler import Vec3, inline, kernel, maximum, minimum, outline, sqrt
+from ...compiler import Vec3, inline, kernel, maximum, minimum, noinline, sqrt
 from ..vector_math import ONE, ZERO, safe_sqrt, saturate3, smoothstep
 from .lobes import FresnelKind, Lobe
 from .tables import interference_colour
@@ -93,7 +93,7 @@ def _amplitudes(cosine: float, ior: Complex3) -> tuple[Complex3, Complex3]:
     return s, _contrast(_scaled(squared, Vec3(cosine)), root)
 
 
-@outline
+@noinline
 def conductor_reflectance(cosine: float, ior: Vec3, extinction: Vec3) -> Vec3:
     s, p = _amplitudes(cosine, Complex3(ior, extinction))
     return 0.5 * (_power(s) + _power(p))
@@ -132,10 +132,10 @@ def _with_power(amplitude: Complex3, power: Vec3) -> Complex3:
     return _scaled(amplitude, sqrt(power / maximum(_power(amplitude), 1e-30)))
 
 
-@outline
+@noinline
 def _filmed_reflectance(lobe: Lobe, cosine: float) -> Vec3:
-    thickness_nm = lobe.film.thickness_nm
-    film_ior = 1 + (lobe.film.ior - 1) * smoothstep(thickness_nm)  # It fades out below 1 nm.
+    thickness_nm = lobe.thin_film.thickness_nm
+    film_ior = 1 + (lobe.thin_film.ior - 1) * smoothstep(thickness_nm)  # It fades out below 1 nm.
     inner_cosine = refracted_cosine(cosine, film_ior)
     if inner_cosine == 0:
         return ONE
@@ -166,7 +166,7 @@ def reflectance(lobe: Lobe, cosine: float) -> Vec3:
     """The Fresnel factor of a microfacet lobe, for light at `cosine` to a facet."""
     if lobe.fresnel == FresnelKind.NONE:
         return ONE
-    if lobe.film.thickness_nm > 0:
+    if lobe.thin_film.thickness_nm > 0:
         return _filmed_reflectance(lobe, cosine)
     if lobe.fresnel == FresnelKind.DIELECTRIC:
         # The exact curve, stretched to start at the tinted `f0`.

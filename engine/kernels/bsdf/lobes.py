@@ -4,7 +4,7 @@ import enum
 from typing import Annotated, NamedTuple
 
 from ...compiler import Array, Int32, Struct, Vec3, any_lane, inline, with_lane
-from ..closure import Distribution, Shader
+from ..closure import Closure, Distribution
 from ..kinds import RayKind
 from ..vector_math import ZERO, average, cross, dot, normalize, orthonormal_basis
 
@@ -30,7 +30,7 @@ class FresnelKind(enum.IntEnum):
     CONDUCTOR = 3
 
 
-class Film(NamedTuple):
+class ThinFilm(NamedTuple):
     thickness_nm: float  # 0 for none.
     ior: float  # Relative to the medium on the outgoing side.
 
@@ -67,7 +67,7 @@ class Lobe(Struct):
     fresnel_scale: float  # 1 over a bare dielectric's transmittance at normal incidence.
     f0: Vec3  # Reflectance at normal incidence.
     transmitted: Vec3  # The weight of refracted light.
-    film: Film
+    thin_film: ThinFilm
     edge_dip: Vec3  # F82's fall below Schlick's curve.
     conductor_ior: Vec3
     extinction: Vec3
@@ -87,10 +87,10 @@ class Bsdf(Struct):
     normal: Vec3  # The lobes' mean.
     holdout: float
     interior_ior: float  # The absolute index of its refracting lobes; 0 if it has none.
-    has_smooth_lobe: bool  # Some lobe is not a delta, so light sampling is useful.
+    has_non_delta_lobe: bool  # Some lobe is not a delta, so light sampling is useful.
     has_soft_part: bool  # Some lobe's sharpness is below 1.
-    transmits_smoothly: bool  # A lobe that is not a delta reaches the far side.
-    is_smooth_glass: bool  # `smooth_glass_branches` are the whole of it.
+    has_non_delta_transmission: bool  # A lobe that is not a delta reaches the far side.
+    is_delta_glass: bool  # `delta_glass_branches` are the whole of it.
     is_dispersive: bool  # The wavelength made a difference.
     has_tilted_lobe: bool
     is_sharp_part: bool  # `keep_sharp_lobes` was called.
@@ -100,7 +100,7 @@ class Bsdf(Struct):
     outgoing: Vec3
     smooth_normal: Vec3
     geometric_normal: Vec3
-    shaders: Array[Shader]
+    shaders: Array[Closure]
     side: float  # -1 if `outgoing` is on the other side from the one that `shaders` were run for.
     wavelength_nm: float
     outside_ior: float
@@ -161,7 +161,7 @@ def add_lobe(bsdf: Bsdf, lobe: Lobe, albedo: Vec3) -> None:
 
 @inline
 def clear_lobes(bsdf: Bsdf) -> None:
-    bsdf.has_smooth_lobe = bsdf.has_soft_part = bsdf.transmits_smoothly = False
+    bsdf.has_non_delta_lobe = bsdf.has_soft_part = bsdf.has_non_delta_transmission = False
     bsdf.has_tilted_lobe = False
     bsdf.lobe_count = 0
     bsdf.total_chance = 0.0
@@ -172,10 +172,12 @@ def count_lobe(bsdf: Bsdf, lobe: Lobe) -> None:
     is_smooth = lobe.kind != LobeKind.DELTA
     bsdf.lobe_count += 1
     bsdf.total_chance += lobe.chance
-    bsdf.has_smooth_lobe |= is_smooth
+    bsdf.has_non_delta_lobe |= is_smooth
     bsdf.has_soft_part |= lobe.sharpness < 1
     bsdf.has_tilted_lobe |= lobe.is_tilted
-    bsdf.transmits_smoothly |= is_smooth & (lobe.refracts | (lobe.ray_kind == RayKind.TRANSMISSION))
+    bsdf.has_non_delta_transmission |= is_smooth & (
+        lobe.refracts | (lobe.ray_kind == RayKind.TRANSMISSION)
+    )
 
 
 @inline

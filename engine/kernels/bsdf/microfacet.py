@@ -1,6 +1,6 @@
 """Reflection and refraction at a rough boundary (Walter et al. 2007)."""
 
-from ...compiler import Vec3, copysign, inline, outline, sqrt
+from ...compiler import Vec3, copysign, inline, noinline, sqrt
 from ..vector_math import ZERO, average, dot, reflect
 from .facets import facet_terms, sample_facet
 from .fresnel import reflectance, refracted_cosine, split_light
@@ -30,7 +30,7 @@ def evaluate_reflector(lobe: Lobe, world_incoming: Vec3) -> tuple[Vec3, float]:
     return lobe.weight * reflectance(lobe, cosine) * (0.25 * value), 0.25 * pdf
 
 
-@outline
+@noinline
 def evaluate_refractor(lobe: Lobe, world_incoming: Vec3) -> tuple[Vec3, float]:
     """The value and the density of a microfacet lobe that refracts, on either side."""
     incoming = to_local(lobe, world_incoming)

@@ -2,7 +2,7 @@
 
 import math
 
-from ...compiler import Vec3, cos, inline, outline, sqrt
+from ...compiler import Vec3, cos, inline, noinline, sqrt
 from ..kinds import RayKind
 from ..vector_math import FAR, dot, normalize, safe_sqrt
 from .lobes import SMALLEST_COSINE, Bsdf, Lobe, LobeKind
@@ -30,7 +30,7 @@ def specular_normal(bsdf: Bsdf, normal: Vec3) -> Vec3:
     return _raised(normal, up, bsdf.outgoing, lowest)
 
 
-@outline
+@noinline
 def _raised(normal: Vec3, up: Vec3, outgoing: Vec3, height: float) -> Vec3:
     # A normal that leans by θ towards `sideways` sends the ray to x sin 2θ + z cos 2θ above ground.
     sideways = normalize(normal - up * dot(normal, up))
@@ -40,7 +40,7 @@ def _raised(normal: Vec3, up: Vec3, outgoing: Vec3, height: float) -> Vec3:
     return normalize(up * sqrt(max(1 + cos_double, 1e-12)) + sideways * safe_sqrt(1 - cos_double))
 
 
-@outline
+@noinline
 def terminator_shading(bsdf: Bsdf, lobe: Lobe, incoming: Vec3) -> float:
     """The factor by which the Shading Offset dims reflected light.
 
@@ -53,7 +53,7 @@ def terminator_shading(bsdf: Bsdf, lobe: Lobe, incoming: Vec3) -> float:
     return max(cos(angle_rad), 0.0) / cosine
 
 
-@outline
+@noinline
 def bump_shadowing(bsdf: Bsdf, lobe: Lobe, incoming: Vec3) -> float:
     """How much light reaches a tilted lobe past the smooth surface.
 

@@ -1,12 +1,12 @@
 """The Principled BSDF: a stack of layers, each lit by what those above it let through."""
 
-from ...compiler import Vec3, any_lane, inline, maximum, outline, sqrt
-from ..closure import Distribution, MetalFresnel, Shader
+from ...compiler import Vec3, any_lane, inline, maximum, noinline, sqrt
+from ..closure import Closure, Distribution, MetalFresnel
 from ..vector_math import ONE, clamp, dot, lerp3, max_component, normalize, saturate3
 from .diffuse import add_diffuse
 from .dispersion import HIGHEST_IOR, LOWEST_IOR
 from .fresnel import normal_reflectance, refracted_cosine
-from .lobes import NEGLIGIBLE, SMALLEST_COSINE, Bsdf, Film
+from .lobes import NEGLIGIBLE, SMALLEST_COSINE, Bsdf, ThinFilm
 from .normals import shading_normal, specular_normal
 from .sheen import add_sheen
 from .specular import (
@@ -21,17 +21,17 @@ from .specular import (
 
 
 @inline
-def opacity_of(shader: Shader) -> float:
+def opacity_of(shader: Closure) -> float:
     return clamp(shader.alpha, 0.0, 1.0)
 
 
 @inline
-def has_covers(shader: Shader) -> bool:
+def has_covers(shader: Closure) -> bool:
     return (shader.sheen_weight > NEGLIGIBLE) | (shader.coat_weight > NEGLIGIBLE)
 
 
-@outline
-def add_covers(bsdf: Bsdf, shader: Shader, weight: Vec3) -> Vec3:
+@noinline
+def add_covers(bsdf: Bsdf, shader: Closure, weight: Vec3) -> Vec3:
     """Adds the sheen and the coat, and returns the weight that is left beneath them."""
     coat_normal, coat = shading_normal(bsdf, shader.coat_normal), max(shader.coat_weight, 0.0)
     if shader.sheen_weight > NEGLIGIBLE:
@@ -44,7 +44,7 @@ def add_covers(bsdf: Bsdf, shader: Shader, weight: Vec3) -> Vec3:
     if coat > NEGLIGIBLE:
         normal, ior = specular_normal(bsdf, coat_normal), clamp(shader.coat_ior, 1.0, HIGHEST_IOR)
         finish = isotropic_finish(normal, shader.coat_roughness, Distribution.MULTI_GGX)
-        albedo = add_layer(bsdf, finish, weight * coat, ior, ONE, Film(0.0, 1.0))
+        albedo = add_layer(bsdf, finish, weight * coat, ior, ONE, ThinFilm(0.0, 1.0))
         weight *= max(1 - albedo * coat, 0.0)
         if any_lane(shader.coat_tint != 1):  # The tint is that of the shortest way through.
             cosine = max(refracted_cosine(dot(normal, bsdf.outgoing), ior), SMALLEST_COSINE)
@@ -54,7 +54,7 @@ def add_covers(bsdf: Bsdf, shader: Shader, weight: Vec3) -> Vec3:
 
 
 @inline
-def _specular_ior(shader: Shader) -> float:
+def _specular_ior(shader: Closure) -> float:
     """The index whose reflectance is the IOR's times twice the specular level."""
     ior = clamp(shader.ior, LOWEST_IOR, HIGHEST_IOR)
     if shader.specular_ior_level == 0.5:
@@ -63,16 +63,16 @@ def _specular_ior(shader: Shader) -> float:
     return (1 + root) / (1 - root) if ior >= 1 else (1 - root) / (1 + root)
 
 
-@outline
-def _add_thin_subsurface(bsdf: Bsdf, shader: Shader, normal: Vec3, weight: Vec3) -> None:
+@noinline
+def _add_thin_subsurface(bsdf: Bsdf, shader: Closure, normal: Vec3, weight: Vec3) -> None:
     colour, roughness = saturate3(shader.color), shader.diffuse_roughness
     forward = clamp(0.5 + 0.5 * shader.subsurface_anisotropy, 0.0, 1.0)
     add_diffuse(bsdf, normal, weight * colour * (1 - forward), colour, roughness, False)
     add_diffuse(bsdf, normal, weight * colour * forward, colour, roughness, True)
 
 
-@outline
-def add_principled(bsdf: Bsdf, shader: Shader) -> None:
+@noinline
+def add_principled(bsdf: Bsdf, shader: Closure) -> None:
     opacity = opacity_of(shader)
     bsdf.transparency += shader.weight * (1 - opacity)
     weight = Vec3(shader.weight * opacity)
@@ -98,9 +98,9 @@ def add_principled(bsdf: Bsdf, shader: Shader) -> None:
             return
         weight -= clear
 
-    ior, film = _specular_ior(shader), film_of(shader, 1.0)
-    if ior != 1 or film.thickness_nm > 0:
-        weight *= max(1 - add_layer(bsdf, finish, weight, ior, tint, film), 0.0)
+    ior, thin_film = _specular_ior(shader), film_of(shader, 1.0)
+    if ior != 1 or thin_film.thickness_nm > 0:
+        weight *= max(1 - add_layer(bsdf, finish, weight, ior, tint, thin_film), 0.0)
     if shader.thin_wall != 0 and shader.subsurface_weight > NEGLIGIBLE:
         scattered = weight * min(shader.subsurface_weight, 1.0)
         _add_thin_subsurface(bsdf, shader, normal, scattered)

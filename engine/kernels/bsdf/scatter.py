@@ -1,6 +1,6 @@
 """Evaluating and sampling the mixture of a BSDF's lobes, for paths that start at the camera."""
 
-from ...compiler import Vec3, inline, kernel, outline, with_lane
+from ...compiler import Vec3, inline, kernel, noinline, with_lane
 from ..kinds import RayKind
 from ..vector_math import BELOW_ONE, PI, ZERO, around, average, dot, normalize, reflect
 from .diffuse import evaluate_oren_nayar, sample_cosine
@@ -151,12 +151,12 @@ def _delta(bsdf: Bsdf, lobe: Lobe, is_refracted: bool, chance: float) -> BsdfSam
 
 
 @kernel
-def smooth_glass_branches(bsdf: Bsdf) -> tuple[BsdfSample, BsdfSample]:
-    """What a BSDF that `is_smooth_glass` reflects and refracts. Either weight may be zero."""
+def delta_glass_branches(bsdf: Bsdf) -> tuple[BsdfSample, BsdfSample]:
+    """What a BSDF that `is_delta_glass` reflects and refracts. Either weight may be zero."""
     return _delta(bsdf, bsdf.lobes[0], False, 1.0), _delta(bsdf, bsdf.lobes[0], True, 1.0)
 
 
-@outline
+@noinline
 def strongest_delta(bsdf: Bsdf) -> BsdfSample:
     """The delta or transparent direction that carries most, and what it carries; else a failure."""
     best, most = failed_sample(bsdf), average(bsdf.transparency)

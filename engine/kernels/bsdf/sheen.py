@@ -1,6 +1,6 @@
 """Cloth: the microfibre sheen of Zeltner, Burley and Chiang 2022, and Ashikhmin's velvet."""
 
-from ...compiler import Vec3, exp, outline
+from ...compiler import Vec3, exp, noinline
 from ..kinds import RayKind
 from ..vector_math import PI, TAU, ZERO, clamp, cos_sin_turns, dot, normalize, safe_sqrt
 from .diffuse import sample_cosine
@@ -8,7 +8,7 @@ from .lobes import Bsdf, Lobe, LobeKind, add_lobe, begin_lobe, set_frame, to_loc
 from .tables import sheen_fit
 
 
-@outline
+@noinline
 def add_sheen(bsdf: Bsdf, normal: Vec3, weight: Vec3, roughness: float) -> float:
     """Returns the fraction of light that white fibres would reflect."""
     lobe = begin_lobe(bsdf, LobeKind.SHEEN, RayKind.DIFFUSE, normal, weight)
@@ -19,7 +19,7 @@ def add_sheen(bsdf: Bsdf, normal: Vec3, weight: Vec3, roughness: float) -> float
     return albedo
 
 
-@outline
+@noinline
 def add_velvet(bsdf: Bsdf, normal: Vec3, weight: Vec3, roughness: float) -> None:
     lobe = begin_lobe(bsdf, LobeKind.VELVET, RayKind.DIFFUSE, normal, weight)
     set_frame(bsdf, lobe, ZERO)
@@ -28,7 +28,7 @@ def add_velvet(bsdf: Bsdf, normal: Vec3, weight: Vec3, roughness: float) -> None
         add_lobe(bsdf, lobe, weight)
 
 
-@outline
+@noinline
 def evaluate_cloth(lobe: Lobe, world_incoming: Vec3) -> tuple[Vec3, float]:
     incoming, outgoing = to_local(lobe, world_incoming), lobe.outgoing
     if incoming.z <= 0:
@@ -45,7 +45,7 @@ def evaluate_cloth(lobe: Lobe, world_incoming: Vec3) -> tuple[Vec3, float]:
     return lobe.weight * (0.25 * density * unhidden / outgoing.z), 1 / TAU
 
 
-@outline
+@noinline
 def sample_cloth(lobe: Lobe, randoms: Vec3) -> Vec3:
     if lobe.kind == LobeKind.SHEEN:
         v = sample_cosine(randoms)

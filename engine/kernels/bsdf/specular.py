@@ -2,8 +2,8 @@
 
 from typing import NamedTuple
 
-from ...compiler import Vec3, inline, kernel, maximum, minimum, outline, sqrt
-from ..closure import Distribution, MetalFresnel, Shader
+from ...compiler import Vec3, inline, kernel, maximum, minimum, noinline, sqrt
+from ..closure import Closure, Distribution, MetalFresnel
 from ..kinds import RayKind
 from ..vector_math import (
     ONE,
@@ -32,10 +32,10 @@ from .fresnel import (
 from .lobes import (
     SMALLEST_COSINE,
     Bsdf,
-    Film,
     FresnelKind,
     Lobe,
     LobeKind,
+    ThinFilm,
     add_lobe,
     begin_lobe,
     set_frame,
@@ -66,33 +66,33 @@ def isotropic_finish(normal: Vec3, roughness: float, distribution: Distribution)
     return Finish(normal, ZERO, clamp(roughness, 0.0, 1.0), 1.0, distribution)
 
 
-@outline
-def _brushed_tangent(shader: Shader, normal: Vec3) -> Vec3:
+@noinline
+def _brushed_tangent(shader: Closure, normal: Vec3) -> Vec3:
     tangent = shader.tangent if dot(shader.tangent, shader.tangent) > 0 else cross(UP, normal)
     cosine, sine = cos_sin_turns(shader.anisotropic_rotation)
     return tangent * cosine + cross(normal, tangent) * sine
 
 
 @inline
-def brushed_finish(shader: Shader, normal: Vec3, stretch: float) -> Finish:
+def brushed_finish(shader: Closure, normal: Vec3, stretch: float) -> Finish:
     tangent = ZERO if stretch == 1 else _brushed_tangent(shader, normal)
     return Finish(normal, tangent, clamp(shader.roughness, 0.0, 1.0), stretch, shader.distribution)
 
 
 @inline
-def principled_finish(shader: Shader, normal: Vec3) -> Finish:
+def principled_finish(shader: Closure, normal: Vec3) -> Finish:
     """The Principled and Metallic nodes' meaning of anisotropy."""
     stretch = 1 / sqrt(1 - 0.9 * min(shader.anisotropic, 1.0)) if shader.anisotropic > 0 else 1.0
     return brushed_finish(shader, normal, stretch)
 
 
 @inline
-def film_of(shader: Shader, near_ior: float) -> Film:
+def film_of(shader: Closure, near_ior: float) -> ThinFilm:
     """`near_ior` is the index on the outgoing side."""
     if not shader.thin_film_thickness > THINNEST_FILM_NM:
-        return Film(0.0, 1.0)
+        return ThinFilm(0.0, 1.0)
     ior = clamp(shader.thin_film_ior, LOWEST_IOR, HIGHEST_IOR)
-    return Film(shader.thin_film_thickness, ior / near_ior)
+    return ThinFilm(shader.thin_film_thickness, ior / near_ior)
 
 
 @inline
@@ -129,13 +129,13 @@ def _add_reflector(bsdf: Bsdf, lobe: Lobe, albedo: Vec3) -> None:
 
 
 @inline
-def _set_dielectric(lobe: Lobe, eta: float, tint: Vec3, film: Film) -> None:
+def _set_dielectric(lobe: Lobe, eta: float, tint: Vec3, thin_film: ThinFilm) -> None:
     bare_f0 = normal_reflectance(eta)
     lobe.fresnel = FresnelKind.DIELECTRIC
     lobe.eta = eta
     lobe.f0 = saturate3(tint * bare_f0)
     lobe.fresnel_scale = 1 / max(1 - bare_f0, 1e-6)
-    lobe.film = film
+    lobe.thin_film = thin_film
 
 
 @inline
@@ -159,10 +159,10 @@ def add_mirror(bsdf: Bsdf, finish: Finish, weight: Vec3, colour: Vec3, transmits
     add_lobe(bsdf, lobe, weight)
 
 
-@outline
-def add_metal(bsdf: Bsdf, shader: Shader, finish: Finish, weight: Vec3, fresnel_type: int) -> None:
+@noinline
+def add_metal(bsdf: Bsdf, shader: Closure, finish: Finish, weight: Vec3, fresnel_type: int) -> None:
     lobe, roughness = _begin(bsdf, finish, weight, False)
-    lobe.film = film_of(shader, 1.0)
+    lobe.thin_film = film_of(shader, 1.0)
     if fresnel_type == MetalFresnel.F82:
         lobe.fresnel = FresnelKind.F82
         lobe.f0 = saturate3(shader.color)
@@ -183,15 +183,15 @@ def add_metal(bsdf: Bsdf, shader: Shader, finish: Finish, weight: Vec3, fresnel_
 
 @inline
 def add_layer(
-    bsdf: Bsdf, finish: Finish, weight: Vec3, eta: float, tint: Vec3, film: Film
+    bsdf: Bsdf, finish: Finish, weight: Vec3, eta: float, tint: Vec3, thin_film: ThinFilm
 ) -> float:
     """A clear layer's reflection. Returns the share of light that it keeps from what lies below."""
     lobe, roughness = _begin(bsdf, finish, weight, False)
-    _set_dielectric(lobe, eta, tint, film)
+    _set_dielectric(lobe, eta, tint, thin_film)
     cell = layer_albedo(eta, roughness, lobe.cosine)
     albedo, mean_albedo, whitening, mean_whitening = cell.x, cell.y, cell.z, cell.w
     reflected = lobe.f0 + (1 - lobe.f0) * whitening
-    if film.thickness_nm > 0:
+    if thin_film.thickness_nm > 0:
         reflected = reflectance(lobe, lobe.cosine)
     if finish.distribution == Distribution.MULTI_GGX:
         if eta < 1:  # The table is for 1 / eta; reciprocity relates the two means.
@@ -204,7 +204,7 @@ def add_layer(
 
 
 @inline
-def _begin_boundary(bsdf: Bsdf, shader: Shader, normal: Vec3, weight: Vec3) -> tuple[Lobe, float]:
+def _begin_boundary(bsdf: Bsdf, shader: Closure, normal: Vec3, weight: Vec3) -> tuple[Lobe, float]:
     """A refracting lobe between the shader's medium and the one outside it."""
     ior = refractive_index(shader, bsdf.wavelength_nm)
     bsdf.interior_ior = ior
@@ -227,18 +227,18 @@ def _add_refractor(bsdf: Bsdf, lobe: Lobe, albedo: Vec3) -> None:
     add_lobe(bsdf, lobe, albedo)
 
 
-@outline
-def add_refraction(bsdf: Bsdf, shader: Shader, normal: Vec3, weight: Vec3) -> None:
+@noinline
+def add_refraction(bsdf: Bsdf, shader: Closure, normal: Vec3, weight: Vec3) -> None:
     """Refracts all that it can, and reflects nothing."""
     lobe, _ = _begin_boundary(bsdf, shader, normal, ZERO)
     lobe.transmitted = weight
     _add_refractor(bsdf, lobe, weight)
 
 
-@outline
+@noinline
 def add_glass(
     bsdf: Bsdf,
-    shader: Shader,
+    shader: Closure,
     normal: Vec3,
     weight: Vec3,
     specular_tint: Vec3,
@@ -263,8 +263,8 @@ def add_glass(
     _add_refractor(bsdf, lobe, estimate)
 
 
-@outline
-def add_pane(bsdf: Bsdf, shader: Shader, normal: Vec3, weight: Vec3) -> None:
+@noinline
+def add_pane(bsdf: Bsdf, shader: Closure, normal: Vec3, weight: Vec3) -> None:
     """Both faces of a glass sheet at once, with all the bounces between them (OpenPBR)."""
     ior = refractive_index(shader, 0.0)
     tint = maximum(shader.specular_tint, 0.0)

@@ -16,7 +16,7 @@ from ...compiler import (
     local_array,
     maximum,
     minimum,
-    outline,
+    noinline,
     reinterpret,
     shuffle,
     where,
@@ -182,7 +182,7 @@ def _make_leaf(builder: Builder, part: Range) -> int:
     return leaf << KIND_BITS | LEAF
 
 
-@outline
+@noinline
 def _make_node(builder: Builder, whole: Range, postponed_size: int) -> None:
     parts, count = local_array(Range, 4), min(whole.count, 1)
     parts[0] = whole

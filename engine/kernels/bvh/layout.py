@@ -51,15 +51,15 @@ class InstanceEntry(Struct):
 
 
 @inline
-def node_at(lines: Array[Line], reference: int) -> Node:
-    return reinterpret(Node, view(lines, reference >> KIND_BITS, NODE_LINES))[0]
+def node_at(bvh: Array[Line], reference: int) -> Node:
+    return reinterpret(Node, view(bvh, reference >> KIND_BITS, NODE_LINES))[0]
 
 
 @inline
-def leaf_at(lines: Array[Line], reference: int) -> Leaf:
-    return reinterpret(Leaf, view(lines, reference >> KIND_BITS, LEAF_LINES))[0]
+def leaf_at(bvh: Array[Line], reference: int) -> Leaf:
+    return reinterpret(Leaf, view(bvh, reference >> KIND_BITS, LEAF_LINES))[0]
 
 
 @inline
-def entry_at(lines: Array[Line], reference: int) -> InstanceEntry:
-    return reinterpret(InstanceEntry, view(lines, reference >> KIND_BITS, INSTANCE_LINES))[0]
+def entry_at(bvh: Array[Line], reference: int) -> InstanceEntry:
+    return reinterpret(InstanceEntry, view(bvh, reference >> KIND_BITS, INSTANCE_LINES))[0]

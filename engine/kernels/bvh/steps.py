@@ -31,24 +31,24 @@ from .layout import (
     leaf_at,
     node_at,
 )
-from .ray import LANES, Ray, RaySpace, enter_space
 from .sorting import descending_order
+from .traversal import LANES, RaySpace, Traversal, enter_space
 
 _GREATEST = 0x7FFFFFFF
 
 
 @inline
-def pop(ray: Ray) -> int:
-    size = ray.stack_size - 1
-    ray.stack_size = size
-    return ray.stack[size]
+def pop(state: Traversal) -> int:
+    size = state.stack_size - 1
+    state.stack_size = size
+    return state.stack[size]
 
 
 @inline
-def meet_children(lines: Array[Line], ray: Ray, stop_at_first: bool) -> None:
-    node, space = node_at(lines, ray.reference), ray.space
+def meet_children(bvh: Array[Line], state: Traversal, stop_at_first: bool) -> None:
+    node, space = node_at(bvh, state.reference), state.space
     # The distances that matter are not negative, so their bits compare as they do, and faster.
-    near, far = Int4(0), Int4(float_as_bits(ray.distance))
+    near, far = Int4(0), Int4(float_as_bits(state.hit.distance))
     for axis in range(3):
         entered, left = node.planes[space.near_planes[axis]], node.planes[space.far_planes[axis]]
         entered = fma(entered, space.near_scale[axis], space.near_offsets[axis])
@@ -56,28 +56,28 @@ def meet_children(lines: Array[Line], ray: Ray, stop_at_first: bool) -> None:
         near, far = maximum(near, float_as_bits(entered)), minimum(far, float_as_bits(left))
     # The boxes around a ray's start are its own surface's, so a blocker is found sooner from afar.
     keys = _GREATEST - near if stop_at_first else near
-    ray.child_keys = where(near <= far, keys, -1)
-    ray.children = load_lanes(Int4, node.children, 0)
+    state.child_keys = where(near <= far, keys, -1)
+    state.children = load_lanes(Int4, node.children, 0)
 
 
 @inline
-def stack_children(ray: Ray, stop_at_first: bool) -> None:
-    order, count = descending_order(ray.child_keys)
-    size, children, keys = ray.stack_size, ray.children, ray.child_keys
-    store_lanes(ray.stack, size, pick_bytes(children, order))
+def stack_children(state: Traversal, stop_at_first: bool) -> None:
+    order, count = descending_order(state.child_keys)
+    size, children, keys = state.stack_size, state.children, state.child_keys
+    store_lanes(state.stack, size, pick_bytes(children, order))
     if not stop_at_first:
-        store_lanes(ray.stack_distances, size, pick_bytes(keys, order))
-    ray.stack_size = size + count
+        store_lanes(state.stack_distances, size, pick_bytes(keys, order))
+    state.stack_size = size + count
 
 
 @inline
-def _drop_what_lies_beyond(ray: Ray) -> None:
-    limit, kept = float_as_bits(ray.distance), 1
-    for index in range(1, ray.stack_size):
-        distance = ray.stack_distances[index]
-        ray.stack[kept], ray.stack_distances[kept] = ray.stack[index], distance
+def _drop_what_lies_beyond(state: Traversal) -> None:
+    limit, kept = float_as_bits(state.hit.distance), 1
+    for index in range(1, state.stack_size):
+        distance = state.stack_distances[index]
+        state.stack[kept], state.stack_distances[kept] = state.stack[index], distance
         kept += distance <= limit
-    ray.stack_size = kept
+    state.stack_size = kept
 
 
 @inline
@@ -95,9 +95,9 @@ def _sheared(
 
 
 @inline
-def visit_leaf(lines: Array[Line], ray: Ray, stop_at_first: bool, first_lane: int) -> int:
+def visit_leaf(bvh: Array[Line], state: Traversal, stop_at_first: bool, first_lane: int) -> int:
     """The watertight test of Woop, Benthin and Wald (2013), on four triangles."""
-    leaf, space = leaf_at(lines, ray.reference), ray.space
+    leaf, space = leaf_at(bvh, state.reference), state.space
     ax, ay, az = _sheared(leaf.coordinates, 0, space)
     bx, by, bz = _sheared(leaf.coordinates, 3, space)
     cx, cy, cz = _sheared(leaf.coordinates, 6, space)
@@ -107,41 +107,46 @@ def visit_leaf(lines: Array[Line], ray: Ray, stop_at_first: bool, first_lane: in
     scale = 1 / (u + v + w)
     distance = (u * az + v * bz + w * cz) * space.shear.z * scale
     instances = leaf.instances + space.instance
-    is_other = (leaf.triangles != ray.skipped_triangle) | (instances != ray.skipped_instance)
-    is_seen = (leaf.visibility & ray.visibility != 0) & is_other & (first_lane <= LANES)
-    is_hit = is_inside & is_seen & (distance > 0) & (distance < ray.distance)
+    is_other = (leaf.triangles != state.ray.skipped_triangle) | (
+        instances != state.ray.skipped_instance
+    )
+    is_seen = (leaf.visibility & state.ray.visibility != 0) & is_other & (first_lane <= LANES)
+    is_hit = is_inside & is_seen & (distance > 0) & (distance < state.hit.distance)
     if any_lane(is_hit):
         keys = where(is_hit, float_as_bits(distance) & ~3 | LANES, _GREATEST)
         nearest = min(keys.x, keys.y, keys.z, keys.w) & 3
         lane = trailing_zeros(mask_bits(is_hit)) if stop_at_first else nearest
-        ray.distance, ray.leaf = distance[lane], ray.reference & ~KIND_MASK | lane
-        ray.instance, ray.triangle = instances[lane], leaf.triangles[lane]
-        ray.weight1, ray.weight2 = (v * scale)[lane], (w * scale)[lane]
+        state.hit.distance, state.hit.leaf = distance[lane], state.reference & ~KIND_MASK | lane
+        state.hit.instance, state.hit.triangle = instances[lane], leaf.triangles[lane]
+        state.hit.weight1, state.hit.weight2 = (v * scale)[lane], (w * scale)[lane]
         if stop_at_first:
             return DONE
-        _drop_what_lies_beyond(ray)
-    return pop(ray)
+        _drop_what_lies_beyond(state)
+    return pop(state)
 
 
 @inline
-def visit_instance(geometry: Geometry, lines: Array[Line], ray: Ray) -> int:
-    reference = ray.reference
+def visit_instance(geometry: Geometry, bvh: Array[Line], state: Traversal) -> int:
+    reference = state.reference
     if reference == LEAVE_INSTANCE:
-        reference = pop(ray)
+        reference = pop(state)
     while reference & KIND_MASK == INSTANCE:
-        door = entry_at(lines, reference)
-        if door.visibility & ray.visibility:
+        door = entry_at(bvh, reference)
+        if door.visibility & state.ray.visibility:
             to_object, placed = door.to_object, local(Instance)
             if door.is_moving:
-                place_moving(geometry, door.instance, ray.time, placed)
+                place_moving(geometry, door.instance, state.ray.time, placed)
                 to_object = placed.to_object
-            origin = transform_point(to_object, ray.origin)
-            direction = transform_direction(to_object, ray.direction)
-            enter_space(ray.space, origin, direction, door.instance)
-            ray.stack[ray.stack_size], ray.stack_distances[ray.stack_size] = LEAVE_INSTANCE, 0
-            ray.stack_size += 1
+            origin = transform_point(to_object, state.ray.origin)
+            direction = transform_direction(to_object, state.ray.direction)
+            enter_space(state.space, origin, direction, door.instance)
+            state.stack[state.stack_size], state.stack_distances[state.stack_size] = (
+                LEAVE_INSTANCE,
+                0,
+            )
+            state.stack_size += 1
             return door.root
-        reference = pop(ray)
+        reference = pop(state)
     if reference != DONE:
-        ray.space = ray.world_space
+        state.space = state.world_space
     return reference

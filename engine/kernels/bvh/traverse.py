@@ -4,7 +4,7 @@ Rays wait in a queue for each kind of step. A sweep over a queue has almost no b
 on data, and prefetches what each ray needs next, so one ray's cache miss overlaps the others' work.
 """
 
-from ...compiler import Array, UInt8, inline, local_array, outline, prefetch
+from ...compiler import Array, UInt8, inline, local_array, noinline, prefetch
 from ..geometry.tables import Geometry
 from .layout import (
     DONE,
@@ -15,8 +15,8 @@ from .layout import (
     NODE,
     Line,
 )
-from .ray import Ray, enter_space
 from .steps import meet_children, pop, stack_children, visit_instance, visit_leaf
+from .traversal import Traversal, enter_space
 
 MAX_RAYS = 256
 _LEAF_QUEUE, _INSTANCE_QUEUE, _QUEUES_SIZE = MAX_RAYS + 1, 2 * MAX_RAYS + 2, 3 * MAX_RAYS + 3
@@ -24,19 +24,19 @@ _LEAF_QUEUE, _INSTANCE_QUEUE, _QUEUES_SIZE = MAX_RAYS + 1, 2 * MAX_RAYS + 2, 3 *
 
 @inline
 def _enqueue(
-    lines: Array[Line],
-    ray: Ray,
+    bvh: Array[Line],
+    state: Traversal,
     index: int,
     reference: int,
     queues: Array[UInt8],
     lengths: tuple[int, int, int],
 ) -> tuple[int, int, int]:
     """Writes the ray into every queue, but lengthens only the one that it belongs in."""
-    ray.reference = reference
+    state.reference = reference
     kind, offset = reference & KIND_MASK, reference >> KIND_BITS << 6
-    prefetch(lines, offset)
-    prefetch(lines, offset + 64)
-    prefetch(lines, offset + 64 + 64 * (kind & LEAF))
+    prefetch(bvh, offset)
+    prefetch(bvh, offset + 64)
+    prefetch(bvh, offset + 64 + 64 * (kind & LEAF))
     nodes, leaves, instances = lengths
     queues[nodes] = index
     queues[leaves] = index
@@ -47,8 +47,8 @@ def _enqueue(
 @inline
 def _sweep_until_done(
     geometry: Geometry,
-    lines: Array[Line],
-    rays: Array[Ray],
+    bvh: Array[Line],
+    states: Array[Traversal],
     queues: Array[UInt8],
     ends: tuple[int, int, int],
     stop_at_first: bool,
@@ -58,62 +58,78 @@ def _sweep_until_done(
         end, ends = ends[0], (0, ends[1], ends[2])
         # In three short loops, a processor overlaps more rays than in one long one.
         for position in range(end):
-            meet_children(lines, rays[queues[position]], stop_at_first)
+            meet_children(bvh, states[queues[position]], stop_at_first)
         for position in range(end):
-            stack_children(rays[queues[position]], stop_at_first)
+            stack_children(states[queues[position]], stop_at_first)
         for position in range(end):
             index = queues[position]
-            ends = _enqueue(lines, rays[index], index, pop(rays[index]), queues, ends)
+            ends = _enqueue(bvh, states[index], index, pop(states[index]), queues, ends)
         end, ends = ends[1], (ends[0], _LEAF_QUEUE, ends[2])
         for position in range(_LEAF_QUEUE, end):
             index = queues[position]
-            ray = rays[index]
-            reference = visit_leaf(lines, ray, stop_at_first, 0)
-            ends = _enqueue(lines, ray, index, reference, queues, ends)
+            state = states[index]
+            reference = visit_leaf(bvh, state, stop_at_first, 0)
+            ends = _enqueue(bvh, state, index, reference, queues, ends)
         end, ends = ends[2], (ends[0], ends[1], _INSTANCE_QUEUE)
         for position in range(_INSTANCE_QUEUE, end):
             index = queues[position]
-            ray = rays[index]
-            ends = _enqueue(lines, ray, index, visit_instance(geometry, lines, ray), queues, ends)
+            state = states[index]
+            ends = _enqueue(bvh, state, index, visit_instance(geometry, bvh, state), queues, ends)
 
 
 @inline
-def _start(rays: Array[Ray], queues: Array[UInt8]) -> tuple[int, int, int]:
-    for index in range(len(rays)):
-        ray = rays[index]
-        enter_space(ray.space, ray.origin, ray.direction, 0)
-        ray.world_space = ray.space
-        ray.instance, ray.reference, ray.stack_size, ray.stack[0] = -1, NODE, 1, DONE
+def _start(states: Array[Traversal], queues: Array[UInt8]) -> tuple[int, int, int]:
+    for index in range(len(states)):
+        state = states[index]
+        enter_space(state.space, state.ray.origin, state.ray.direction, 0)
+        state.world_space = state.space
+        state.hit.instance, state.hit.distance = -1, state.ray.max_distance
+        state.reference, state.stack_size, state.stack[0] = NODE, 1, DONE
         queues[index] = index
-    return len(rays), _LEAF_QUEUE, _INSTANCE_QUEUE
+    return len(states), _LEAF_QUEUE, _INSTANCE_QUEUE
 
 
 @inline
-def _resume(lines: Array[Line], rays: Array[Ray], queues: Array[UInt8]) -> tuple[int, int, int]:
+def _resume(
+    bvh: Array[Line], states: Array[Traversal], queues: Array[UInt8]
+) -> tuple[int, int, int]:
     ends = (0, _LEAF_QUEUE, _INSTANCE_QUEUE)
-    for index in range(len(rays)):
-        ray = rays[index]
-        if ray.instance >= 0 and ray.visibility != 0:
-            ray.instance, ray.reference = -1, ray.leaf
-            reference = visit_leaf(lines, ray, True, (ray.leaf & 3) + 1)
-            ends = _enqueue(lines, ray, index, reference, queues, ends)
+    for index in range(len(states)):
+        state = states[index]
+        if state.wants_next:
+            state.hit.instance, state.hit.distance = -1, state.ray.max_distance
+            state.reference = state.hit.leaf
+            reference = visit_leaf(bvh, state, True, (state.hit.leaf & 3) + 1)
+            ends = _enqueue(bvh, state, index, reference, queues, ends)
     return ends
 
 
-@outline
-def find_nearest(geometry: Geometry, lines: Array[Line], rays: Array[Ray]) -> None:
+@noinline
+def find_nearest(geometry: Geometry, bvh: Array[Line], states: Array[Traversal]) -> None:
     """Finds the nearest hit of up to MAX_RAYS rays."""
     queues = local_array(UInt8, _QUEUES_SIZE)
-    _sweep_until_done(geometry, lines, rays, queues, _start(rays, queues), False)
+    _sweep_until_done(geometry, bvh, states, queues, _start(states, queues), False)
 
 
-@outline
-def find_any(geometry: Geometry, lines: Array[Line], rays: Array[Ray], resumes: bool) -> None:
-    """Finds some hit of up to MAX_RAYS rays.
-
-    With `resumes`, those that have a hit and any visibility go on to another. Their `distance` must
-    have been put back. Each hit comes once, in no order.
-    """
+@noinline
+def _find_any(
+    geometry: Geometry, bvh: Array[Line], states: Array[Traversal], resumes: bool
+) -> None:
     queues = local_array(UInt8, _QUEUES_SIZE)
-    ends = _resume(lines, rays, queues) if resumes else _start(rays, queues)
-    _sweep_until_done(geometry, lines, rays, queues, ends, True)
+    ends = _resume(bvh, states, queues) if resumes else _start(states, queues)
+    _sweep_until_done(geometry, bvh, states, queues, ends, True)
+
+
+@inline
+def find_any(geometry: Geometry, bvh: Array[Line], states: Array[Traversal]) -> None:
+    """Finds some hit of up to MAX_RAYS rays."""
+    _find_any(geometry, bvh, states, False)
+
+
+@inline
+def find_next(geometry: Geometry, bvh: Array[Line], states: Array[Traversal]) -> None:
+    """After `find_any`, takes each ray that `wants_next` from its hit to another.
+
+    Each hit comes once, in no order.
+    """
+    _find_any(geometry, bvh, states, True)

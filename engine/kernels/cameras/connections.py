@@ -2,9 +2,9 @@
 
 from typing import NamedTuple
 
-from ...compiler import Float4, Float8, Vec3, inline, local, outline
+from ...compiler import Float4, Float8, Vec3, inline, local, noinline
 from ..kinds import Projection
-from ..sampling.wavelengths import Spectrum
+from ..sampling.wavelengths import Observer
 from ..vector_math import ONE, ZERO, Transform, length, transform_point, transform_transposed
 from .aperture import sample_aperture
 from .lens.inward import trace_to_film
@@ -51,7 +51,7 @@ def _through_thin_lens(camera: Camera, point: Vec3, randoms: Float4) -> Connecti
 
 @inline
 def _through_real_lens(
-    camera: Camera, spectrum: Spectrum, point: Vec3, randoms: Float4, wavelength_nm: float
+    camera: Camera, observer: Observer, point: Vec3, randoms: Float4, wavelength_nm: float
 ) -> Connection:
     """Étendue is conserved, so the film receives what the point sends into the pupil."""
     lens = camera.lens
@@ -67,15 +67,15 @@ def _through_real_lens(
     tint = ONE
     if lens.is_dispersive:
         tint = tint_from_film(
-            camera, spectrum, arrival.film, arrival.leaving, wavelength_nm, (dx, dy)
+            camera, observer, arrival.film, arrival.leaving, wavelength_nm, (dx, dy)
         )
     return Connection(pixel_x, pixel_y, origin, tint * weight)
 
 
-@outline
+@noinline
 def connect(
     camera: Camera,
-    spectrum: Spectrum,
+    observer: Observer,
     point: Vec3,
     randoms: Float4,
     wavelength_nm: float,
@@ -88,7 +88,7 @@ def connect(
         find_pose(pose, camera, time)
     seen = transform_transposed(pose, point - pose.origin)
     if camera.projection == Projection.LENS:
-        found = _through_real_lens(camera, spectrum, seen, randoms, wavelength_nm)
+        found = _through_real_lens(camera, observer, seen, randoms, wavelength_nm)
     else:
         found = _through_thin_lens(camera, seen, randoms)
     origin = transform_point(pose, found.origin)

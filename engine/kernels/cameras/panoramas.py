@@ -2,13 +2,13 @@
 
 import math
 
-from ...compiler import Vec3, outline, sqrt
+from ...compiler import Vec3, noinline, sqrt
 from ..kinds import Projection
 from ..vector_math import PI, TAU, clamp, cos_sin_turns, normalize
 from .model import Camera
 
 
-@outline
+@noinline
 def _fisheye_angle(camera: Camera, radius: float) -> float:
     """The angle from the axis at a distance from the film's centre."""
     if camera.projection == Projection.SPHERICAL:
@@ -23,7 +23,7 @@ def _fisheye_angle(camera: Camera, radius: float) -> float:
     return 2 * math.asin(min(radius, 1.0))  # A mirror ball is equisolid too.
 
 
-@outline
+@noinline
 def _fisheye_radius(camera: Camera, angle: float) -> float:
     if camera.projection == Projection.SPHERICAL:
         return 2 * angle
@@ -41,7 +41,7 @@ def _fisheye_radius(camera: Camera, angle: float) -> float:
     return math.sin(0.5 * angle)
 
 
-@outline
+@noinline
 def panorama_direction(camera: Camera, x: float, y: float) -> tuple[Vec3, float]:
     """A unit direction, and a weight that is 0 outside a fisheye's circle."""
     if camera.projection == Projection.EQUIANGULAR_CUBEMAP_FACE:
@@ -59,7 +59,7 @@ def panorama_direction(camera: Camera, x: float, y: float) -> tuple[Vec3, float]
     return Vec3(x * aside, y * aside, ahead), 1.0 if radius <= camera.film_radius else 0.0
 
 
-@outline
+@noinline
 def panorama_film_point(camera: Camera, point: Vec3) -> tuple[float, float]:
     """Where a point in camera space appears. SPHERICAL gives its innermost image."""
     longitude = math.atan2(point.x, point.z)

@@ -3,7 +3,7 @@
 import math
 from typing import Annotated
 
-from ...compiler import Array, Float4, Float8, Struct, inline, maximum, outline, where
+from ...compiler import Array, Float4, Float8, Struct, inline, maximum, noinline, where
 from ..vector_math import clamp, lerp
 
 FILTER_STEPS = 512
@@ -42,7 +42,7 @@ def _density(table: FilterTable, offset_px: float) -> float:
     return _eighth_root(table, Float8(offset_px))[0] ** 8
 
 
-@outline
+@noinline
 def choose_pixel(table: FilterTable, position_px: float, random: float) -> tuple[int, float]:
     """One of the pixels whose filters cover a position on one axis, and the sum of the filters."""
     from_first_px = clamp(position_px, -FARTHEST_PX, FARTHEST_PX) - 0.5

@@ -1,8 +1,8 @@
 """From pixels to rays in the world, and from points in the world back to the frame."""
 
-from ...compiler import Array, Float4, Vec3, inline, kernel, local, outline, view
+from ...compiler import Array, Float4, Vec3, inline, kernel, local, noinline, view
 from ..kinds import Projection
-from ..sampling.wavelengths import Spectrum
+from ..sampling.wavelengths import Observer
 from ..vector_math import (
     Transform,
     length,
@@ -38,12 +38,12 @@ def _place(camera: Camera, pose: Transform, ray: CameraRay) -> None:
         ray.origin = start + ray.direction * clipped
 
 
-@outline
-def generate_rays(camera: Camera, spectrum: Spectrum, rays: Array[CameraRay]) -> None:
+@noinline
+def generate_rays(camera: Camera, observer: Observer, rays: Array[CameraRay]) -> None:
     """Fills in rays, whose number must be a multiple of 8."""
     if camera.projection == Projection.LENS:
         for start in range(0, len(rays), LANES):
-            lens_rays(camera, spectrum, view(rays, start, LANES))
+            lens_rays(camera, observer, view(rays, start, LANES))
     else:
         for index in range(len(rays)):
             ray = rays[index]
@@ -61,7 +61,7 @@ def generate_rays(camera: Camera, spectrum: Spectrum, rays: Array[CameraRay]) ->
             _place(camera, pose, rays[index])
 
 
-@outline
+@noinline
 def chief_ray(camera: Camera, ray: CameraRay) -> None:
     """The ray through the centres of the pixel and the stop. It reads only the pixel."""
     ray.randoms = Float4(0.5, 0.5, 0.0, 0.0)

@@ -11,13 +11,13 @@ from ...compiler import (
     load_lanes,
     local,
     local_array,
-    outline,
+    noinline,
     shuffle,
     sqrt,
     view,
     with_lane,
 )
-from ..sampling.wavelengths import Spectrum
+from ..sampling.wavelengths import Observer
 from ..vector_math import ONE, ZERO, clamp
 from .lens.fringe import fringe_at, fringe_tint
 from .lens.tables import PUPIL_CORNERS, Lens, PupilNode, exposure_at
@@ -101,7 +101,7 @@ def _fringe_px(camera: Camera, cell: Cell, p: float, q: float) -> Float4:
 @inline
 def tint_from_film(
     camera: Camera,
-    spectrum: Spectrum,
+    observer: Observer,
     film: Vec3,
     direction: Vec3,
     wavelength_nm: float,
@@ -113,7 +113,7 @@ def tint_from_film(
     chroma = chromatic_coordinate(Float8(wavelength_nm))[0]
     p, q = direction.x - centre.x - centre.z * chroma, direction.y - centre.y - centre.w * chroma
     fringe = _fringe_px(camera, cell, p, q)
-    return fringe_tint(spectrum, camera.fringe_filter, wavelength_nm, offset_px, fringe)
+    return fringe_tint(observer, camera.fringe_filter, wavelength_nm, offset_px, fringe)
 
 
 @inline
@@ -126,8 +126,8 @@ def _take_lane(camera: Camera, packet: RayPacket, lane: int, ray: CameraRay) -> 
         ray.direction = Vec3(direction.x[lane], direction.y[lane], direction.z[lane])
 
 
-@outline
-def lens_rays(camera: Camera, spectrum: Spectrum, rays: Array[CameraRay]) -> None:
+@noinline
+def lens_rays(camera: Camera, observer: Observer, rays: Array[CameraRay]) -> None:
     """Fills in eight rays, in camera space."""
     lens = camera.lens
     packet = local(RayPacket)
@@ -155,7 +155,7 @@ def lens_rays(camera: Camera, spectrum: Spectrum, rays: Array[CameraRay]) -> Non
         if lens.is_dispersive:
             fringe = _fringe_px(camera, cell, p, q)
             ray.tint = fringe_tint(
-                spectrum, camera.fringe_filter, ray.wavelength_nm, (dx, dy), fringe
+                observer, camera.fringe_filter, ray.wavelength_nm, (dx, dy), fringe
             )
 
     leave_film(
@@ -188,7 +188,7 @@ def _aim_at_stop(lens: Lens, x: float, y: float, start: Float4) -> tuple[float, 
     return sine_x, sine_y
 
 
-@outline
+@noinline
 def lens_chief_ray(camera: Camera, ray: CameraRay, film_x: float, film_y: float) -> None:
     """Obstructions and rims do not block it, so long as any light reaches the film point."""
     lens = camera.lens

@@ -5,7 +5,7 @@ This is the omnidirectional stereo of Peleg, Ben-Ezra and Pritch, "Omnistereo" (
 
 import math
 
-from ...compiler import Struct, Vec3, inline, outline
+from ...compiler import Struct, Vec3, inline, noinline
 from ..vector_math import cos_sin_turns, cross, dot, length, normalize
 
 
@@ -26,7 +26,7 @@ def _pole_fade(eye: Eye, altitude_rad: float) -> float:
     return cos_sin_turns(progress / 4)[0]
 
 
-@outline
+@noinline
 def ray_of_eye(eye: Eye, up: Vec3, origin: Vec3, direction: Vec3) -> tuple[Vec3, Vec3]:
     """The origin and unit direction that the eye has in place of the camera's."""
     right = cross(direction, up)

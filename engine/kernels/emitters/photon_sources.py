@@ -4,13 +4,13 @@ Sampling a panel by area gives weights without bound close to it. A camera path 
 make up for that. A photon has not, so the closer a panel, the more are sampled by direction.
 """
 
-from ...compiler import Float4, Vec3, inline, kernel, outline, sqrt
+from ...compiler import Float4, Vec3, inline, kernel, noinline, sqrt
 from ..bsdf.diffuse import sample_cosine
 from ..geometry.tables import ShadingPoint
 from ..lights.lamps import hit_lamp, is_beam
 from ..lights.tables import Light, LightKind, LightSample, no_light
 from ..lights.tree import choice_probability
-from ..scene import Probe, Scene
+from ..scene import Scene, ShadingContext
 from ..vector_math import PI, around, cross, dot, normalize
 from .sampling import light_from_triangle, sample_light
 
@@ -47,10 +47,10 @@ def _move_to_ray(point: ShadingPoint, origin: Vec3, direction: Vec3) -> bool:
     return is_inside and dot(point.edge2, upright) * scale > 0
 
 
-@outline
+@noinline
 def _sample_near_panel(
     scene: Scene,
-    probe: Probe,
+    context: ShadingContext,
     light: Light,
     origin: Vec3,
     normal: Vec3,
@@ -65,8 +65,8 @@ def _sample_near_panel(
         direction = around(normal, sample_cosine(randoms))
         if light.kind != LightKind.TRIANGLES:
             sample = hit_lamp(light, origin, normal, direction)
-        elif _move_to_ray(probe.point, origin, direction):
-            sample = light_from_triangle(scene, probe, light, origin, time)
+        elif _move_to_ray(context.point, origin, direction):
+            sample = light_from_triangle(scene, context, light, origin, time)
         else:
             return no_light()
         area_pdf = sample.pdf * choice
@@ -80,7 +80,7 @@ def _sample_near_panel(
 @kernel
 def sample_source(
     scene: Scene,
-    probe: Probe,
+    context: ShadingContext,
     origin: Vec3,
     normal: Vec3,
     time: float,
@@ -88,11 +88,11 @@ def sample_source(
     spare_randoms: Vec3,
 ) -> tuple[int, LightSample]:
     """As `sample_light`."""
-    number, sample = sample_light(scene, probe, origin, normal, time, randoms)
+    number, sample = sample_light(scene, context, origin, normal, time, randoms)
     light = scene.lights.lights[number]
-    by_direction = _share_by_direction(light, probe.point, origin) if sample.pdf > 0 else 0.0
+    by_direction = _share_by_direction(light, context.point, origin) if sample.pdf > 0 else 0.0
     if by_direction > 0:
         sample = _sample_near_panel(
-            scene, probe, light, origin, normal, time, sample, by_direction, spare_randoms
+            scene, context, light, origin, normal, time, sample, by_direction, spare_randoms
         )
     return number, sample

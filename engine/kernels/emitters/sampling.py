@@ -8,14 +8,14 @@ from ...compiler import (
     inline,
     kernel,
     local,
-    outline,
+    noinline,
     sqrt,
     view,
     where,
 )
 from ..bsdf import emission_of
 from ..geometry.surface import describe_chosen_point, describe_world, world_vertices
-from ..geometry.tables import ShadingPoint, slot_of
+from ..geometry.tables import ShadingPoint, clear_arrival, material_of
 from ..kinds import RayKind
 from ..lights.lamps import sample_lamp
 from ..lights.spherical_triangles import sample_by_solid_angle, solid_angle_of
@@ -23,7 +23,7 @@ from ..lights.tables import Light, LightKind, LightSample, no_light
 from ..lights.tree import choice_probability, choose_light
 from ..lights.world_map import map_direction, sample_world_map, world_map_pdf
 from ..sampling.distributions import sample_triangle
-from ..scene import Probe, Scene, shaders_at
+from ..scene import Scene, ShadingContext, closures_at
 from ..vector_math import FAR, average, cross, dot
 
 # As in Cycles, a light that is sampled is seen by no kind of ray: one sample serves every lobe.
@@ -34,18 +34,18 @@ LIGHT_SAMPLE = RayKind(0)
 _WIDE_TRIANGLE_SR = 0.05
 
 
-@outline
-def _driven_emission(scene: Scene, probe: Probe) -> Vec3:
-    return emission_of(shaders_at(scene, probe), probe.point)
+@noinline
+def _driven_emission(scene: Scene, context: ShadingContext) -> Vec3:
+    return emission_of(closures_at(scene, context), context.point)
 
 
 @inline
-def world_radiance(scene: Scene, probe: Probe, direction: Vec3) -> Vec3:
+def world_radiance(scene: Scene, context: ShadingContext, direction: Vec3) -> Vec3:
     material = scene.shading.materials[scene.lights.world_material]
     if material.has_constant_emission:
         return material.emission_estimate
-    describe_world(probe.point, scene.lights.world_material, direction)
-    return _driven_emission(scene, probe)
+    describe_world(context.point, scene.lights.world_material, direction)
+    return _driven_emission(scene, context)
 
 
 @entry
@@ -53,22 +53,16 @@ def survey_world(
     scene: Scene, size: int, cells: Array[float], first_row: int, end_row: int
 ) -> None:
     """Fills rows of an octahedral map with pairs of mean radiance and solid angle."""
-    probe = local(Probe)
-    clear_ray_history(probe.point, LIGHT_SAMPLE)
-    probe.point.depth = 1
+    context = local(ShadingContext)
+    clear_arrival(context.point, LIGHT_SAMPLE)
+    context.point.history.depth = 1
     for row in range(first_row, end_row):
         for column in range(size):
             direction, solid_angle = map_direction((column + 0.5) / size, (row + 0.5) / size)
-            cells[2 * (row * size + column)] = average(abs(world_radiance(scene, probe, direction)))
+            cells[2 * (row * size + column)] = average(
+                abs(world_radiance(scene, context, direction))
+            )
             cells[2 * (row * size + column) + 1] = solid_angle / (size * size)
-
-
-@inline
-def clear_ray_history(point: ShadingPoint, ray_kind: RayKind) -> None:
-    """Shows the Light Path node a ray that has met nothing yet."""
-    point.ray_kind, point.ray_length, point.footprint, point.time = ray_kind, FAR, 0.0, 0.5
-    point.is_singular, point.is_reflection, point.depth, point.diffuse_depth = False, False, 0, 0
-    point.glossy_depth, point.transmission_depth, point.transparent_depth = 0, 0, 0
 
 
 @inline
@@ -87,9 +81,15 @@ def triangle_pdf(light: Light, point: ShadingPoint, origin: Vec3) -> float:
 
 @inline
 def sample_triangles(
-    scene: Scene, probe: Probe, light: Light, origin: Vec3, time: float, u: float, v: float
+    scene: Scene,
+    context: ShadingContext,
+    light: Light,
+    origin: Vec3,
+    time: float,
+    u: float,
+    v: float,
 ) -> LightSample:
-    point, place = probe.point, min(int(u * light.triangle_count), light.triangle_count - 1)
+    point, place = context.point, min(int(u * light.triangle_count), light.triangle_count - 1)
     point.triangle = scene.lights.emissive_triangles[light.first_triangle + place]
     u = u * light.triangle_count - place
     point.weight1, point.weight2 = sample_triangle(u, v)
@@ -97,15 +97,15 @@ def sample_triangles(
         a, b, c = world_vertices(scene.geometry, light.instance, point.triangle, time)
         if solid_angle_of(a - origin, b - a, c - a) > _WIDE_TRIANGLE_SR:
             point.weight1, point.weight2 = sample_by_solid_angle(a - origin, b - a, c - a, u, v)
-    return light_from_triangle(scene, probe, light, origin, time)
+    return light_from_triangle(scene, context, light, origin, time)
 
 
 @kernel
 def light_from_triangle(
-    scene: Scene, probe: Probe, light: Light, origin: Vec3, time: float
+    scene: Scene, context: ShadingContext, light: Light, origin: Vec3, time: float
 ) -> LightSample:
     """From the point that the probe's triangle and weights name. Sets its position and edges."""
-    geometry, point, triangle = scene.geometry, probe.point, probe.point.triangle
+    geometry, point, triangle = scene.geometry, context.point, context.point.triangle
     a, b, c = world_vertices(geometry, light.instance, triangle, time)
     point.edge1, point.edge2 = b - a, c - a
     point.position = a + point.edge1 * point.weight1 + point.edge2 * point.weight2
@@ -116,20 +116,19 @@ def light_from_triangle(
     if not pdf < FAR:
         return no_light()
 
-    slot = slot_of(geometry, light.instance, triangle)
-    material = scene.shading.materials[geometry.slot_materials[slot]]
+    material = scene.shading.materials[material_of(geometry, light.instance, triangle)]
     radiance = material.emission_estimate
     if not material.has_constant_emission:
         point.instance, point.time, point.outgoing = light.instance, time, -direction
-        point.ray_length = distance
+        point.history.length = distance
         describe_chosen_point(geometry, point)
-        radiance = _driven_emission(scene, probe)
+        radiance = _driven_emission(scene, context)
     return LightSample(direction, radiance, distance, pdf, False)
 
 
 @kernel
 def sample_light(
-    scene: Scene, probe: Probe, origin: Vec3, normal: Vec3, time: float, randoms: Float4
+    scene: Scene, context: ShadingContext, origin: Vec3, normal: Vec3, time: float, randoms: Float4
 ) -> tuple[int, LightSample]:
     """A light's number, and a sample whose density includes the choice of that light."""
     lights = scene.lights
@@ -138,12 +137,12 @@ def sample_light(
         return number, no_light()
     light = lights.lights[number]
     if light.kind == LightKind.TRIANGLES:
-        sample = sample_triangles(scene, probe, light, origin, time, randoms.x, randoms.y)
+        sample = sample_triangles(scene, context, light, origin, time, randoms.x, randoms.y)
     elif light.kind == LightKind.WORLD:
         direction, pdf = sample_world_map(lights.world_map, randoms.x, randoms.y)
         if dot(direction, normal) < 0:
             return number, no_light()
-        sample = LightSample(direction, world_radiance(scene, probe, direction), FAR, pdf, False)
+        sample = LightSample(direction, world_radiance(scene, context, direction), FAR, pdf, False)
     else:
         sample = sample_lamp(light, origin, normal, randoms.x, randoms.y)
     pdf = sample.pdf * probability

@@ -1,4 +1,4 @@
-"""Running sums for each pixel.
+"""Running sums for each pixel and pass.
 
 They are doubles, so the order in which samples arrive, and so the number of threads, changes
 nothing that survives rounding to a float.
@@ -7,29 +7,18 @@ nothing that survives rounding to a float.
 import enum
 from typing import Annotated
 
-from ...compiler import Array, Float64, Int32, Struct, Vec3, all_lanes, atomic_add, inline, view
+from ...compiler import Array, Float64, Int32, Struct, Triple, all_lanes, atomic_add, inline, view
+from ..spectrum import Spectrum
 from ..vector_math import FAR
+from .passes import FilmPass
 
 CHANNELS = 4
-
-
-class Layer(enum.IntEnum):
-    """Each holds a colour or vector, then the value named here."""
-
-    TOTALS = 0  # In place of a colour, see `Total`.
-    COMBINED = 1  # Transparency.
-    CAUSTICS = 2
-    ALBEDO = 3
-    NORMAL = 4
-    DENOISING_ALBEDO = 5
-    DENOISING_NORMAL = 6
-    CATCHER_SHADED = 7  # Shadow catchers among all objects.
-    CATCHER_ALONE = 8  # Shadow catchers with no other objects.
-    CATCHER_BEHIND = 9  # The world behind shadow catchers; its transparency.
-    SPLATS = 10  # Light paths that reached the camera. The first pixel counts their passes.
+PASS_COUNT = max(FilmPass) + 1
 
 
 class Total(enum.IntEnum):
+    """The channels of `FilmPass.TOTALS`."""
+
     SAMPLES = 0
     CAMERA_WEIGHT = 1
     # The stopping rule asks only whether these two are above zero.
@@ -37,13 +26,10 @@ class Total(enum.IntEnum):
     SPECULAR_BOUNCES = 3  # Paths whose first bounce was off a mirror or smooth glass.
 
 
-LAYER_COUNT = len(Layer)
-
-
-class Film(Struct):
+class FilmBuffer(Struct):
     sums: Array[Float64]
-    stride: Int32
-    offsets: Annotated[Array[Int32], LAYER_COUNT]  # Within a pixel; -1 where the layer is off.
+    stride: Int32  # From one pixel's sums to the next one's.
+    offsets: Annotated[Array[Int32], PASS_COUNT]  # Within a pixel; -1 where the pass is off.
     rejected: Array[int]  # One count, of the values left out because they were NaN or infinite.
     x: Int32  # The part of the frame that it covers.
     y: Int32
@@ -53,17 +39,24 @@ class Film(Struct):
 
 
 @inline
-def has_layer(film: Film, layer: int) -> bool:
-    return film.offsets[layer] >= 0
+def frame_position(film: FilmBuffer, pixel: int) -> tuple[int, int]:
+    """The column and row in the whole frame, from its bottom left."""
+    row = pixel // film.width
+    return film.x + (pixel - row * film.width) * film.spacing, film.y + row * film.spacing
 
 
 @inline
-def channels_of(film: Film, pixel: int, layer: int) -> Array[Float64]:
-    return view(film.sums, pixel * film.stride + film.offsets[layer], CHANNELS)
+def has_pass(film: FilmBuffer, film_pass: int) -> bool:
+    return film.offsets[film_pass] >= 0
 
 
 @inline
-def _accepts(film: Film, value: Vec3) -> bool:
+def channels_of(film: FilmBuffer, pixel: int, film_pass: int) -> Array[Float64]:
+    return view(film.sums, pixel * film.stride + film.offsets[film_pass], CHANNELS)
+
+
+@inline
+def _accepts(film: FilmBuffer, value: Triple) -> bool:
     """One NaN would spoil a pixel for good, so it is counted and left out."""
     if all_lanes(abs(value) < FAR):
         return True
@@ -72,24 +65,30 @@ def _accepts(film: Film, value: Vec3) -> bool:
 
 
 @inline
-def add_to_layer(film: Film, pixel: int, layer: int, value: Vec3) -> None:
-    """Does nothing if the layer is off or the value is not finite."""
-    if has_layer(film, layer) and _accepts(film, value):
-        channels = channels_of(film, pixel, layer)
-        channels[0] += value.x
-        channels[1] += value.y
-        channels[2] += value.z
+def add_to_pass(film: FilmBuffer, pixel: int, film_pass: int, value: Triple) -> None:
+    """Does nothing if the pass is off. Only the thread that has claimed the pixel may call it."""
+    if has_pass(film, film_pass) and _accepts(film, value):
+        channels = channels_of(film, pixel, film_pass)
+        for channel in range(3):
+            channels[channel] += value[channel]
 
 
 @inline
-def add_light(film: Film, pixel: int, layer: int, sample: int, value: Vec3, caustic: Vec3) -> None:
+def set_value(film: FilmBuffer, pixel: int, film_pass: int, value: float) -> None:
+    """For a pass of one channel and one ray. Does nothing if the pass is off."""
+    if has_pass(film, film_pass):
+        channels_of(film, pixel, film_pass)[0] = value
+
+
+@inline
+def add_light(
+    film: FilmBuffer, pixel: int, film_pass: int, value: Spectrum, caustic: Spectrum
+) -> None:
     """Adds radiance, of which `caustic` is the part that came by way of mirrors or glass."""
-    if not _accepts(film, value):
-        return
-    if layer == Layer.SPLATS:
+    if film_pass != FilmPass.SPLATS:
+        add_to_pass(film, pixel, film_pass, value)
+        if film_pass == FilmPass.COMBINED:
+            add_to_pass(film, pixel, FilmPass.CAUSTICS, caustic)
+    elif _accepts(film, value):  # Any thread may splat onto any pixel.
         for channel in range(3):
-            atomic_add(channels_of(film, pixel, layer), channel, value[channel])
-        return
-    add_to_layer(film, pixel, layer, value)
-    if layer == Layer.COMBINED:
-        add_to_layer(film, pixel, Layer.CAUSTICS, caustic)
+            atomic_add(channels_of(film, pixel, film_pass), channel, value[channel])

@@ -8,7 +8,8 @@ import enum
 
 from ...compiler import Array, Float4, Int32, Struct, UInt8, Vec3, entry, inline, sqrt
 from ..vector_math import FAR, average, max_component, min_component
-from .buffer import Film, Layer, Total, channels_of
+from .buffer import FilmBuffer, Total, channels_of
+from .passes import FilmPass
 
 TILE_PX = 16
 _REACH_PX = 2  # One pixel's estimate is too noisy to trust, so it is judged with its neighbours.
@@ -25,7 +26,7 @@ class Verdict(enum.IntEnum):
 class Review(Struct):
     """One look at the whole picture."""
 
-    film: Film
+    film: FilmBuffer
     picture: Array[Float4]
     earlier: Array[Float4]  # The picture at half as many samples.
     threshold: float
@@ -74,7 +75,7 @@ def _worst_neighbour(review: Review, x: int, y: int) -> float:
 @inline
 def _awaits_light(review: Review, pixel: int) -> bool:
     """Whether a pixel may lack light that no estimate can show, because none of it has come."""
-    totals = channels_of(review.film, pixel, Layer.TOTALS)
+    totals = channels_of(review.film, pixel, FilmPass.TOTALS)
     is_specular = totals[Total.SPECULAR_BOUNCES] > 0
     colour = abs(Vec3(review.picture[pixel]))
     is_opaque_surface = is_specular or totals[Total.ROUGH_BOUNCES] > 0

@@ -2,44 +2,48 @@
 
 from ...compiler import Array, Float4, Vec3, entry, inline, kernel, load_lanes, where, with_lane
 from ..vector_math import average, clamp
-from .buffer import Film, Layer, Total, channels_of, has_layer
+from .buffer import FilmBuffer, Total, channels_of, has_pass
+from .passes import FilmPass
 
 
 @inline
-def _sum(film: Film, pixel: int, layer: int) -> Float4:
-    return load_lanes(Float4, channels_of(film, pixel, layer), 0)
+def _sum(film: FilmBuffer, pixel: int, film_pass: int) -> Float4:
+    return load_lanes(Float4, channels_of(film, pixel, film_pass), 0)
 
 
 @kernel
-def _combined(film: Film, pixel: int) -> Float4:
-    totals, combined = _sum(film, pixel, Layer.TOTALS), _sum(film, pixel, Layer.COMBINED)
+def _combined(film: FilmBuffer, pixel: int) -> Float4:
+    totals, combined = _sum(film, pixel, FilmPass.TOTALS), _sum(film, pixel, FilmPass.COMBINED)
     samples, weight = totals[Total.SAMPLES], totals[Total.CAMERA_WEIGHT]
     if samples == 0:
         return Float4(0.0)
     colour, transparency = Vec3(combined), combined.w
-    if has_layer(film, Layer.CATCHER_SHADED):
-        shaded = _sum(film, pixel, Layer.CATCHER_SHADED)
-        alone = _sum(film, pixel, Layer.CATCHER_ALONE)
+    if has_pass(film, FilmPass.CATCHER_SHADED):
+        shaded = _sum(film, pixel, FilmPass.CATCHER_SHADED)
+        alone = _sum(film, pixel, FilmPass.CATCHER_ALONE)
         unshadowed = average(where(Vec3(alone) > 0, Vec3(shaded) / Vec3(alone), 1.0))
-        behind = _sum(film, pixel, Layer.CATCHER_BEHIND)
+        behind = _sum(film, pixel, FilmPass.CATCHER_BEHIND)
         # As in Cycles, objects are laid over the world that the pixel sees beside them.
         uncovered = clamp(1 - alone.w / weight, 0.0, 1.0) if weight > 0 else 1.0
         colour += Vec3(behind) * (min(unshadowed, 1.0) * uncovered)
         transparency += behind.w * min(unshadowed, 1.0)
     colour *= 1 / samples
-    if has_layer(film, Layer.SPLATS):
-        colour += Vec3(_sum(film, pixel, Layer.SPLATS)) / max(_sum(film, 0, Layer.SPLATS).w, 1.0)
+    if has_pass(film, FilmPass.SPLATS):
+        colour += Vec3(_sum(film, pixel, FilmPass.SPLATS)) / max(
+            _sum(film, 0, FilmPass.SPLATS).w, 1.0
+        )
     alpha = clamp(1 - transparency / weight, 0.0, 1.0) if weight > 0 else 1.0
     return with_lane(Float4(colour), 3, alpha)
 
 
 @entry
-def develop(film: Film, layer: int, picture: Array[Float4], start: int, end: int) -> None:
+def resolve(
+    film: FilmBuffer, film_pass: int, divisor: Total, picture: Array[Float4], start: int, end: int
+) -> None:
+    """Fills in a range of pixels. `divisor` names the total by which their sums are divided."""
     for pixel in range(start, end):
-        if layer == Layer.COMBINED:
+        if film_pass == FilmPass.COMBINED:
             picture[pixel] = _combined(film, pixel)
-            continue
-        # Light dims towards a lens's corners; surface properties do not.
-        total = Total.SAMPLES if layer == Layer.CAUSTICS else Total.CAMERA_WEIGHT
-        divisor = _sum(film, pixel, Layer.TOTALS)[total]
-        picture[pixel] = _sum(film, pixel, layer) * (1 / divisor if divisor > 0 else 0.0)
+        else:
+            total = _sum(film, pixel, FilmPass.TOTALS)[divisor]
+            picture[pixel] = _sum(film, pixel, film_pass) * (1 / total if total > 0 else 0.0)

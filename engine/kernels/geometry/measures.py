@@ -33,7 +33,7 @@ def complete_instances(instances: Array[Instance]) -> None:
         invert_transform(instance.to_object, instance.to_world)
         if not abs(volume) > 1e-12 * max_component(abs(x) + abs(y) + abs(z)) ** 3:
             # Flattened, it has no space of its own to trace in, and all normals are the plane's.
-            instance.is_baked, instance.first_motion_step = True, -1
+            instance.is_flattened, instance.first_motion_step = True, -1
             rows = normalize(cross(y, z)), normalize(cross(z, x)), normalize(cross(x, y))
             instance.to_object.x_axis = Vec3(rows[0].x, rows[1].x, rows[2].x)
             instance.to_object.y_axis = Vec3(rows[0].y, rows[1].y, rows[2].y)

@@ -1,8 +1,6 @@
 """Describes the point where a ray met a triangle."""
 
-from ...compiler import Array, Vec3, inline, kernel, local, maximum, reinterpret, where
-from ..bvh.layout import Line, leaf_at
-from ..bvh.ray import Ray
+from ...compiler import Vec3, inline, kernel, local, maximum, where
 from ..vector_math import (
     cross,
     dot,
@@ -17,8 +15,8 @@ from .tables import (
     ShadingPoint,
     instance_at,
     interpolate_normal,
+    material_of,
     mesh_of,
-    slot_of,
     vertices_of,
 )
 
@@ -26,7 +24,7 @@ _ROUNDING = 2.0**-24
 
 
 @inline
-def _describe(
+def describe_triangle(
     geometry: Geometry, point: ShadingPoint, placed: Instance, a: Vec3, b: Vec3, c: Vec3
 ) -> None:
     """Completes a point whose triangle, weights and outgoing direction are set."""
@@ -49,29 +47,13 @@ def _describe(
 
     # Rounding moves each coordinate in proportion to the largest value that went into it.
     largest = maximum(maximum(abs(a), abs(b)), abs(c))
-    if not instance.is_baked:
+    if not instance.is_flattened:
         largest += max_component(largest + abs(placed.to_world.origin))
     point.offset = _ROUNDING * (8 * dot(abs(normal), largest) + max_component(abs(position)))
     point.position, point.edge1, point.edge2 = position, edge1, edge2
     point.normal, point.geometric_normal = shading_normal * facing, normal * facing
     point.is_backfacing = is_backfacing
-    point.material = geometry.slot_materials[slot_of(geometry, point.instance, point.triangle)]
-
-
-@kernel
-def describe_hit(geometry: Geometry, lines: Array[Line], ray: Ray, point: ShadingPoint) -> None:
-    point.instance, point.triangle, point.time = ray.instance, ray.triangle, ray.time
-    point.weight1, point.weight2, point.outgoing = ray.weight1, ray.weight2, -ray.direction
-    # The leaf is still in the cache, and the mesh's own vertices are not.
-    lane, values = ray.leaf & 3, reinterpret(float, leaf_at(lines, ray.leaf).coordinates)
-    a = Vec3(values[lane], values[lane + 4], values[lane + 8])
-    b = Vec3(values[lane + 12], values[lane + 16], values[lane + 20])
-    c = Vec3(values[lane + 24], values[lane + 28], values[lane + 32])
-    placed = instance_at(geometry, ray.instance, ray.time, local(Instance))
-    if not geometry.instances[ray.instance].is_baked:
-        a, b = transform_point(placed.to_world, a), transform_point(placed.to_world, b)
-        c = transform_point(placed.to_world, c)
-    _describe(geometry, point, placed, a, b, c)
+    point.material = material_of(geometry, point.instance, point.triangle)
 
 
 @inline
@@ -88,7 +70,7 @@ def describe_chosen_point(geometry: Geometry, point: ShadingPoint) -> None:
     """For a point that no ray found: its instance, triangle, weights, time and outgoing are set."""
     a, b, c = world_vertices(geometry, point.instance, point.triangle, point.time)
     placed = instance_at(geometry, point.instance, point.time, local(Instance))
-    _describe(geometry, point, placed, a, b, c)
+    describe_triangle(geometry, point, placed, a, b, c)
 
 
 @inline

@@ -15,6 +15,7 @@ from ...compiler import (
 )
 from ..kinds import AttributeDomain, RayKind
 from ..vector_math import Transform, blend_transforms, invert_transform
+from .ray import RayHistory, clear_history
 
 
 class MeshAttribute(Struct):
@@ -60,7 +61,7 @@ class Instance(Struct):
     to_object: Transform
     to_world: Transform
     object: Int32
-    is_baked: bool  # Its triangles stand in the world's own tree, already transformed.
+    is_flattened: bool  # Its triangles stand in the world's own tree, already transformed.
     first_motion_step: Int32  # -1 when it stands still.
     first_light: Int32  # -1 unless its triangles are sampled as lights.
     random: float
@@ -99,30 +100,32 @@ class ShadingPoint(Struct):
     offset: float  # How far from the surface a ray must start to be clear of rounding errors.
     footprint: float  # The width of a pixel here.
     is_backfacing: bool
-    # The ray that arrived, for the Light Path node.
-    ray_kind: RayKind
-    ray_length: float
-    is_singular: bool
-    is_reflection: bool
-    depth: Int32
-    diffuse_depth: Int32
-    glossy_depth: Int32
-    transmission_depth: Int32
-    transparent_depth: Int32
+    history: RayHistory  # Of the ray that arrived.
+
+
+@inline
+def clear_arrival(point: ShadingPoint, kind: RayKind) -> None:
+    """For a point that no path has hit, but whose material is about to be run."""
+    clear_history(point.history, kind)
+    point.footprint, point.time = 0.0, 0.5
+
+
+@inline
+def object_of(geometry: Geometry, instance: int) -> SceneObject:
+    return geometry.objects[geometry.instances[instance].object]
 
 
 @inline
 def mesh_of(geometry: Geometry, instance: int) -> Mesh:
-    return geometry.meshes[geometry.objects[geometry.instances[instance].object].mesh]
+    return geometry.meshes[object_of(geometry, instance).mesh]
 
 
 @inline
-def slot_of(geometry: Geometry, instance: int, triangle: int) -> int:
-    owner = geometry.objects[geometry.instances[instance].object]
+def material_of(geometry: Geometry, instance: int, triangle: int) -> int:
+    owner = object_of(geometry, instance)
     slots = geometry.meshes[owner.mesh].slots
-    if len(slots) == 0:
-        return owner.first_slot
-    return min(owner.first_slot + slots[triangle], owner.last_slot)
+    slot = slots[triangle] if len(slots) > 0 else 0
+    return geometry.slot_materials[min(owner.first_slot + slot, owner.last_slot)]
 
 
 @inline

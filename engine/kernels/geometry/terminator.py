@@ -1,6 +1,6 @@
 """Softens the shadow terminator of a smooth-shaded mesh, as the Geometry Offset does in Cycles."""
 
-from ...compiler import Vec3, inline, load_lanes, local, outline
+from ...compiler import Vec3, inline, load_lanes, local, noinline
 from ..vector_math import ZERO, dot, normalize, transform_transposed
 from .tables import Geometry, Instance, ShadingPoint, element_of, instance_at, mesh_of
 
@@ -13,7 +13,7 @@ def _corner_normal(geometry: Geometry, point: ShadingPoint, placed: Instance, co
     return normalize(transform_transposed(placed.to_object, stored))
 
 
-@outline
+@noinline
 def _rise_to_smooth_surface(geometry: Geometry, point: ShadingPoint, up: Vec3) -> Vec3:
     """From a point on a flat triangle to the curved surface that its corners' normals suggest.
 

@@ -1,4 +1,4 @@
-"""Finds the media that hold the start of a path: a camera under water, or a lamp in a gem."""
+"""Finds media by tracing side rays: those that hold a point, and those that touch at a face."""
 
 from ...compiler import (
     Array,
@@ -11,95 +11,127 @@ from ...compiler import (
     kernel,
     local,
     local_array,
-    outline,
+    noinline,
 )
 from ..bsdf import build_bsdf
 from ..bsdf.dispersion import D_LINE_NM
-from ..bvh.traverse import find_any
-from ..cameras import generate_rays
-from ..emitters.sampling import clear_ray_history
-from ..geometry.surface import describe_hit
-from ..geometry.tables import slot_of
+from ..bvh.hits import describe_hit
+from ..bvh.traverse import find_any, find_nearest, find_next
+from ..cameras import CameraRay, generate_rays
+from ..geometry.tables import clear_arrival, material_of, object_of
 from ..kinds import RayKind
 from ..sampling.sobol import sobol
-from ..scene import Scene, shaders_at
-from ..vector_math import FAR, ZERO, length
-from .media.absorption import absorbs, copy_absorbers
-from .media.stack import enter
+from ..scene import Scene, closures_at
+from ..vector_math import FAR, ZERO, dot, length
+from .media.absorption import absorbs
+from .media.stack import Media, clear_media, copy_media, enter_medium
 from .params import CameraMedia
-from .path import Media, clear_media
-from .workspace import REFILL, Wavefront
+from .state import Path
+from .workspace import Workspace
 
 # Upwards, so that an open sheet of water holds what lies under it, as in Cycles. It leans a little
 # to miss the edges of meshes that are lined up with the point.
-_PROBE_DIRECTION = Vec3(0.0123, 0.0271, 0.99955706)
+_SEARCH_DIRECTION = Vec3(0.0123, 0.0271, 0.99955706)
 _MAX_BOUNDARIES = 64
-_SURVEY_BATCHES = 128
+_SURVEY_RAYS = 2048
+_TOUCHING_OFFSETS = 8  # Faces this many rounding errors apart are one interface.
 
 
 class _Boundary(Struct):
-    """The nearest face of one instance along the probe."""
+    """The nearest face of one instance along the side ray."""
 
     instance: Int32
     material: Int32
     distance: float
-    interior_index: float
+    interior_ior: float
     is_exit: bool
 
 
 @inline
-def _start_probe(
-    wave: Wavefront, origin: Vec3, direction: Vec3, time: float, visibility: int
+def _aim_side_ray(
+    work: Workspace, origin: Vec3, direction: Vec3, distance: float, time: float, visibility: int
 ) -> None:
-    probe = wave.spare_ray[0]
-    probe.origin, probe.direction, probe.time = origin, direction, time
-    probe.visibility, probe.skipped_instance = visibility, -1
+    ray = work.side_ray[0].ray
+    ray.origin, ray.direction, ray.max_distance, ray.time = origin, direction, distance, time
+    ray.visibility, ray.skipped_instance = visibility, -1
 
 
 @kernel
-def _find_boundary(scene: Scene, wave: Wavefront, reach: float, resumes: bool) -> bool:
-    """Takes the probe to another face that may bound a medium. They come in no order."""
-    probe, geometry = wave.spare_ray[0], scene.geometry
-    while True:
-        probe.distance = reach
-        find_any(geometry, scene.lines, wave.spare_ray, resumes)
-        if probe.instance < 0:
-            return False
-        material = geometry.slot_materials[slot_of(geometry, probe.instance, probe.triangle)]
+def join_touching_faces(scene: Scene, work: Workspace, path: Path) -> int:
+    """Where a path leaves its medium just as it enters another, makes its point the entry.
+
+    Returns the instance that the path leaves by crossing there, or -1.
+    """
+    point, other, ray, inside = (
+        work.surface.point,
+        work.other.point,
+        path.ray,
+        path.media.instances.x,
+    )
+    if point.is_backfacing != (point.instance == inside):
+        return -1
+    gap = _TOUCHING_OFFSETS * point.offset
+    reach = gap / max(dot(point.geometric_normal, point.outgoing), 0.05)
+    origin, side = point.position - ray.direction * reach, work.side_ray[0]
+    _aim_side_ray(work, origin, ray.direction, 2 * reach, ray.time, ray.visibility)
+    side.ray.skipped_instance, side.ray.skipped_triangle = point.instance, point.triangle
+    find_nearest(scene.geometry, scene.bvh, work.side_ray)
+    if side.hit.instance < 0 or (side.hit.instance == inside) == (point.instance == inside):
+        return -1
+    describe_hit(scene.geometry, scene.bvh, side.ray, side.hit, other)
+    if other.is_backfacing == point.is_backfacing:
+        return -1
+    if point.is_backfacing:
+        describe_hit(scene.geometry, scene.bvh, side.ray, side.hit, point)
+    point.offset = gap
+    return inside
+
+
+@kernel
+def _find_boundary(scene: Scene, work: Workspace, is_first: bool) -> bool:
+    """Takes the side ray to another face that may bound a medium. They come in no order."""
+    side, geometry = work.side_ray[0], scene.geometry
+    side.wants_next = True
+    if is_first:
+        find_any(geometry, scene.bvh, work.side_ray)
+    else:
+        find_next(geometry, scene.bvh, work.side_ray)
+    while side.hit.instance >= 0:
+        material = material_of(geometry, side.hit.instance, side.hit.triangle)
         if scene.shading.materials[material].may_refract or absorbs(scene, material):
             return True
-        resumes = True
+        find_next(geometry, scene.bvh, work.side_ray)
+    return False
 
 
 @inline
 def _refracts_all_over(scene: Scene, instance: int) -> bool:
     """A room with a skylight is closed too, but it is not full of glass."""
-    geometry = scene.geometry
-    owner = geometry.objects[geometry.instances[instance].object]
+    owner = object_of(scene.geometry, instance)
     for slot in range(owner.first_slot, owner.last_slot + 1):
-        if not scene.shading.materials[geometry.slot_materials[slot]].may_refract:
+        if not scene.shading.materials[scene.geometry.slot_materials[slot]].may_refract:
             return False
     return True
 
 
 @kernel
-def _describe_boundary(scene: Scene, wave: Wavefront, boundary: _Boundary) -> None:
-    probe, point = wave.spare_ray[0], wave.other.point
-    clear_ray_history(point, RayKind.TRANSMISSION)
-    describe_hit(scene.geometry, scene.lines, probe, point)
+def _describe_boundary(scene: Scene, work: Workspace, boundary: _Boundary) -> None:
+    side, point = work.side_ray[0], work.other.point
+    clear_arrival(point, RayKind.TRANSMISSION)
+    describe_hit(scene.geometry, scene.bvh, side.ray, side.hit, point)
     boundary.instance, boundary.material = point.instance, point.material
-    boundary.distance, boundary.is_exit = probe.distance, point.is_backfacing
-    boundary.interior_index = 0.0
+    boundary.distance, boundary.is_exit = side.hit.distance, point.is_backfacing
+    boundary.interior_ior = 0.0
     if point.is_backfacing and _refracts_all_over(scene, point.instance):
-        build_bsdf(wave.bsdf, shaders_at(scene, wave.other), point, D_LINE_NM, 1.0)
-        boundary.interior_index = wave.bsdf.interior_ior
+        build_bsdf(work.bsdf, closures_at(scene, work.other), point, D_LINE_NM, 1.0)
+        boundary.interior_ior = work.bsdf.interior_ior
 
 
 @inline
 def _enter_from_outside(
     scene: Scene, media: Media, boundaries: Array[_Boundary], count: int
 ) -> None:
-    """Enters the instances that the probe leaves, the farthest first."""
+    """Enters the instances that the side ray leaves, the farthest first."""
     while True:
         farthest = -1
         for index in range(count):
@@ -110,29 +142,29 @@ def _enter_from_outside(
         if farthest < 0:
             break
         boundary = boundaries[farthest]
-        enter(scene, media, boundary.instance, boundary.material, boundary.interior_index)
+        enter_medium(scene, media, boundary.instance, boundary.material, boundary.interior_ior)
         boundary.is_exit = False
 
 
-@outline
+@noinline
 def find_media(
-    scene: Scene, wave: Wavefront, media: Media, position: Vec3, time: float, visibility: int
+    scene: Scene, work: Workspace, media: Media, position: Vec3, time: float, visibility: int
 ) -> None:
     """A point is in each medium whose nearest face above it is seen from behind.
 
-    This overwrites `wave.other` and `wave.bsdf`.
+    This overwrites `work.other` and `work.bsdf`.
     """
-    probe, boundaries, count = wave.spare_ray[0], local_array(_Boundary, _MAX_BOUNDARIES), 0
-    _start_probe(wave, position, _PROBE_DIRECTION, time, visibility)
-    while _find_boundary(scene, wave, FAR, count > 0):
+    hit, boundaries, count = work.side_ray[0].hit, local_array(_Boundary, _MAX_BOUNDARIES), 0
+    _aim_side_ray(work, position, _SEARCH_DIRECTION, FAR, time, visibility)
+    while _find_boundary(scene, work, count == 0):
         index = 0
-        while index < count and boundaries[index].instance != probe.instance:
+        while index < count and boundaries[index].instance != hit.instance:
             index += 1
         if index < count:
-            if probe.distance < boundaries[index].distance:
-                _describe_boundary(scene, wave, boundaries[index])
+            if hit.distance < boundaries[index].distance:
+                _describe_boundary(scene, work, boundaries[index])
         elif count < _MAX_BOUNDARIES:
-            _describe_boundary(scene, wave, boundaries[index])
+            _describe_boundary(scene, work, boundaries[index])
             count += 1
     clear_media(media)
     _enter_from_outside(scene, media, boundaries, count)
@@ -140,14 +172,13 @@ def find_media(
 
 @inline
 def find_camera_media(
-    scene: Scene, wave: Wavefront, camera: CameraMedia, media: Media, origin: Vec3, time: float
+    scene: Scene, work: Workspace, camera: CameraMedia, media: Media, origin: Vec3, time: float
 ) -> None:
     """The media at the start of one camera ray."""
     if camera.differs_between_rays:
-        find_media(scene, wave, media, origin, time, RayKind.CAMERA)
+        find_media(scene, work, media, origin, time, RayKind.CAMERA)
     else:
-        media.instances, media.indices = camera.shared.instances, camera.shared.indices
-        copy_absorbers(media.absorbers, camera.shared.absorbers)
+        copy_media(media, camera.shared)
 
 
 @inline
@@ -160,34 +191,38 @@ def _are_same(first: Media, second: Media) -> bool:
 
 @entry
 def survey_camera_media(
-    scene: Scene, wave: Wavefront, frame_size: tuple[int, int], camera: CameraMedia
+    scene: Scene,
+    work: Workspace,
+    rays: Array[CameraRay],
+    frame_size: tuple[int, int],
+    camera: CameraMedia,
 ) -> None:
     """Finds whether all camera rays start in the same media, which spares each its own search.
 
     Rays start all over the near clip plane or the lens. Lines between many of those points show
-    whether a medium's surface cuts through them.
+    whether a medium's surface cuts through them. `rays` is room for a packet.
     """
-    rays, previous, has_previous = wave.camera_rays, ZERO, False
-    for batch in range(_SURVEY_BATCHES):
-        for index in range(REFILL):
-            ray, place = rays[index], sobol(0, batch * REFILL + index, 0)
+    previous, has_previous = ZERO, False
+    for first in range(0, _SURVEY_RAYS, len(rays)):
+        for index in range(len(rays)):
+            ray, place = rays[index], sobol(0, first + index, 0)
             ray.pixel_x, ray.pixel_y = int(place.x * frame_size[0]), int(place.y * frame_size[1])
-            ray.randoms = sobol(0, batch * REFILL + index, 1)
+            ray.randoms = sobol(0, first + index, 1)
             ray.wavelength_nm, ray.time = D_LINE_NM, place.z
-        generate_rays(scene.camera, scene.spectrum, rays)
-        for index in range(REFILL):
+        generate_rays(scene.camera, scene.observer, rays)
+        for index in range(len(rays)):
             ray = rays[index]
             if not ray.weight > 0:
                 continue
             if not has_previous:
-                find_media(scene, wave, camera.shared, ray.origin, ray.time, RayKind.CAMERA)
+                find_media(scene, work, camera.shared, ray.origin, ray.time, RayKind.CAMERA)
             elif index == 0 and len(scene.geometry.motion) > 0:  # A medium may pass over them all.
                 media = local(Media)
-                find_media(scene, wave, media, ray.origin, ray.time, RayKind.CAMERA)
+                find_media(scene, work, media, ray.origin, ray.time, RayKind.CAMERA)
                 camera.differs_between_rays |= not _are_same(media, camera.shared)
             apart = length(previous - ray.origin)
             if has_previous and apart > 0:
                 direction = (previous - ray.origin) * (1 / apart)
-                _start_probe(wave, ray.origin, direction, ray.time, RayKind.CAMERA)
-                camera.differs_between_rays |= _find_boundary(scene, wave, apart, False)
+                _aim_side_ray(work, ray.origin, direction, apart, ray.time, RayKind.CAMERA)
+                camera.differs_between_rays |= _find_boundary(scene, work, True)
             previous, has_previous = ray.origin, True

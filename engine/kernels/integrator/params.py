@@ -1,13 +1,16 @@
-"""The settings of a render as kernels read them, and how threads share out its work."""
+"""The settings of a render, and what its prepass has learned, as kernels read them."""
 
-from ...compiler import Array, Int32, Struct, UInt8, UInt32, Vec3, atomic_add, inline
-from ..film.buffer import Film
+from ...compiler import Array, Int32, Struct, UInt8, UInt32, Vec3
+from ..film.buffer import FilmBuffer
 from ..kinds import Integrator
 from ..lights.escapes import Escape
 from ..lights.portals import Portals
-from .path import Media
-from .photons.emission_guide import Aim
+from ..spectrum import Spectrum
+from .media.stack import Media
+from .photons.emission_guide import EmissionGuide
 from .photons.photon_map import PhotonMap
+
+MAX_LIGHT_SAMPLES = 64
 
 
 class Bokeh(Struct):
@@ -15,7 +18,7 @@ class Bokeh(Struct):
 
     cdf: Array[float]  # Over all lights.
     eye: Vec3
-    per_pass: int  # 0 for none.
+    per_sample: int  # Connections for each sample of the frame; 0 for none.
 
 
 class CameraMedia(Struct):
@@ -25,8 +28,8 @@ class CameraMedia(Struct):
     shared: Media  # Where it does not.
 
 
-class Tracer(Struct):
-    film: Film
+class IntegratorParams(Struct):
+    film: FilmBuffer
     seed: UInt32
     max_depth: Int32
     light_samples: Int32
@@ -34,24 +37,21 @@ class Tracer(Struct):
     has_transparent_film: bool
     transparent_glass_roughness: float  # Glass up to this shows the film. Negative for none.
     pass_alpha_threshold: float
+    uv_key: Int32  # The mesh attribute for the UV pass, or -1.
     draws_wavelength_and_time: bool  # False where nothing disperses or moves.
-    has_surface_layers: bool  # The film holds albedos or normals.
-    # One for each sample of the present batch, or none.
-    photon_maps: Array[PhotonMap]
-    aim: Aim
+    has_surface_passes: bool
+
+    photon_maps: Array[PhotonMap]  # One for each sample of the present batch, or none.
+    emission_guide: EmissionGuide
     photon_radiance: float  # Only lights brighter than this send photons.
     portals: Portals
     bokeh: Bokeh
     camera_media: CameraMedia
-    doublings: Array[UInt8]  # For each pixel, log2 of the paths in a sample; empty for one path.
-    tint_gains: Array[Vec3]  # For each pixel, or empty. See `colour_balance`.
-    # Pilots only.
-    notes_interest: bool
-    escapes: Array[Escape]
+    # These two have an item for each pixel, or none.
+    log2_splits: Array[UInt8]  # Each sample is traced as 2 to this power paths.
+    tint_gains: Array[Spectrum]  # See `colour_balance.py`.
+
+    # What only pilots record.
+    notes_importance: bool  # On each photon that is gathered.
+    escapes: Array[Escape]  # For each pixel.
     surface_counts: Array[Int32]  # For each pixel, the surfaces that its paths met.
-
-
-@inline
-def claim(cursor: Array[int], count: int) -> int:
-    """The first of `count` work items that no other thread has. Cancelling moves the cursor."""
-    return int(atomic_add(cursor, 0, count))

@@ -1,110 +1,96 @@
-"""What happens to any path, from the camera or from a light, where it meets a surface."""
+"""What happens to every kind of path where it meets a surface: it arrives, shades and departs."""
 
-from ...compiler import Vec3, inline, kernel
+from ...compiler import Vec3, inline, kernel, where
 from ..bsdf import BsdfSample, build_bsdf
-from ..bvh.ray import Ray
+from ..bvh.hits import describe_hit
+from ..bvh.layout import CATCHER_SHIFT
 from ..cameras import pixel_footprint
-from ..geometry.surface import describe_hit
-from ..geometry.tables import SceneObject, ShadingPoint
-from ..kinds import RayKind
+from ..film.passes import FilmPass
+from ..geometry.tables import ShadingPoint, object_of
 from ..sampling.wavelengths import wavelength_response
-from ..scene import Scene, shaders_at
-from ..vector_math import ZERO, average, max_component
+from ..scene import Scene, closures_at
+from ..vector_math import ZERO
 from .media.absorption import transmittance
-from .media.stack import cross_surface, index_outside, join_touching_faces, leave
-from .params import Tracer
-from .path import Path, pass_through, record_history, scale_throughput, turn
-from .workspace import Wavefront
+from .media.stack import cross_surface, ior_outside, leave_medium
+from .media_search import join_touching_faces
+from .path import bounce, pass_through, scale_throughput
+from .queues import Stage
+from .state import Path
+from .workspace import Workspace
 
 
 @inline
-def object_at(scene: Scene, instance: int) -> SceneObject:
-    return scene.geometry.objects[scene.geometry.instances[instance].object]
-
-
-@inline
-def stops_shadow_rays(scene: Scene, point: ShadingPoint) -> bool:
-    """Glass that lets shadow rays through has had its light already."""
-    casts_shadow = object_at(scene, point.instance).visibility & RayKind.SHADOW != 0
-    return casts_shadow and not scene.shading.materials[point.material].hides_from_shadows
-
-
-@inline
-def reads_history(scene: Scene, point: ShadingPoint) -> bool:
-    """A photon cannot know how a camera path would have got here, so it leaves this to them."""
-    return scene.shading.materials[point.material].reads_history
-
-
-@inline
-def casts_caustics(scene: Scene, point: ShadingPoint) -> bool:
-    return stops_shadow_rays(scene, point) and not reads_history(scene, point)
-
-
-@inline
-def is_shiny_metal(scene: Scene, point: ShadingPoint) -> bool:
-    return scene.shading.materials[point.material].is_shiny_metal
-
-
-@inline
-def first_bounce_of_photons(scene: Scene, point: ShadingPoint, whole: Vec3, sharp: Vec3) -> Vec3:
-    """The part of a BSDF by which photons that come straight from a light scatter."""
-    part = whole if is_shiny_metal(scene, point) else sharp
-    return part if max_component(part) > 0 and casts_caustics(scene, point) else ZERO
-
-
-@kernel
-def arrive(scene: Scene, wave: Wavefront, path: Path, ray: Ray) -> None:
-    """Describes the hit in `wave.surface`, and dims the path by what it travelled through."""
-    point = wave.surface.point
-    describe_hit(scene.geometry, scene.lines, ray, point)
-    if path.media.absorbers.count > 0:
-        surviving = transmittance(scene, path.media.absorbers, path.visibility, ray.distance)
+def absorb(scene: Scene, path: Path) -> None:
+    """Dims the path by the volumes that its ray has just travelled through."""
+    absorbers = path.media.absorbers
+    if absorbers.count > 0:
+        surviving = transmittance(scene, absorbers, path.ray.visibility, path.hit.distance)
         scale_throughput(path, surviving)
-    wave.medium_left = -1
-    if path.media.instances.x >= 0 and scene.geometry.instances[ray.instance].touches_medium:
-        wave.medium_left = join_touching_faces(scene, wave, path.media, ray)
 
 
 @kernel
-def shade(scene: Scene, wave: Wavefront, path: Path, distance: float) -> None:
-    """Runs the material at `wave.surface` and builds `wave.bsdf`."""
-    point = wave.surface.point
-    record_history(path, point, distance)
+def arrive(scene: Scene, work: Workspace, path: Path) -> None:
+    """Describes the path's hit in `work.surface`."""
+    describe_hit(scene.geometry, scene.bvh, path.ray, path.hit, work.surface.point)
+    absorb(scene, path)
+    work.medium_left = -1
+    if path.media.instances.x >= 0 and scene.geometry.instances[path.hit.instance].touches_medium:
+        work.medium_left = join_touching_faces(scene, work, path)
+
+
+@inline
+def skip_submerged_face(path: Path, point: ShadingPoint) -> Stage:
+    """For a face that lies inside another medium, and so is no boundary."""
+    leave_medium(path.media, point.instance)
+    return pass_through(path, point)
+
+
+@kernel
+def shade(scene: Scene, work: Workspace, path: Path) -> None:
+    """Runs the material at `work.surface` and builds `work.bsdf`."""
+    point, bsdf = work.surface.point, work.bsdf
+    point.history = path.history
+    point.history.length += path.hit.distance
     point.footprint = pixel_footprint(scene.camera, point.position)
-    shaders = shaders_at(scene, wave.surface)
-    outside = index_outside(scene, path.media, point)
-    build_bsdf(wave.bsdf, shaders, point, path.wavelength_nm, outside)
-    if outside != 1 and 0 < wave.bsdf.interior_ior < 1:
+    closures = closures_at(scene, work.surface)
+    outside_ior = ior_outside(scene, path.media, point)
+    build_bsdf(bsdf, closures, point, path.wavelength_nm, outside_ior)
+    if outside_ior != 1 and 0 < bsdf.interior_ior < 1:
         # An index under 1 is how Cycles users write a ratio, such as a bubble's in water.
-        build_bsdf(wave.bsdf, shaders, point, path.wavelength_nm, 1.0)
-    wave.bsdf.terminator_offset = object_at(scene, point.instance).terminator_shading_offset
+        build_bsdf(bsdf, closures, point, path.wavelength_nm, 1.0)
+    bsdf.terminator_offset = object_of(scene.geometry, point.instance).terminator_shading_offset
 
 
 @inline
-def shows_in_data_passes(tracer: Tracer, wave: Wavefront) -> bool:
-    """Whether the surface that has just been shaded is opaque enough."""
-    return max(1 - average(wave.bsdf.transparency), 0.0) >= tracer.pass_alpha_threshold
-
-
-@inline
-def disperse(scene: Scene, path: Path, point: ShadingPoint) -> None:
-    """From its first dispersive surface on, a path carries one wavelength."""
+def disperse(scene: Scene, path: Path, point: ShadingPoint, weight: float) -> None:
+    """From its first dispersive surface on, a path has the colour of its one wavelength."""
     if scene.shading.materials[point.material].is_dispersive and not path.is_dispersed:
         path.is_dispersed = True
-        path.tint = wavelength_response(scene.spectrum, path.wavelength_nm) * path.camera_weight
+        path.tint = wavelength_response(scene.observer, path.wavelength_nm) * weight
 
 
 @kernel
-def depart(scene: Scene, wave: Wavefront, path: Path, sample: BsdfSample, distance: float) -> bool:
-    """Sends the path along a sampled direction. False if it has to end."""
-    point = wave.surface.point
+def depart(scene: Scene, work: Workspace, path: Path, sample: BsdfSample) -> Stage:
+    """Sends the path along a sampled direction, into or out of a medium if it crosses over."""
+    point = work.surface.point
     if sample.is_transmitted or sample.is_transparent:
-        if wave.medium_left >= 0:
-            leave(path.media, wave.medium_left)
-        cross_surface(
-            scene, path.media, point, 0.0 if sample.is_transparent else wave.bsdf.interior_ior
-        )
+        if work.medium_left >= 0:
+            leave_medium(path.media, work.medium_left)
+        interior_ior = 0.0 if sample.is_transparent else work.bsdf.interior_ior
+        cross_surface(scene, path.media, point, interior_ior)
     if sample.is_transparent:
-        return pass_through(path, point, distance)
-    turn(path, point, sample)
-    return True
+        return pass_through(path, point)
+    bounce(path, point, sample)
+    return Stage.INTERSECT
+
+
+@inline
+def lit_side(work: Workspace) -> Vec3:
+    """The normal to give the light tree. The smooth one lets light reach round a mesh's facets."""
+    return ZERO if work.bsdf.has_non_delta_transmission else work.surface.point.normal
+
+
+@inline
+def visibility_for(path: Path, ray_kind: int) -> int:
+    """The path that renders shadow catchers alone has visibility bits that only they carry."""
+    return ray_kind << where(path.camera.film_pass == FilmPass.CATCHER_ALONE, CATCHER_SHIFT, 0)

@@ -1,7 +1,6 @@
 """A pilot's record of the rays that reached the world, from which windows are found."""
 
-from ...compiler import Array, Int32, Struct, Vec3, entry, inline
-from ..integrator.path import Path
+from ...compiler import Array, Int32, Struct, Vec3, entry
 from .portals import Portals, portal_pdf
 
 
@@ -12,14 +11,6 @@ class Escape(Struct):
     pdf: float
     brightness: float
     depth: Int32
-
-
-@inline
-def record_escape(escape: Escape, path: Path, brightness: float) -> None:
-    """A pixel keeps its brightest, whatever the order in which its branches end."""
-    if brightness > escape.brightness:
-        escape.origin, escape.normal, escape.direction = path.origin, path.normal, path.direction
-        escape.pdf, escape.brightness, escape.depth = path.pdf, brightness, path.depth
 
 
 @entry

@@ -5,11 +5,11 @@ A triangle is given by its first corner, as seen from the origin, and the edges 
 
 import math
 
-from ...compiler import Vec3, cos, inline, outline, sin
+from ...compiler import Vec3, cos, inline, noinline, sin
 from ..vector_math import clamp, cross, dot, length, normalize, safe_sqrt
 
 
-@outline
+@noinline
 def solid_angle_of(corner: Vec3, edge1: Vec3, edge2: Vec3) -> float:
     """By the formula of Van Oosterom and Strackee (1983)."""
     a, b, c = normalize(corner), normalize(corner + edge1), normalize(corner + edge2)
@@ -23,7 +23,7 @@ def _along_arc(start: Vec3, towards: Vec3, cosine: float) -> Vec3:
     return start * cosine + aside * safe_sqrt(1 - cosine * cosine)
 
 
-@outline
+@noinline
 def sample_by_solid_angle(
     corner: Vec3, edge1: Vec3, edge2: Vec3, u: float, v: float
 ) -> tuple[float, float]:

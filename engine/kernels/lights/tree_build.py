@@ -10,11 +10,11 @@ from ...compiler import (
     local_array,
     maximum,
     minimum,
-    outline,
+    noinline,
     with_lane,
 )
 from ..geometry.surface import world_vertices
-from ..geometry.tables import Geometry, slot_of
+from ..geometry.tables import Geometry, material_of
 from ..vector_math import FAR, ZERO, cross, length, normalize, safe_sqrt
 from .tables import Light, LightNode
 
@@ -68,7 +68,7 @@ def _describe_triangle(
     instance = geometry.instances[index]
     a, b, c = world_vertices(geometry, index, triangle, 0.5)
     normal = cross(b - a, c - a) * (-0.5 if instance.is_mirrored else 0.5)
-    radiance = emissions[geometry.slot_materials[slot_of(geometry, index, triangle)]]
+    radiance = emissions[material_of(geometry, index, triangle)]
     lower, upper = minimum(minimum(a, b), c), maximum(maximum(a, b), c)
     is_moving = instance.first_motion_step >= 0
     for step in range(geometry.motion_steps if is_moving else 0):
@@ -123,7 +123,7 @@ def _write_lane(node: LightNode, lane: int, cluster: Cluster) -> None:
     node.lamp_lanes |= cluster.has_lamp << lane
 
 
-@outline
+@noinline
 def _fill_node(
     tree: Array[LightNode],
     lights: Array[Light],

@@ -15,7 +15,7 @@ from ...compiler import (
     log,
     maximum,
     minimum,
-    outline,
+    noinline,
     sin,
     sqrt,
     where,
@@ -72,7 +72,7 @@ def _power(base: float, exponent: float) -> float:
     return base**exponent
 
 
-@outline
+@noinline
 def _fresnel(cosine: float, index: float) -> float:
     c = abs(cosine)
     g_squared = index * index - 1 + c * c
@@ -83,7 +83,7 @@ def _fresnel(cosine: float, index: float) -> float:
     return 0.5 * across * across * (1 + ratio * ratio)
 
 
-@outline
+@noinline
 def _rgb_to_hsv(rgb: Vec3) -> Vec3:
     value = max_component(rgb)
     chroma = value - min_component(rgb)
@@ -98,7 +98,7 @@ def _rgb_to_hsv(rgb: Vec3) -> Vec3:
     return Vec3(sixths / 6 + (sixths < 0), chroma / value, value)
 
 
-@outline
+@noinline
 def _hsv_to_rgb(hsv: Vec3) -> Vec3:
     hue = hsv.x
     if not 0 <= hue <= 1:  # Blender does not wrap round: it repeats the last sixth.

@@ -9,7 +9,7 @@ from ...compiler import (
     float_as_bits,
     inline,
     kernel,
-    outline,
+    noinline,
     shuffle,
     where,
 )
@@ -79,7 +79,7 @@ def _fraction(bits: Int4) -> Float4:
     return Float4(bits & 0x7FFFFFFF) * 2.0**-31
 
 
-@outline
+@noinline
 def hash_floats(x: Float4, y: Float4, z: Float4, w: Float4, words: Int4) -> Float4:
     """A number from 0 to 1 for the key in each lane."""
     bits = jenkins(float_as_bits(x), float_as_bits(y), float_as_bits(z), float_as_bits(w), words)
@@ -133,7 +133,7 @@ def pcg(cells: Points, dimensions: int) -> Points:
     return Points(_fraction(x), _fraction(y), _fraction(z), _fraction(w))
 
 
-@outline
+@noinline
 def jenkins_points(cells: Points, dimensions: int) -> Points:
     """A number from 0 to 1 for each axis of each cell. Unused axes must be 0."""
     x, y, z, w = cells

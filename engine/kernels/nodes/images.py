@@ -13,7 +13,7 @@ from ...compiler import (
     load_lanes,
     maximum,
     minimum,
-    outline,
+    noinline,
     shuffle,
     where,
     with_lane,
@@ -71,7 +71,7 @@ def _spline_taps(coordinate: float, size: float, extension: int) -> tuple[Int4, 
     return _extend(cells, weights, Float4(size), extension)
 
 
-@outline
+@noinline
 def _cubic(texture: Texture, uv: Float4) -> Float4:
     columns, across = _spline_taps(uv.x, texture.size.x, texture.extension)
     rows, up = _spline_taps(uv.y, texture.size.z, texture.extension)

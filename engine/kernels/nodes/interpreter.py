@@ -10,14 +10,14 @@ from ...compiler import (
     Struct,
     Vec3,
     inline,
-    outline,
+    noinline,
     reinterpret,
     store_lanes,
     view,
     where,
 )
 from ..cameras import Camera
-from ..closure import Shader
+from ..closure import Closure
 from ..geometry.tables import Geometry, ShadingPoint
 from .arithmetic import compute
 from .images import Texture, look_up
@@ -59,7 +59,7 @@ class Material(Struct):
 
 class Shading(Struct):
     materials: Array[Material]
-    shaders: Array[Shader]
+    shaders: Array[Closure]
     instructions: Array[Instruction]
     constants: Array[Float4]
     textures: Array[Texture]
@@ -69,7 +69,7 @@ class ShadingScratch(Struct):
     """Working space for one evaluation at a time. It needs no initialising."""
 
     registers: Annotated[Array[Float4], MAX_REGISTERS]
-    shaders: Annotated[Array[Shader], MAX_SHADERS]
+    shaders: Annotated[Array[Closure], MAX_SHADERS]
 
 
 @inline
@@ -82,7 +82,7 @@ def _finite(value: Float4) -> Float4:
     return where(abs(value) < LARGEST_INPUT, value, 0.0)
 
 
-@outline
+@noinline
 def _run(
     shading: Shading,
     geometry: Geometry,
@@ -147,7 +147,7 @@ def evaluate_material(
     camera: Camera,
     point: ShadingPoint,
     scratch: ShadingScratch,
-) -> Array[Shader]:
+) -> Array[Closure]:
     """The shaders of `point.material`: read-only, finite, and good until `scratch` is reused."""
     material = shading.materials[point.material]
     if material.instruction_count == 0:

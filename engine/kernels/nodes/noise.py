@@ -1,6 +1,6 @@
 """The Noise Texture: Perlin's gradient noise in one to four dimensions, and Musgrave's fractals."""
 
-from ...compiler import Float4, Int4, any_lane, floor, inline, outline, where
+from ...compiler import Float4, Int4, any_lane, floor, inline, noinline, where
 from ..vector_math import clamp, lerp
 from .arithmetic import truncate
 from .hashes import first_lanes, jenkins, lane_sum, option
@@ -64,7 +64,7 @@ def _perlin(position: Float4, dimensions: int) -> float:
     return lane_sum(total * weights) * AMPLITUDES[dimensions - 1]
 
 
-@outline
+@noinline
 def noise(mode: int, position: Float4, octaves: Float4, shape: Float4) -> float:
     """Options: dimensions, `Fractal`. `octaves`: detail, roughness, lacunarity. `shape`: offset,
     gain. A fractional detail blends between the results with and without one more octave."""

@@ -1,6 +1,6 @@
 """The Brick and Gabor Textures."""
 
-from ...compiler import Float4, Int4, exp, floor, inline, outline, shuffle, with_lane
+from ...compiler import Float4, Int4, exp, floor, inline, noinline, shuffle, with_lane
 from ..vector_math import PI, TAU, clamp, cos_sin_turns, smoothstep
 from .hashes import first_lanes, hash_color, hash_floats, lane_sum
 from .voronoi import first_of, neighbour_count, neighbours
@@ -15,7 +15,7 @@ def _brick_tint(row: int, column: int) -> float:
     return ((n * (n * n * 60493 + 19990303) + 1376312589) & 0x7FFFFFFF) * 2.0**-31
 
 
-@outline
+@noinline
 def brick(position: Float4, mortar: Float4, shape: Float4) -> Float4:
     """A random number for the brick, then how much mortar covers it.
 
@@ -55,7 +55,7 @@ def _wave_direction(random: Float4, waves: Float4, dimensions: int) -> Float4:
     return Float4(radius * x, radius * y, z, 0.0)
 
 
-@outline
+@noinline
 def gabor(dimensions: int, position: Float4, waves: Float4) -> Float4:
     """The phasor of a sparse sum of windowed waves (Lagae et al. 2009; Tricard et al. 2019).
 

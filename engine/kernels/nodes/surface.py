@@ -1,7 +1,8 @@
 """Instructions that read the point being shaded, its mesh, its object and the camera."""
 
-from ...compiler import Float4, Vec3, inline, kernel, local, outline, where
+from ...compiler import Float4, Vec3, inline, kernel, local, noinline, where
 from ..cameras import Camera, to_camera_space, to_window
+from ..geometry.ray import RayHistory
 from ..geometry.tables import (
     Geometry,
     Instance,
@@ -18,9 +19,9 @@ from .instruction_set import ObjectValue, Op, PointValue, Quantity
 NORMAL_SCALE = 1 / 32767  # Meshes store normals as 16-bit integers.
 
 
-@outline
-def _path_value(point: ShadingPoint, which: int) -> Float4:
-    kind = point.ray_kind
+@noinline
+def _path_value(history: RayHistory, which: int) -> Float4:
+    kind = history.kind
     if which == PointValue.RAY_KINDS:
         return Float4(
             (kind & RayKind.CAMERA) != 0,
@@ -29,13 +30,16 @@ def _path_value(point: ShadingPoint, which: int) -> Float4:
             (kind & RayKind.TRANSMISSION) != 0,
         )
     if which == PointValue.RAY_FLAGS:
-        return Float4((kind & RayKind.SHADOW) != 0, point.is_singular, point.is_reflection, 0.0)
+        return Float4((kind & RayKind.SHADOW) != 0, history.is_singular, history.is_reflection, 0.0)
     if which == PointValue.RAY_LENGTH:
-        return Float4(point.ray_length)
+        return Float4(history.length)
     if which == PointValue.DEPTH:
-        return Float4(point.depth)
+        return Float4(history.depth)
     return Float4(
-        point.diffuse_depth, point.glossy_depth, point.transmission_depth, point.transparent_depth
+        history.diffuse_depth,
+        history.glossy_depth,
+        history.transmission_depth,
+        history.transparent_depth,
     )
 
 
@@ -59,7 +63,7 @@ def point_value(point: ShadingPoint, which: int) -> Float4:
         return Float4(point.footprint)
     if which == PointValue.IS_BACKFACING:
         return Float4(point.is_backfacing)
-    return _path_value(point, which)
+    return _path_value(point.history, which)
 
 
 @inline
@@ -99,7 +103,7 @@ def _change_space(placed: Instance, to_world: bool, quantity: int, value: Vec3) 
     return transform_point(transform, value)
 
 
-@outline
+@noinline
 def object_value(geometry: Geometry, point: ShadingPoint, op: int, mode: int, a: Float4) -> Float4:
     """The instructions that need an object. The world's own space is that of the scene."""
     if point.instance < 0:
@@ -123,7 +127,7 @@ def object_value(geometry: Geometry, point: ShadingPoint, op: int, mode: int, a:
     return Float4(instance.random if mode == ObjectValue.RANDOM else float(owner.pass_index))
 
 
-@outline
+@noinline
 def camera_value(camera: Camera, op: int, quantity: int, value: Vec3) -> Vec3:
     """The camera's space is only turned and moved, so normals change as vectors do."""
     if op == Op.TO_WINDOW:

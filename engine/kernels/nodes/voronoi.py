@@ -11,7 +11,7 @@ from ...compiler import (
     local_array,
     maximum,
     minimum,
-    outline,
+    noinline,
     sqrt,
     store_lanes,
     where,
@@ -86,19 +86,19 @@ def _points(grid: Grid, cell: Float4, offsets: Points) -> Points:
     return Points(x, y, offsets.z + jitter.z * amount.z, offsets.w + jitter.w * amount.w)
 
 
-@outline
+@noinline
 def _point(grid: Grid, cell: Float4, offset: Float4) -> Float4:
     return first_of(_points(grid, cell, _four_of(offset)))
 
 
-@outline
+@noinline
 def _color(grid: Grid, cell: Float4) -> Float4:
     if grid.uses_pcg:
         return first_of(pcg(_four_of(cell), max(grid.dimensions, 3)))
     return hash_color(cell, grid.dimensions)
 
 
-@outline
+@noinline
 def _other_lengths(grid: Grid, vectors: Points) -> Float4:
     x, y, z, w = abs(vectors.x), abs(vectors.y), abs(vectors.z), abs(vectors.w)
     if grid.metric == Metric.MANHATTAN:
@@ -117,7 +117,7 @@ def _lengths(grid: Grid, vectors: Points) -> Float4:
     return sqrt(_dot(vectors, vectors)) if is_euclidean else _other_lengths(grid, vectors)
 
 
-@outline
+@noinline
 def _measure(grid: Grid, cell: Float4, target: Float4, reach: int, distances: Array[float]) -> int:
     """From `target` to the point of each neighbour. Returns how many there are."""
     count = neighbour_count(reach, grid.dimensions)
@@ -140,7 +140,7 @@ def _least(distances: Array[float], count: int) -> int:
     return int(min(at.x, at.y, at.z, at.w))
 
 
-@outline
+@noinline
 def _nearest(grid: Grid, cell: Float4, target: Float4, second: bool) -> tuple[Float4, float]:
     """The offset of the cell whose point is nearest, or second nearest, and its distance."""
     distances = local_array(float, MOST_NEIGHBOURS)
@@ -152,7 +152,7 @@ def _nearest(grid: Grid, cell: Float4, target: Float4, second: bool) -> tuple[Fl
     return first_of(neighbours(index, 1, grid.dimensions)), distances[index]
 
 
-@outline
+@noinline
 def _smooth_nearest(grid: Grid, cell: Float4, inside: Float4) -> Float4:
     """Quilez's polynomial smooth minimum over all neighbours."""
     distances = local_array(float, MOST_NEIGHBOURS)
@@ -172,7 +172,7 @@ def _smooth_nearest(grid: Grid, cell: Float4, inside: Float4) -> Float4:
     return with_lane(value, 3, least)
 
 
-@outline
+@noinline
 def _distance_to_edge(grid: Grid, cell: Float4, inside: Float4, nearest: Float4) -> float:
     count, least = neighbour_count(1, grid.dimensions), Float4(FAR)
     for first in range(0, count, 4):
@@ -202,7 +202,7 @@ def _octave(grid: Grid, position: Float4) -> Float4:
     return cell + point
 
 
-@outline
+@noinline
 def voronoi(mode: int, position: Float4, octaves: Float4, shape: Float4) -> Float4:
     """A colour with the distance in its last lane, or a position.
 

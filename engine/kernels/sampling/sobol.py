@@ -58,6 +58,12 @@ def mix_seed(seed: int, value: int) -> int:
 
 
 @inline
+def hashed_uniform(seed: int, value: int) -> float:
+    """A number in [0, 1), for choices that gain nothing from being stratified."""
+    return (mix_seed(seed, value) >> 8) * 2.0**-24
+
+
+@inline
 def _scramble(x: Int4, seeds: Int4) -> Int4:
     """Flips each bit by a hash of the bits below it (Laine and Karras; Vegdahl's constants)."""
     x ^= x * 0x3D20ADEA

@@ -11,7 +11,7 @@ INTERVALS = 64  # A power of two, for the search.
 STEP_NM = (LONGEST_NM - SHORTEST_NM) / INTERVALS
 
 
-class Spectrum(Struct):
+class Observer(Struct):
     """Curves that are linear between evenly spaced knots, and integrate to 1 over the intervals."""
 
     curves: Annotated[Array[Float4], INTERVALS + 1]  # Red, green, blue and the sampling density.
@@ -26,31 +26,31 @@ def _locate(wavelength_nm: float) -> tuple[int, float]:
 
 
 @inline
-def sample_wavelength(spectrum: Spectrum, u: float) -> float:
+def sample_wavelength(observer: Observer, u: float) -> float:
     """Nanometres, rising with `u`, and denser where the eye is more sensitive."""
     knot, stride = 0, INTERVALS // 2
     while stride > 0:
-        knot += where(spectrum.quantiles[knot + stride] <= u, stride, 0)
+        knot += where(observer.quantiles[knot + stride] <= u, stride, 0)
         stride >>= 1
-    area = u - spectrum.quantiles[knot]
-    first, second = spectrum.curves[knot].w, spectrum.curves[knot + 1].w
+    area = u - observer.quantiles[knot]
+    first, second = observer.curves[knot].w, observer.curves[knot + 1].w
     # The root of first * t + (second - first) * t^2 / 2 = area, in the form that does not cancel.
     fraction = 2 * area / (first + sqrt(max(first * first + 2 * (second - first) * area, 0.0)))
     return SHORTEST_NM + (knot + min(fraction, 1.0)) * STEP_NM
 
 
 @inline
-def wavelength_quantile(spectrum: Spectrum, wavelength_nm: float) -> float:
+def wavelength_quantile(observer: Observer, wavelength_nm: float) -> float:
     """The inverse of `sample_wavelength`."""
     knot, fraction = _locate(wavelength_nm)
-    first, second = spectrum.curves[knot].w, spectrum.curves[knot + 1].w
-    return spectrum.quantiles[knot] + fraction * (first + 0.5 * fraction * (second - first))
+    first, second = observer.curves[knot].w, observer.curves[knot + 1].w
+    return observer.quantiles[knot] + fraction * (first + 0.5 * fraction * (second - first))
 
 
 @inline
-def wavelength_response(spectrum: Spectrum, wavelength_nm: float) -> Vec3:
+def wavelength_response(observer: Observer, wavelength_nm: float) -> Vec3:
     """The colour of a sampled wavelength over its density: 0 to 3, and white on average."""
     knot, fraction = _locate(wavelength_nm)
-    first = spectrum.curves[knot]
-    curves = first + (spectrum.curves[knot + 1] - first) * fraction
+    first = observer.curves[knot]
+    curves = first + (observer.curves[knot + 1] - first) * fraction
     return Vec3(curves) * (1 / curves.w)

@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ...kernels.film.passes import FilmPass
 from ...kernels.integrator.stages.follow_chief import NOTHING_HIT
-from ..settings import Pass
 from .mounts import Mount
 from .viewfinder import Viewfinder
 
@@ -26,7 +26,7 @@ def find_subject(mount: Mount, finder: Viewfinder) -> Subject | None:
     # Focused far away a real lens is shortest, and cannot have passed through its subject.
     camera = mount.trial(mount.farthest, mount.farthest, 1.0)
     origins, directions, direct, apparent = finder.chief_rays(
-        camera, Pass.RAY_ORIGIN, Pass.RAY_DIRECTION, Pass.RANGE, Pass.APPARENT_RANGE
+        camera, FilmPass.RAY_ORIGIN, FilmPass.RAY_DIRECTION, FilmPass.RANGE, FilmPass.APPARENT_RANGE
     )
     is_hit = apparent < NOTHING_HIT / 2
     if not is_hit.any():

@@ -5,11 +5,12 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from ...kernels.film.passes import FilmPass
 from ...kernels.kinds import Integrator
 from ...scene.build import BuiltScene
 from ...scene.camera.description import CameraDescription, Rectangle
 from ..job import RenderJob
-from ..settings import Pass, RenderSettings
+from ..settings import RenderSettings
 
 EXPOSURES = ((1600, 8), (400, 64), (144, 512))  # Pixels, and samples for each.
 FEWEST_PIXELS_A_SIDE = 8
@@ -57,14 +58,14 @@ class Viewfinder:
         with self._job(camera, seed) as job:
             while not job.is_finished:
                 job.step()
-            return job.read(Pass.COMBINED)[..., :3] @ LUMINANCE
+            return job.read(FilmPass.COMBINED)[..., :3] @ LUMINANCE
 
-    def chief_rays(self, camera: CameraDescription, *passes: Pass) -> list[np.ndarray]:
+    def chief_rays(self, camera: CameraDescription, *passes: FilmPass) -> list[np.ndarray]:
         with self._job(camera, 0, frozenset(passes)) as job:
             return [job.read(kind).squeeze().astype(np.float64) for kind in passes]
 
     def _job(
-        self, camera: CameraDescription, seed: int, passes: frozenset[Pass] = frozenset()
+        self, camera: CameraDescription, seed: int, passes: frozenset[FilmPass] = frozenset()
     ) -> RenderJob:
         settings = RenderSettings(
             *self.size,

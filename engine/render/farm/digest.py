@@ -16,11 +16,11 @@ from typing import Any
 
 import numpy as np
 
+from ...kernels.film.passes import Source
 from ...kernels.kinds import RayKind
 from ...scene.description import Mesh, SceneDescription
 from ...scene.materials.description import DEFAULTS, Image, MaterialDescription
 from ...scene.materials.expressions import Expression, expression
-from ..chief_passes import CHIEF_PASSES
 from ..settings import RenderSettings
 from .stored_names import BY_NAME, BY_POSITION, LEFT_OUT, MEMBERS, SHADER_INPUTS
 
@@ -42,7 +42,7 @@ def scene_digest(description: SceneDescription) -> str:
 
 def sampled_settings(settings: RenderSettings) -> RenderSettings:
     """With defaults in place of the settings that do not change what the film holds."""
-    if settings.passes <= CHIEF_PASSES:
+    if all(each.source == Source.CHIEF_RAY for each in settings.passes):
         settings = replace(settings, pass_alpha_threshold=RenderSettings.pass_alpha_threshold)
     return replace(settings, threads=1, time_limit_s=0.0)
 

@@ -8,13 +8,14 @@ that is not listed counts only where it differs from its default.
 import enum
 from collections.abc import Mapping
 
+from ...kernels.film.passes import FilmPass
 from ...kernels.kinds import (
     AttributeDomain,
+    ClosureKind,
     Integrator,
     PixelFilter,
     Projection,
     RayKind,
-    ShaderKind,
 )
 from ...kernels.nodes.instruction_set import (
     Extension,
@@ -40,7 +41,7 @@ from ...scene.description import (
 )
 from ...scene.materials.description import Image, Lookup, MaterialDescription
 from ...scene.materials.expressions import Expression
-from ..settings import Pass, Region, RenderSettings
+from ..settings import Region, RenderSettings
 
 Names = Mapping[str, str]  # From the name in the code to the stored one.
 
@@ -109,7 +110,7 @@ LEFT_OUT: Mapping[type, set[str]] = {
     MaterialDescription: {"name"},
 }
 
-# The keys of a material's shaders, which are the fields of `Shader`.
+# The keys of a material's shaders, which are the fields of `Closure`.
 SHADER_INPUTS = _names(
     "weight roughness ior color normal emission_color emission_strength metallic alpha "
     "diffuse_roughness specular_ior_level transmission_weight coat_weight sheen_weight "
@@ -134,11 +135,11 @@ MEMBERS: Mapping[type[enum.Enum], Names] = {
     ),
     PixelFilter: _names("BLACKMAN_HARRIS GAUSSIAN BOX"),
     Integrator: _names("AUTO PATH PHOTON"),
-    Pass: _names(
+    FilmPass: _names(
         "COMBINED CAUSTICS ALBEDO NORMAL DENOISING_ALBEDO DENOISING_NORMAL DEPTH RANGE "
         "APPARENT_RANGE POSITION UV OBJECT_INDEX MATERIAL_INDEX RAY_ORIGIN RAY_DIRECTION"
     ),
-    ShaderKind: _names(
+    ClosureKind: _names(
         "DIFFUSE GLOSSY GLASS REFRACTION TRANSPARENT EMISSION PRINCIPLED METALLIC TRANSLUCENT "
         "SHEEN HOLDOUT"
     ),

@@ -7,11 +7,15 @@ from dataclasses import dataclass
 import numpy as np
 
 from ...compiler import aligned_zeros
-from ...device.cpu.device import Crew
-from ...kernels.integrator.params import Tracer
-from ...kernels.integrator.photons.emission_guide import Aim
-from ...kernels.integrator.photons.photon_map import MAX_CELLS_PER_PHOTON, Photon, PhotonMap
-from ...kernels.integrator.stages.scatter_photon import CHUNK_PHOTONS, build_grids, trace_photons
+from ...device.cpu.device import CpuDevice
+from ...kernels.integrator.params import IntegratorParams
+from ...kernels.integrator.photons.emission_guide import EmissionGuide
+from ...kernels.integrator.photons.photon_map import (
+    CHUNK_PHOTONS,
+    MAX_CELLS_PER_PHOTON,
+    Photon,
+    PhotonMap,
+)
 from ...kernels.scene import Scene
 
 _MAX_RADIUS_SLOPE = 0.3
@@ -24,8 +28,8 @@ class PhotonPlan:
     """How every pass emits and gathers. It depends on the scene and the seed alone."""
 
     scene: Scene  # With the lights as photons choose among them.
-    aim: Aim
-    radiance: float  # See `Tracer.photon_radiance`.
+    guide: EmissionGuide
+    radiance: float  # See `IntegratorParams.photon_radiance`.
     eye: np.ndarray
     first_radius: float  # The first pass's radius at the eye.
     first_slope: float  # What that gains for each unit of distance.
@@ -39,7 +43,7 @@ class PhotonPlan:
 
     def batch_limit(self, threads: int) -> int:
         """How many passes to make at once. Each thread builds the grid of one at a time."""
-        traced = max(self.aim.photons_per_pass * self.traced_share, 1)
+        traced = max(self.guide.photons_per_pass * self.traced_share, 1)
         return (
             threads * max(int(_BATCH_PHOTONS / traced / threads), 1)
             if traced < _BATCH_PHOTONS
@@ -48,16 +52,16 @@ class PhotonPlan:
 
 
 class PhotonPasses:
-    def __init__(self, plan: PhotonPlan, crew: Crew) -> None:
-        self.plan, self._crew = plan, crew
-        self._chunks = plan.aim.photons_per_pass // CHUNK_PHOTONS
+    def __init__(self, plan: PhotonPlan, device: CpuDevice) -> None:
+        self.plan, self._device = plan, device
+        self._chunks = plan.guide.photons_per_pass // CHUNK_PHOTONS
         self._chunk_capacity = int(CHUNK_PHOTONS * plan.traced_share * 1.25) + 16
         self._maps: list[PhotonMap] = []
 
     def _new_map(self) -> PhotonMap:
         capacity = self._chunks * self._chunk_capacity
-        # A fixed number of buckets: with it would change the order in which photons are summed.
-        traced = int(self.plan.aim.photons_per_pass * self.plan.traced_share)
+        # The buckets do not grow with the capacity, or the order of sums would depend on it.
+        traced = int(self.plan.guide.photons_per_pass * self.plan.traced_share)
         return PhotonMap(
             photons=Photon.zeros(capacity),
             chunk_counts=np.zeros(self._chunks, np.int32),
@@ -66,28 +70,29 @@ class PhotonPasses:
             eye=self.plan.eye,
         )
 
-    def make(self, tracer: Tracer, first: int, count: int) -> Iterator[None]:
-        """Gives `tracer` the maps of a range of passes. It yields now and then."""
+    def make(self, params: IntegratorParams, passes: range) -> Iterator[None]:
+        """Gives `params` the maps of a range of passes. It yields now and then."""
         plan = self.plan
-        self._maps += [self._new_map() for _ in range(count - len(self._maps))]
-        maps = self._maps[:count]
-        for index, photon_map in enumerate(maps, start=first):
+        self._maps += [self._new_map() for _ in range(len(passes) - len(self._maps))]
+        maps = self._maps[: len(passes)]
+        for index, photon_map in zip(passes, maps, strict=True):
             scale = plan.radius_scale(index)
             photon_map.index, photon_map.base_radius = index, plan.first_radius * scale
             photon_map.radius_slope = min(plan.first_slope * scale, _MAX_RADIUS_SLOPE)
-        tracer.photon_maps, tracer.aim, tracer.photon_radiance = maps, plan.aim, plan.radiance
+        params.photon_maps, params.emission_guide = maps, plan.guide
+        params.photon_radiance = plan.radiance
 
-        piece = self._crew.count * _PIECE_PHOTONS // CHUNK_PHOTONS
-        for start in range(0, count * self._chunks, piece):
-            items = start, min(start + piece, count * self._chunks)
-            self._crew.share(trace_photons, plan.scene, tracer, items)
+        each, piece = plan.guide.photons_per_pass, self._device.count * _PIECE_PHOTONS
+        photons = range(passes.start * each, passes.stop * each)
+        for start in range(0, len(photons), piece):
+            self._device.trace_photons(plan.scene, params, photons[start : start + piece])
             yield
         fullest = max(int(np.max(photon_map.chunk_counts)) for photon_map in maps)
         if fullest > self._chunk_capacity:
             self._chunk_capacity, self._maps = fullest + fullest // 4, []
-            yield from self.make(tracer, first, count)
+            yield from self.make(params, passes)
         else:
-            self._crew.share(build_grids, tracer)
+            self._device.build_photon_grids(plan.scene, params)
 
 
 def stored_photons(photon_map: PhotonMap) -> np.ndarray:

@@ -70,7 +70,7 @@ class Patches:
     corners: np.ndarray
     sides: np.ndarray  # (patches, 2, 3). Their cross product points out of the box.
     targets: np.ndarray
-    quadtrees: np.ndarray  # These two are as in `Aim`.
+    quadtrees: np.ndarray  # These two are as in `EmissionGuide`.
     to_targets: np.ndarray
 
     @classmethod

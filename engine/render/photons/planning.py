@@ -9,13 +9,12 @@ from dataclasses import replace
 
 import numpy as np
 
-from ...device.cpu.device import Crew
+from ...device.cpu.device import CpuDevice
 from ...kernels.bsdf.specular import SHARP_ROUGHNESS, SOFT_ROUGHNESS
-from ...kernels.film.buffer import Layer
-from ...kernels.integrator.params import Tracer
-from ...kernels.integrator.photons.emission_guide import Aim, estimate_flux
-from ...kernels.integrator.photons.photon_map import PhotonMap, measure_footprint
-from ...kernels.integrator.stages.scatter_photon import CHUNK_PHOTONS
+from ...kernels.film.passes import FilmPass
+from ...kernels.integrator.params import IntegratorParams
+from ...kernels.integrator.photons.emission_guide import EmissionGuide, estimate_flux
+from ...kernels.integrator.photons.photon_map import CHUNK_PHOTONS, PhotonMap, measure_footprint
 from ...kernels.kinds import Integrator, RayKind
 from ...kernels.scene import Scene
 from ...scene.build import BuiltScene
@@ -35,7 +34,7 @@ _MAX_EMITTED_PER_TRACED = 64
 _MAX_PHOTONS = 1 << 20  # Traced in a pass.
 _BRIGHT_LIGHT = 3.0  # Times the picture's brightness: paths find dimmer lights quietly enough.
 _FINE_PROBABILITY = 1 / 128  # A patch likelier than this is cut up.
-# Sent by the first guess and by stored power, in case the trials missed something of interest.
+# Sent by the first guess and by stored power, in case the trials missed something that matters.
 _GUESS_SHARE, _STORED_SHARE = 0.12, 0.12
 _POWER_SHARE, _CLASSIC_POWER_SHARE = 0.15, 0.6  # See `even_out`.
 # Photons for each pixel, by the share of the picture that is caustics, as measured to be best.
@@ -71,7 +70,7 @@ def _worth(photon_map: PhotonMap, probabilities: np.ndarray) -> tuple[np.ndarray
     power = np.abs(photons["power"]).mean(axis=1, dtype=float)
     distances = np.linalg.norm(photons["position"] - photon_map.eye, axis=1).astype(float)
     areas = (photon_map.base_radius + photon_map.radius_slope * distances) ** 2
-    squares = np.bincount(patches, (power / areas) ** 2 * photons["interest"][:, 0], count)
+    squares = np.bincount(patches, (power / areas) ** 2 * photons["importance"][:, 0], count)
     return np.sqrt(squares * probabilities), np.bincount(patches, power, count)
 
 
@@ -110,7 +109,7 @@ class _Trials:
 
     def plan(self, traced: float, radius_px: float, alpha: float) -> PhotonPlan:
         cdf = np.concatenate([[0], np.cumsum(self._probabilities)])
-        aim = Aim(
+        guide = EmissionGuide(
             patches=self._patches.packed(),
             cdf=(cdf / cdf[-1]).astype(np.float32),
             quadtrees=self._patches.quadtrees,
@@ -122,17 +121,17 @@ class _Trials:
         )
         at_eye, slope = (radius_px * width for width in self._footprint)
         radii = max(at_eye, 1e-12), slope, alpha
-        return PhotonPlan(self._sources, aim, self._bright, self._eye, *radii, self._traced_share)
+        return PhotonPlan(self._sources, guide, self._bright, self._eye, *radii, self._traced_share)
 
     def run(self) -> Iterator[None]:
         pilot = self._pilot
         for trial in range(_TRIALS if self._sources.lights.can_be_sampled else 0):
             plan = self.plan(_TRIAL_PHOTONS, pilot.spacing, alpha=1)
-            yield from PhotonPasses(plan, pilot.crew).make(pilot.tracer, trial, 1)
-            whole, caustic = pilot.render(trial), pilot.brightness(Layer.CAUSTICS)
-            interest, power = _worth(pilot.tracer.photon_maps[0], self._probabilities)
+            yield from PhotonPasses(plan, pilot.device).make(pilot.params, range(trial, trial + 1))
+            whole, caustic = pilot.render(trial), pilot.brightness(FilmPass.CAUSTICS)
+            importance, power = _worth(pilot.params.photon_maps[0], self._probabilities)
             self.has_stored |= bool(power.any())
-            traced_share = int(plan.aim.traced[0]) / plan.aim.photons_per_pass
+            traced_share = int(plan.guide.traced[0]) / plan.guide.photons_per_pass
             self._traced_share = max(traced_share, 1 / _MAX_EMITTED_PER_TRACED)
             dark = _DARK * self._bright
             self.caustic_share = float(np.mean(caustic / (np.maximum(whole, caustic) + dark)))
@@ -141,11 +140,11 @@ class _Trials:
             if trial > 0 and has_looked and self.caustic_share < _FAINT_CAUSTICS:
                 return
             if trial < _TRIALS - 1:
-                self._learn(interest, power, is_settling=trial >= _TRIALS - 2)
+                self._learn(importance, power, is_settling=trial >= _TRIALS - 2)
 
-    def _learn(self, interest: np.ndarray, power: np.ndarray, is_settling: bool) -> None:
+    def _learn(self, importance: np.ndarray, power: np.ndarray, is_settling: bool) -> None:
         stored = _normalised(power, self._guess)
-        learned = (1 - _GUESS_SHARE - _STORED_SHARE) * _normalised(interest, stored)
+        learned = (1 - _GUESS_SHARE - _STORED_SHARE) * _normalised(importance, stored)
         learned += _GUESS_SHARE * self._guess + _STORED_SHARE * stored
         self._probabilities = (1 - _KEPT_SHARE) * learned + _KEPT_SHARE * self._probabilities
         for _ in range(0 if is_settling else 2):
@@ -180,7 +179,11 @@ def _plan_caustics(
 
 
 def plan_photons(
-    built: BuiltScene, scene: Scene, settings: RenderSettings, tracer: Tracer, crew: Crew
+    built: BuiltScene,
+    scene: Scene,
+    settings: RenderSettings,
+    params: IntegratorParams,
+    device: CpuDevice,
 ) -> Planning:
     """None where photons would add nothing. It yields after each trial."""
     if settings.integrator == Integrator.PATH or settings.max_depth < 2:
@@ -191,7 +194,7 @@ def plan_photons(
     casters = _casters(scene, is_shiny)
     if not len(scene.geometry.instances if is_classic else casters):
         return None
-    pilot = Pilot(scene, tracer.replace(notes_interest=True), crew, _TRIAL_PIXELS)
+    pilot = Pilot(scene, params.replace(notes_importance=True), device, _TRIAL_PIXELS)
     if is_classic:
         return (yield from _plan_classic(built, pilot, settings))
     return (yield from _plan_caustics(built, pilot, settings, casters))

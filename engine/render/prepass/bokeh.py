@@ -12,14 +12,14 @@ from ..settings import Region
 
 _LEAST_BLUR = 4  # Times the emitter's own image, by area.
 _CONNECTIONS_PER_BLURRED_PIXEL = 1.5
-_MOST_PER_PIXEL, _MOST_PER_PASS = 0.75, 200_000
+_MOST_PER_PIXEL, _MOST_PER_SAMPLE = 0.75, 200_000
 _MAX_EMITTERS = 20_000
 # Past this, a round lamp looks different from each part of the aperture.
 _MAX_LAMP_RADIUS_RAD = 0.02
 
 
 def plan_bokeh(built: BuiltScene, scene: Scene, region: Region) -> Bokeh:
-    """`per_pass` is 0 where connections would not help."""
+    """`per_sample` is 0 where connections would not help."""
     lights, geometry = scene.lights.lights, scene.geometry
     if not scene.camera.is_connectable or built.camera.motion:
         return Bokeh()
@@ -54,6 +54,6 @@ def plan_bokeh(built: BuiltScene, scene: Scene, region: Region) -> Bokeh:
         wanted[len(instances) :],
     )
     cdf = np.cumsum(weights)
-    most = min(_MOST_PER_PIXEL * region.width * region.height, _MOST_PER_PASS)
-    per_pass = int(min(_CONNECTIONS_PER_BLURRED_PIXEL * cdf[-1], most)) + 1
-    return Bokeh(cdf=(cdf / cdf[-1]).astype(np.float32), eye=eye, per_pass=per_pass)
+    most = min(_MOST_PER_PIXEL * region.width * region.height, _MOST_PER_SAMPLE)
+    per_sample = int(min(_CONNECTIONS_PER_BLURRED_PIXEL * cdf[-1], most)) + 1
+    return Bokeh(cdf=(cdf / cdf[-1]).astype(np.float32), eye=eye, per_sample=per_sample)

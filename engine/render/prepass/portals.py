@@ -18,7 +18,7 @@ def plan_portals(pilot: Pilot) -> Portals:
     pixel_count, found, brightness = len(pilot.film.sums), [], 0.0
     for sample in range(_SAMPLES):
         escapes = Escape.zeros(pixel_count)
-        pilot.tracer.escapes = escapes
+        pilot.params.escapes = escapes
         pixels = pilot.render(sample)
         brightness += float(np.minimum(pixels, np.quantile(pixels, 0.99)).sum())
         found.append(escapes[escapes["brightness"] > 0])

@@ -15,7 +15,7 @@ _BATCHES, _BATCH_SAMPLES = 4, 4  # Comparing batches leaves out the noise that s
 PILOT_SAMPLES = _BATCHES * _BATCH_SAMPLES
 _BLURS = 3
 _RAY_COST = 0.3  # Of a path that meets nothing, beside that of each surface met.
-_MAX_DOUBLINGS = 4
+_MAX_LOG2_SPLITS = 4
 _MAX_MEAN_PATHS = 3.0
 # A predicted gain flatters, as the pilot's noise looks like one. Discounting it by a power of the
 # extra work also makes splitting set in gradually, so that a film's frames are alike in noise.
@@ -29,23 +29,23 @@ def _blurred(values: np.ndarray) -> np.ndarray:
     return (padded[:, :-2] + padded[:, 1:-1] + padded[:, 2:]) / 9
 
 
-def _best_doublings(variances: np.ndarray, costs: np.ndarray) -> np.ndarray | None:
+def _best_splits(variances: np.ndarray, costs: np.ndarray) -> np.ndarray | None:
     best, best_gain = None, _LEAST_GAIN
     levels = np.log2(variances / variances.mean() * costs.mean() / costs + 1e-9) / 2
     for offset in np.arange(-2, 2.1, 0.25):
-        doublings = np.clip(np.rint(levels + offset), 0, _MAX_DOUBLINGS)
-        paths = 2**doublings
+        log2_splits = np.clip(np.rint(levels + offset), 0, _MAX_LOG2_SPLITS)
+        paths = 2**log2_splits
         gain = variances.mean() / (variances / paths).mean() * costs.mean() / (costs * paths).mean()
         gain /= paths.mean() ** _WORK_POWER
         if gain > best_gain and paths.mean() <= _MAX_MEAN_PATHS:
-            best, best_gain = doublings, gain
+            best, best_gain = log2_splits, gain
     return best
 
 
 def plan_splitting(pilot: Pilot, region: Region) -> Generator[None, None, np.ndarray | None]:
     """For each pixel, log2 of its paths; None where splitting would gain little."""
     batches = []
-    pilot.tracer.surface_counts = surfaces = np.zeros(len(pilot.film.sums), np.int32)
+    pilot.params.surface_counts = surfaces = np.zeros(len(pilot.film.sums), np.int32)
     for batch in range(_BATCHES):
         batches.append(pilot.render(batch * _BATCH_SAMPLES, _BATCH_SAMPLES).astype(float))
         yield
@@ -57,9 +57,9 @@ def plan_splitting(pilot: Pilot, region: Region) -> Generator[None, None, np.nda
     for _ in range(_BLURS):
         variances = _blurred(variances)
     costs = _blurred(surfaces.reshape(mean.shape) / PILOT_SAMPLES) + _RAY_COST
-    doublings = _best_doublings(variances, costs) if variances.mean() > 1e-8 else None
-    if doublings is None:
+    log2_splits = _best_splits(variances, costs) if variances.mean() > 1e-8 else None
+    if log2_splits is None:
         return None
     rows = np.minimum(np.arange(region.height) // pilot.spacing, sparse.height - 1)
     columns = np.minimum(np.arange(region.width) // pilot.spacing, sparse.width - 1)
-    return doublings.astype(np.uint8)[np.ix_(rows, columns)].ravel()
+    return log2_splits.astype(np.uint8)[np.ix_(rows, columns)].ravel()

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...device.thread_pool import Workers
+from ...device.thread_pool import ThreadPool
 from ...kernels.cameras.lens.pupil_search import PupilProbe, find_clearest, find_edges
 from ...kernels.cameras.lens.tables import PUPIL_CORNERS
 from .surfaces import chroma_of, trace_from_film
@@ -115,8 +115,8 @@ class PupilFinder:
         def search(start: int, end: int) -> None:
             find_edges(self.surfaces, *(part[start:end] for part in (probes, x, y, scales)))
 
-        with Workers(self.threads) as workers:
-            workers.over_range(search, len(probes), LEAST_PROBES_A_THREAD)
+        with ThreadPool(self.threads) as pool:
+            pool.over_range(search, len(probes), LEAST_PROBES_A_THREAD)
         return np.where(scales > 0, scales, 1.0).reshape(spokes.shape)
 
 

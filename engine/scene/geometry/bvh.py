@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ...device.thread_pool import Workers
+from ...device.thread_pool import ThreadPool
 from ...errors import SeidelError
 from ...kernels.bvh import layout
 from ...kernels.bvh.build import Box
@@ -52,7 +52,7 @@ def _records(lines: np.ndarray, first_line: int, struct: type, count: int) -> np
 
 
 def _baked_group(tables: GeometryTables) -> _Group:
-    baked = np.flatnonzero(tables.instances["is_baked"])
+    baked = np.flatnonzero(tables.instances["is_flattened"])
     meshes = tables.instance_meshes[baked]
     counts = tables.triangle_counts[meshes]
     parts = Part.zeros(len(baked))
@@ -76,14 +76,14 @@ class HierarchyBuilder:
         self._trees: dict[Hashable, Tree] = {}
         self.trees_built = 0
 
-    def build(self, tables: GeometryTables, workers: Workers) -> Hierarchy:
-        placed = np.flatnonzero(~tables.instances["is_baked"]).astype(np.int32)
+    def build(self, tables: GeometryTables, pool: ThreadPool) -> Hierarchy:
+        placed = np.flatnonzero(~tables.instances["is_flattened"]).astype(np.int32)
         placed = placed[np.argsort(tables.instance_meshes[placed], kind="stable")]
         meshes, starts = np.unique(tables.instance_meshes[placed], return_index=True)
         members = np.split(placed, starts[1:])
         world = _baked_group(tables)
         shared = [_shared_group(number, tables.meshes[number]) for number in meshes]
-        self._build_trees(tables, [world, *shared], workers)
+        self._build_trees(tables, [world, *shared], pool)
 
         # The top tree's leaves are the instances and pieces of the world's tree.
         boxes = Box.zeros(len(tables.instances))
@@ -95,7 +95,7 @@ class HierarchyBuilder:
         boxes = boxes[boxes["lower"][:, 0] <= boxes["upper"][:, 0]]
         lower = boxes["lower"][:, :3].min(axis=0, initial=FAR)
         upper = boxes["upper"][:, :3].max(axis=0, initial=-FAR)
-        top = build_tree(boxes, 1, workers)
+        top = build_tree(boxes, 1, pool)
 
         first_entry = layout.NODE_LINES * len(top.nodes)
         line_count = first_entry + layout.INSTANCE_LINES * len(placed)
@@ -106,7 +106,7 @@ class HierarchyBuilder:
             raise SeidelError("The scene has over 400 million unique triangles. Instance some.")
         lines = layout.Line.zeros(line_count)
         for group in world, *shared:
-            _write_group(tables, group, lines, workers)
+            _write_group(tables, group, lines, pool)
         _write_entries(tables, placed, shared, members, lines, first_entry)
 
         in_world = np.concatenate(world.references())
@@ -121,41 +121,41 @@ class HierarchyBuilder:
         return Hierarchy(lines, np.minimum(lower, upper), np.maximum(lower, upper))
 
     def _build_trees(
-        self, tables: GeometryTables, groups: Sequence[_Group], workers: Workers
+        self, tables: GeometryTables, groups: Sequence[_Group], pool: ThreadPool
     ) -> None:
         known = {group.key: self._trees[group.key] for group in groups if group.key in self._trees}
         self._trees = known
         new = [group for group in groups if group.key not in known]
         small = [group for group in new if group.triangle_count < PARALLEL_BOXES]
-        trees = workers.map(lambda group: _triangle_tree(tables, group, Workers(1)), small)
+        trees = pool.map(lambda group: _triangle_tree(tables, group, ThreadPool(1)), small)
         known.update(zip([group.key for group in small], trees, strict=True))
         for group in groups:
             if group.key not in known:
-                known[group.key] = _triangle_tree(tables, group, workers)
+                known[group.key] = _triangle_tree(tables, group, pool)
             group.tree = known[group.key]
         self.trees_built += len(new)
 
 
-def _triangle_tree(tables: GeometryTables, group: _Group, workers: Workers) -> Tree:
+def _triangle_tree(tables: GeometryTables, group: _Group, pool: ThreadPool) -> Tree:
     boxes = Box.zeros(group.triangle_count)
-    rejected = workers.over_range(
+    rejected = pool.over_range(
         lambda start, end: bound_triangles(tables.geometry, group.parts, boxes, start, end),
         len(boxes),
     )
     if sum(rejected):
         boxes = boxes[boxes["lower"][:, 0] < FAR]
-    return build_tree(boxes, 4, workers)
+    return build_tree(boxes, 4, pool)
 
 
 def _write_group(
-    tables: GeometryTables, group: _Group, lines: np.ndarray, workers: Workers
+    tables: GeometryTables, group: _Group, lines: np.ndarray, pool: ThreadPool
 ) -> None:
     tree = group.tree
     nodes = _records(lines, group.first_line, layout.Node, len(tree.nodes))
     nodes["planes"], nodes["children"] = tree.nodes["planes"], tree.children(*group.references())
     first_leaf = group.first_line + layout.NODE_LINES * len(nodes)
     leaves = _records(lines, first_leaf, layout.Leaf, len(tree.leaves))
-    workers.over_range(
+    pool.over_range(
         lambda start, end: write_leaves(
             tables.geometry, group.parts, tree.leaves, leaves, start, end
         ),

@@ -169,7 +169,7 @@ def pack_geometry(
     instances["random"] = 0 if source.random is None else source.random[kept]
     if bakes:
         is_still = instances["first_motion_step"] < 0
-        instances["is_baked"] = _choose_baked(owners["mesh"], triangle_counts) & is_still
+        instances["is_flattened"] = _choose_baked(owners["mesh"], triangle_counts) & is_still
     complete_instances(instances)
 
     slot_materials = np.array(

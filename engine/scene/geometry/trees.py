@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ...compiler import aligned_zeros
-from ...device.thread_pool import Workers
+from ...device.thread_pool import ThreadPool
 from ...kernels.bvh.build import NUMBER_BIAS, Box, Builder, Range, build_range
 from ...kernels.bvh.layout import DONE, KIND_BITS, KIND_MASK, LEAF, NODE, Node
 
@@ -45,7 +45,7 @@ def numbered_boxes(lower: np.ndarray, upper: np.ndarray) -> np.ndarray:
     return boxes
 
 
-def build_tree(boxes: np.ndarray, leaf_size: int, workers: Workers | None = None) -> Tree:
+def build_tree(boxes: np.ndarray, leaf_size: int, pool: ThreadPool | None = None) -> Tree:
     """Reorders `boxes`. A leaf holds 1 or 4 of them."""
     most = len(boxes) + 1
     counts = np.array([1, 0, 0], np.int64)
@@ -65,9 +65,9 @@ def build_tree(boxes: np.ndarray, leaf_size: int, workers: Workers | None = None
         counts[2] = 0
 
         def build(index: int, ranges: np.ndarray = ranges) -> None:
-            is_shared = workers is not None and ranges["count"][index] >= PARALLEL_BOXES
+            is_shared = pool is not None and ranges["count"][index] >= PARALLEL_BOXES
             build_range(builder, ranges, index, PARALLEL_BOXES // 16 if is_shared else most)
 
-        (workers or Workers(1)).map(build, np.argsort(-ranges["count"]))
+        (pool or ThreadPool(1)).map(build, np.argsort(-ranges["count"]))
         ranges = postponed[: counts[2]].copy()
     return Tree(nodes[: counts[0]].copy(), leaves[: counts[1]].copy())

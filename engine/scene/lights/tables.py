@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from ...device.thread_pool import Workers
+from ...device.thread_pool import ThreadPool
 from ...kernels.bvh.layout import DONE
 from ...kernels.kinds import RayKind
 from ...kernels.lights.portals import Portals
@@ -87,7 +87,7 @@ def _root_groups(lights: np.ndarray, clusters: np.ndarray, shines: np.ndarray) -
     return [*groups, *beams[:, None], np.flatnonzero(rest)]
 
 
-def _arrange(clusters: np.ndarray, groups: list[np.ndarray], workers: Workers) -> np.ndarray:
+def _arrange(clusters: np.ndarray, groups: list[np.ndarray], pool: ThreadPool) -> np.ndarray:
     """The children of every node. The root has a lane for each of up to four groups of lights."""
     if sum(map(len, groups)) <= 4:
         groups = [numbers[None] for numbers in np.concatenate(groups)]
@@ -97,7 +97,7 @@ def _arrange(clusters: np.ndarray, groups: list[np.ndarray], workers: Workers) -
             children[0][0, lane] = ~numbers[0]
             continue
         members = clusters[numbers]
-        tree = build_tree(numbered_boxes(members["lower"], members["upper"]), 1, workers)
+        tree = build_tree(numbered_boxes(members["lower"], members["upper"]), 1, pool)
         children[0][0, lane] = first = sum(map(len, children))
         found = tree.children(first + np.arange(len(tree.nodes)), ~numbers[tree.leaves[:, 0]])
         children.append(np.where(tree.nodes["children"] == DONE, 0, found))
@@ -105,9 +105,9 @@ def _arrange(clusters: np.ndarray, groups: list[np.ndarray], workers: Workers) -
 
 
 def _light_tree(
-    lights: np.ndarray, clusters: np.ndarray, groups: list[np.ndarray], workers: Workers
+    lights: np.ndarray, clusters: np.ndarray, groups: list[np.ndarray], pool: ThreadPool
 ) -> np.ndarray:
-    children = _arrange(clusters, groups, workers)
+    children = _arrange(clusters, groups, pool)
     tree = LightNode.zeros(len(children))
     tree["children"] = children
     fill_tree(tree, lights, clusters)
@@ -118,7 +118,7 @@ def pack_portals(windows: Sequence[Lamp]) -> Portals:
     if not windows:
         return Portals()
     openings, clusters = pack_lamps(windows)
-    tree = _light_tree(openings, clusters, [np.arange(len(windows))], Workers(1))
+    tree = _light_tree(openings, clusters, [np.arange(len(windows))], ThreadPool(1))
     return Portals(openings=openings, tree=tree)
 
 
@@ -131,7 +131,7 @@ def pack_lights(
     tables: GeometryTables,
     bounds: Bounds,
     materials: np.ndarray,
-    workers: Workers,
+    pool: ThreadPool,
 ) -> Lights:
     """All lights, with the world not yet sampled. Notes each instance's first light in `tables`."""
     emissions = np.abs(materials["emission_estimate"]).mean(axis=1).astype(np.float32)
@@ -157,7 +157,7 @@ def pack_lights(
     groups = _root_groups(lights, clusters, shines)
     return Lights(
         lights=lights,
-        tree=_light_tree(lights, clusters, groups, workers),
+        tree=_light_tree(lights, clusters, groups, pool),
         emissive_triangles=triangles,
         object_ranges=ranges,
         run_shift=run_shift,

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ...device.thread_pool import Workers
+from ...device.thread_pool import ThreadPool
 from ...kernels.emitters.sampling import survey_world
 from ...kernels.lights.tables import WorldMap
 from ...kernels.scene import Scene
@@ -41,14 +41,14 @@ class WorldSurvey:
         )
 
 
-def survey(scene: Scene, material: np.ndarray, workers: Workers) -> WorldSurvey:
+def survey(scene: Scene, material: np.ndarray, pool: ThreadPool) -> WorldSurvey:
     """`scene` needs its shading, camera and world material; `material` is that one's record."""
     image_width = int(material["largest_image_width"])
     size = (
         int(np.clip(image_width // 2, 256, 1024)) if not material["has_constant_emission"] else 16
     )
     cells = np.empty((size, size, 2), np.float32)
-    workers.over_range(lambda start, end: survey_world(scene, size, cells, start, end), size, 32)
+    pool.over_range(lambda start, end: survey_world(scene, size, cells, start, end), size, 32)
     radiance = np.nan_to_num(cells[..., 0], nan=0.0, posinf=0.0)
     # A cell is judged by its middle alone, so each takes on some of its brightest neighbour.
     padded = np.pad(radiance, 1, mode="edge")

@@ -7,12 +7,12 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ...kernels.kinds import ShaderKind
+from ...kernels.kinds import ClosureKind
 from ...kernels.nodes.instruction_set import Extension, Interpolation
 from ..description import AttributeKey, Color
 from .expressions import Expression, Operand, expression, in_order
 
-# For fields of `Shader` that a description leaves out. The others are zero.
+# For fields of `Closure` that a description leaves out. The others are zero.
 DEFAULTS: Mapping[str, float] = {
     "weight": 1.0,
     "color": 0.8,
@@ -46,15 +46,15 @@ class Lookup(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class MaterialDescription:
-    """For example `MaterialDescription("Red", [(ShaderKind.DIFFUSE, {"color": (1, 0, 0)})])`."""
+    """For example `MaterialDescription("Red", [(ClosureKind.DIFFUSE, {"color": (1, 0, 0)})])`."""
 
     name: str
-    shaders: Sequence[tuple[ShaderKind, Mapping[str, Operand]]]  # By the fields of `Shader`.
+    shaders: Sequence[tuple[ClosureKind, Mapping[str, Operand]]]  # By the fields of `Closure`.
     absorption: Color = (0.0, 0.0, 0.0)  # Per unit length.
     pass_index: int = 0
 
     @cached_property
-    def inputs(self) -> list[tuple[ShaderKind, dict[str, Expression]]]:
+    def inputs(self) -> list[tuple[ClosureKind, dict[str, Expression]]]:
         """The shaders that have any weight, with their defaults filled in."""
         shaders = [
             (kind, {name: expression(value) for name, value in {**DEFAULTS, **fields}.items()})

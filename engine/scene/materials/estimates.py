@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from ...kernels.kinds import ShaderKind
+from ...kernels.kinds import ClosureKind
 from ...kernels.nodes.instruction_set import LARGEST_INPUT, Op, PointValue
 from .description import Lookup, MaterialDescription
 from .expressions import ONE, ZERO, Expression, expression, in_order, point, substitute
@@ -16,11 +16,11 @@ SAMPLED_TEXELS_ACROSS = 128
 DIMMEST_GUESS = 0.01
 SHINY_ROUGHNESS = 0.45
 GLOSSY_KINDS = {
-    ShaderKind.GLOSSY,
-    ShaderKind.GLASS,
-    ShaderKind.REFRACTION,
-    ShaderKind.METALLIC,
-    ShaderKind.PRINCIPLED,
+    ClosureKind.GLOSSY,
+    ClosureKind.GLASS,
+    ClosureKind.REFRACTION,
+    ClosureKind.METALLIC,
+    ClosureKind.PRINCIPLED,
 }
 
 
@@ -71,14 +71,14 @@ def _lacks_some(fields: Fields, name: str) -> bool:
     return not value.is_constant or value.data[0] < 1
 
 
-def _emission(kind: ShaderKind, fields: Fields) -> tuple[np.ndarray, bool]:
+def _emission(kind: ClosureKind, fields: Fields) -> tuple[np.ndarray, bool]:
     factors = [fields["weight"], fields["emission_color"], fields["emission_strength"]]
     is_layered = False
-    if kind == ShaderKind.PRINCIPLED:
+    if kind == ClosureKind.PRINCIPLED:
         factors.append(fields["alpha"] if _lacks_some(fields, "alpha") else ONE)
         is_layered = _has(fields, "coat_weight") or _has(fields, "sheen_weight")
     is_black = any(factor.is_constant and not any(factor.data[:3]) for factor in factors)
-    if is_black or kind not in (ShaderKind.EMISSION, ShaderKind.PRINCIPLED):
+    if is_black or kind not in (ClosureKind.EMISSION, ClosureKind.PRINCIPLED):
         return np.zeros(3), True
     is_constant = not is_layered and all(factor.is_constant for factor in factors)
     return np.prod([typical(factor) for factor in factors], axis=0), is_constant
@@ -90,33 +90,33 @@ def emission_of(material: MaterialDescription) -> tuple[np.ndarray, bool]:
     return sum((rgb for rgb, _ in emissions), np.zeros(3)), all(exact for _, exact in emissions)
 
 
-def _refracts(kind: ShaderKind, fields: Fields) -> bool:
-    if kind == ShaderKind.PRINCIPLED:
+def _refracts(kind: ClosureKind, fields: Fields) -> bool:
+    if kind == ClosureKind.PRINCIPLED:
         return _has(fields, "transmission_weight") and _lacks_some(fields, "metallic")
-    return kind in (ShaderKind.GLASS, ShaderKind.REFRACTION)
+    return kind in (ClosureKind.GLASS, ClosureKind.REFRACTION)
 
 
-def _lowest_roughness(kind: ShaderKind, fields: Fields) -> float:
+def _lowest_roughness(kind: ClosureKind, fields: Fields) -> float:
     names = ["roughness"] if kind in GLOSSY_KINDS else []
-    if kind == ShaderKind.PRINCIPLED:
+    if kind == ClosureKind.PRINCIPLED:
         shiny = ("specular_ior_level", "metallic", "transmission_weight", "thin_film_thickness")
         names = names if any(_has(fields, name) for name in shiny) else []
         names += ["coat_roughness"] if _has(fields, "coat_weight") else []
     return max(min([1.0, *(probe(fields.get(name, ZERO)).min() for name in names)]), 0.0)
 
 
-def _is_shiny_metal(kind: ShaderKind, fields: Fields) -> bool:
-    is_metal = kind in (ShaderKind.GLOSSY, ShaderKind.METALLIC)
-    if kind == ShaderKind.PRINCIPLED:
+def _is_shiny_metal(kind: ClosureKind, fields: Fields) -> bool:
+    is_metal = kind in (ClosureKind.GLOSSY, ClosureKind.METALLIC)
+    if kind == ClosureKind.PRINCIPLED:
         is_metal = _has(fields, "metallic") and not _lacks_some(fields, "metallic")
     return is_metal and _lowest_roughness(kind, fields) < SHINY_ROUGHNESS
 
 
-def _transparency(kind: ShaderKind, fields: Fields) -> list[Expression]:
+def _transparency(kind: ClosureKind, fields: Fields) -> list[Expression]:
     """The inputs that decide how much passes straight through."""
-    if kind == ShaderKind.TRANSPARENT:
+    if kind == ClosureKind.TRANSPARENT:
         return [fields["weight"], fields["color"]]
-    if kind == ShaderKind.PRINCIPLED and _lacks_some(fields, "alpha"):
+    if kind == ClosureKind.PRINCIPLED and _lacks_some(fields, "alpha"):
         return [fields["weight"], fields["alpha"]]
     is_pane = _has(fields, "thin_wall") and _refracts(kind, fields)  # Shadow rays pass through.
     return [fields["weight"]] if is_pane else []

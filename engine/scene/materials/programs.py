@@ -5,7 +5,7 @@ from collections import Counter
 from typing import Any, NamedTuple
 
 from ...errors import SeidelError
-from ...kernels.closure import Shader
+from ...kernels.closure import Closure
 from ...kernels.nodes.instruction_set import MAX_REGISTERS, Op
 from .description import MaterialDescription
 from .expressions import Expression, in_order
@@ -30,7 +30,7 @@ def too_large(name: str, need: str) -> SeidelError:
 
 
 def _store(field: str, value: Expression) -> Expression:
-    layout = Shader.layout()
+    layout = Closure.layout()
     op = Op.STORE_VECTOR if layout.fields[field].dtype.shape else Op.STORE_NUMBER
     return Expression(op, (value,), layout.offset(field) // FLOAT_BYTES, None)
 

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ...errors import SeidelError
-from ...kernels.closure import Shader
+from ...kernels.closure import Closure
 from ...kernels.nodes.images import Texture
 from ...kernels.nodes.instruction_set import LARGEST_INPUT, MAX_SHADERS, Op
 from ...kernels.nodes.interpreter import Instruction, Material, Shading
@@ -33,7 +33,7 @@ def _prepare(material: MaterialDescription) -> _Prepared:
     if len(material.inputs) > MAX_SHADERS:
         raise too_large(material.name, f"{len(material.inputs)} shaders, and {MAX_SHADERS} fit")
     steps = assemble(material)
-    shaders = Shader.zeros(len(material.inputs))
+    shaders = Closure.zeros(len(material.inputs))
     for shader, (kind, fields) in zip(shaders, material.inputs, strict=True):
         shader["kind"] = kind
         for name, value in fields.items():
@@ -114,7 +114,7 @@ def build_shading(materials: Sequence[MaterialDescription]) -> tuple[Shading, li
         lanes = np.array(constants.rows, np.float32)
     shading = Shading(
         materials=records,
-        shaders=_records(Shader, shaders),
+        shaders=_records(Closure, shaders),
         instructions=_records(Instruction, instructions),
         constants=lanes,
         textures=textures.rows,

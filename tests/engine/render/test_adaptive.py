@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 from plain_scenes import Stage, ball, cube, diffuse, emission, glass, square
 
+from seidel.engine.kernels.film.passes import FilmPass
 from seidel.engine.render import adaptive
-from seidel.engine.render.settings import Pass
 from seidel.engine.scene.description import Lamp, LampKind
 
 GOOD = {"samples": 256, "adaptive_threshold": 0.01}
@@ -14,7 +14,7 @@ GOOD = {"samples": 256, "adaptive_threshold": 0.01}
 def render_good(stage, **settings):
     """The picture, and each pixel's sample count."""
     job, pictures = stage.finished_job(**GOOD | settings)
-    picture = pictures[Pass.COMBINED][..., :3]
+    picture = pictures[FilmPass.COMBINED][..., :3]
     return picture, job.film.sample_counts.reshape(picture.shape[:2])
 
 
@@ -74,14 +74,16 @@ def test_plain_pixels_stop_and_sparkle_and_caustics_are_kept():
     stage = Stage((0, -6, 3), world=0.1).add(square(), diffuse(), scale=20)
     stage.add(ball(3, smooth=False), glass(2.4), (0, 0, 0.6), 0.5, aim=(1, 2, 3))
     stage.light(LampKind.POINT, 200, (-2, 0, 4), radius=0.4)
-    kinds = frozenset([Pass.CAUSTICS])
+    kinds = frozenset([FilmPass.CAUSTICS])
     job, pictures = stage.finished_job(512, 64, adaptive_threshold=0.01, passes=kinds)
-    whole = stage.passes(Pass.CAUSTICS, samples=512, size=64)
+    whole = stage.passes(FilmPass.CAUSTICS, samples=512, size=64)
     counts = job.film.sample_counts.reshape(64, 64)
     assert counts.mean() < 150
     assert counts[38, 32] >= 256  # In the gem.
-    assert np.abs(pictures[Pass.COMBINED] - whole[Pass.COMBINED]).mean() < 0.001
-    assert pictures[Pass.CAUSTICS].mean() == pytest.approx(whole[Pass.CAUSTICS].mean(), rel=0.03)
+    assert np.abs(pictures[FilmPass.COMBINED] - whole[FilmPass.COMBINED]).mean() < 0.001
+    assert pictures[FilmPass.CAUSTICS].mean() == pytest.approx(
+        whole[FilmPass.CAUSTICS].mean(), rel=0.03
+    )
 
 
 def test_empty_background_stops_at_the_first_chance():

@@ -83,7 +83,7 @@ def noise(stage, **settings):
 def test_a_window_is_found_and_changes_only_the_noise(monkeypatch):
     stage = room_with_a_window()
     guided, guided_noise = stage.runs(64, 2, size=96), noise(stage, sample_offset=16)
-    monkeypatch.setattr(prepass, "UNGUIDED_SAMPLES", 1 << 30)
+    monkeypatch.setattr(prepass, "PLAIN_SAMPLES", 1 << 30)
     pictures = guided, stage.runs(256, 2, size=96)
     blocks = (runs.map(lambda picture: block_means(picture, side=24)) for runs in pictures)
     assert_agree(*blocks, ceiling=0.015)
@@ -91,10 +91,10 @@ def test_a_window_is_found_and_changes_only_the_noise(monkeypatch):
 
 
 def test_joining_bulbs_to_the_aperture_changes_only_the_noise(monkeypatch):
-    monkeypatch.setattr(prepass, "UNGUIDED_SAMPLES", 1 << 30)
+    monkeypatch.setattr(prepass, "PLAIN_SAMPLES", 1 << 30)
     stage = blurred_bulbs()
     joined, joined_noise = stage.runs(64, size=96), noise(stage)
-    monkeypatch.setattr(job, "plan_bokeh", lambda *_: job.Tracer().bokeh)
+    monkeypatch.setattr(job, "plan_bokeh", lambda *_: job.IntegratorParams().bokeh)
     reference = stage.runs(2048, size=96)
     assert_agree(joined.map(np.mean), reference.map(np.mean), ceiling=0.01)
     assert_same_picture(joined, reference, ceiling=0.03)
@@ -110,7 +110,7 @@ def gem_on_a_plain():
 def test_splitting_noisy_pixels_changes_only_the_noise(monkeypatch):
     stage = gem_on_a_plain()
     split, split_noise = stage.runs(64, 2, size=96), noise(stage, sample_offset=16)
-    monkeypatch.setattr(prepass, "UNGUIDED_SAMPLES", 1 << 30)
+    monkeypatch.setattr(prepass, "PLAIN_SAMPLES", 1 << 30)
     assert_same_picture(split, stage.runs(256, 2, size=96), ceiling=0.005)
     assert split_noise < noise(stage, sample_offset=16) / 2
 
@@ -120,9 +120,9 @@ def test_moving_the_camera_builds_nothing_and_moving_an_object_keeps_other_trees
     first = builder.build(stage.description())
     trees = builder.hierarchy.trees_built
     stage.camera = dataclasses.replace(stage.camera, focal_length_mm=80)
-    assert builder.build(stage.description()).tables.lines is first.tables.lines
+    assert builder.build(stage.description()).tables.bvh is first.tables.bvh
     stage.matrices[2][0, 3] += 1
-    assert builder.build(stage.description()).tables.lines is not first.tables.lines
+    assert builder.build(stage.description()).tables.bvh is not first.tables.bvh
     assert builder.hierarchy.trees_built == trees
 
 

@@ -5,15 +5,15 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, NamedTuple
 
-from ....kernels.kinds import ShaderKind
+from ....kernels.kinds import ClosureKind
 from ....scene.description import SceneDescription
 from ....scene.materials.description import Lookup, MaterialDescription
 from ....scene.materials.expressions import ZERO, Expression
 from ..survey import Source
 
 MIRROR_ROUGHNESS = 0.004  # Cycles samples no light from a lobe that is smoother than this.
-_REFRACTING = {ShaderKind.GLASS, ShaderKind.REFRACTION}
-_REFLECTING = {ShaderKind.GLOSSY, ShaderKind.METALLIC, ShaderKind.GLASS, ShaderKind.PRINCIPLED}
+_REFRACTING = {ClosureKind.GLASS, ClosureKind.REFRACTION}
+_REFLECTING = {ClosureKind.GLOSSY, ClosureKind.METALLIC, ClosureKind.GLASS, ClosureKind.PRINCIPLED}
 
 Inputs = Mapping[str, Expression]
 
@@ -39,7 +39,7 @@ class Contents:
         return [self.description.materials[index] for index in used]
 
     @cached_property
-    def shaders(self) -> list[tuple[ShaderKind, Inputs]]:
+    def shaders(self) -> list[tuple[ClosureKind, Inputs]]:
         return [shader for material in self.materials for shader in material.inputs]
 
     @cached_property
@@ -74,11 +74,11 @@ def _may_differ(inputs: Inputs, name: str, value: float) -> bool:
     return not given.is_constant or any(lane != value for lane in given.data[:3])
 
 
-def _refracts(kind: ShaderKind, inputs: Inputs) -> bool:
+def _refracts(kind: ClosureKind, inputs: Inputs) -> bool:
     return kind in _REFRACTING or _may_differ(inputs, "transmission_weight", 0)
 
 
-def _is_mirror(kind: ShaderKind, inputs: Inputs) -> bool:
+def _is_mirror(kind: ClosureKind, inputs: Inputs) -> bool:
     def is_smooth(name: str) -> bool:
         roughness = inputs.get(name, ZERO)
         return not roughness.is_constant or roughness.data[0] < MIRROR_ROUGHNESS
@@ -109,12 +109,12 @@ def has_specular(setting: Setting) -> bool:
 
 def has_transmission(setting: Setting) -> bool:
     kinds = (kind for kind, _ in setting.contents.shaders)
-    return has_refraction(setting) or ShaderKind.TRANSLUCENT in kinds
+    return has_refraction(setting) or ClosureKind.TRANSLUCENT in kinds
 
 
 def has_transparency(setting: Setting) -> bool:
     return any(
-        kind is ShaderKind.TRANSPARENT or _may_differ(inputs, "alpha", 1)
+        kind is ClosureKind.TRANSPARENT or _may_differ(inputs, "alpha", 1)
         for kind, inputs in setting.contents.shaders
     )
 

@@ -1,7 +1,7 @@
 """Nodes that give a shader."""
 
 from ....kernels.closure import Distribution, MetalFresnel
-from ....kernels.kinds import ShaderKind
+from ....kernels.kinds import ClosureKind
 from ....kernels.nodes.instruction_set import PointValue
 from ....scene.materials.expressions import (
     ONE,
@@ -23,16 +23,16 @@ from ..table import Mixture, translates
 from ..tree import Node, Scope, closure
 
 PLAIN_SHADERS = {
-    "BsdfDiffuse": ShaderKind.DIFFUSE,
-    "BsdfAnisotropic": ShaderKind.GLOSSY,
-    "BsdfGlass": ShaderKind.GLASS,
-    "BsdfRefraction": ShaderKind.REFRACTION,
-    "BsdfTransparent": ShaderKind.TRANSPARENT,
-    "BsdfTranslucent": ShaderKind.TRANSLUCENT,
-    "BsdfSheen": ShaderKind.SHEEN,
-    "Holdout": ShaderKind.HOLDOUT,
+    "BsdfDiffuse": ClosureKind.DIFFUSE,
+    "BsdfAnisotropic": ClosureKind.GLOSSY,
+    "BsdfGlass": ClosureKind.GLASS,
+    "BsdfRefraction": ClosureKind.REFRACTION,
+    "BsdfTransparent": ClosureKind.TRANSPARENT,
+    "BsdfTranslucent": ClosureKind.TRANSLUCENT,
+    "BsdfSheen": ClosureKind.SHEEN,
+    "Holdout": ClosureKind.HOLDOUT,
 }
-# The `Shader` field for each socket.
+# The `Closure` field for each socket.
 FIELDS = {"Base Color": "color", "IOR": "ior", "Edge Tint": "specular_tint"} | {
     name: name.lower().replace(" ", "_")
     for name in ("Color", "Roughness", "Metallic", "Alpha", "Diffuse Roughness", "Specular Tint",
@@ -101,7 +101,7 @@ def _dispersion(node: Node) -> dict[str, Operand]:
 @translates(*PLAIN_SHADERS)
 def plain_shader(node: Node) -> Mixture:
     kind = PLAIN_SHADERS[node.settings.bl_idname.removeprefix("ShaderNode")]
-    refracts = kind in (ShaderKind.GLASS, ShaderKind.REFRACTION)
+    refracts = kind in (ClosureKind.GLASS, ClosureKind.REFRACTION)
     return closure(kind, **_fields(node), **(_dispersion(node) if refracts else {}))
 
 
@@ -111,7 +111,7 @@ def principled(node: Node) -> Mixture:
     if node["Subsurface Weight"] is not ZERO and node["Subsurface Scale"] is not ZERO:
         node.note("has subsurface scattering, which is rendered as diffuse")
     dispersion = {} if fields["transmission_weight"] is ZERO else _dispersion(node)
-    return closure(ShaderKind.PRINCIPLED, **fields, **dispersion)
+    return closure(ClosureKind.PRINCIPLED, **fields, **dispersion)
 
 
 @translates("BsdfMetallic")
@@ -119,14 +119,14 @@ def metallic(node: Node) -> Mixture:
     fields = _fields(node)
     fields["conductor_ior"], fields["extinction"] = fields.pop("ior"), node["Extinction"]
     fresnel_type = MetalFresnel[node.settings.fresnel_type]
-    return closure(ShaderKind.METALLIC, **fields, fresnel_type=fresnel_type)
+    return closure(ClosureKind.METALLIC, **fields, fresnel_type=fresnel_type)
 
 
 @translates("Emission", "Background")
 def emission(node: Node) -> Mixture:
     strength = node["Strength"]
     color = ZERO if strength is ZERO else node["Color"]
-    return closure(ShaderKind.EMISSION, emission_color=color, emission_strength=strength)
+    return closure(ClosureKind.EMISSION, emission_color=color, emission_strength=strength)
 
 
 @translates("MixShader")
@@ -146,7 +146,7 @@ def with_opaque_shadows(surface: Mixture) -> Mixture:
     is_shadow_ray, result = point(PointValue.RAY_FLAGS).x, Mixture()
     for each, weight in surface.items():
         fields = dict(each.fields)
-        if each.kind == ShaderKind.TRANSPARENT:
+        if each.kind == ClosureKind.TRANSPARENT:
             weight *= 1 - is_shadow_ray
         elif fields.get("alpha", ONE) is not ONE:
             fields["alpha"] = maximum(fields["alpha"], is_shadow_ray)
@@ -156,14 +156,14 @@ def with_opaque_shadows(surface: Mixture) -> Mixture:
 
 @translates("SubsurfaceScattering", approximation="is rendered as diffuse")
 def subsurface(node: Node) -> Mixture:
-    return closure(ShaderKind.DIFFUSE, color=node["Color"], normal=_direction(node, "Normal"))
+    return closure(ClosureKind.DIFFUSE, color=node["Color"], normal=_direction(node, "Normal"))
 
 
 @translates("BsdfToon", approximation="is rendered as a plain diffuse or glossy surface")
 def toon(node: Node) -> Mixture:
     if node.settings.component == "DIFFUSE":
-        return closure(ShaderKind.DIFFUSE, **_fields(node))
-    return closure(ShaderKind.GLOSSY, **_fields(node), roughness=sqrt(node["Size"] / 2))
+        return closure(ClosureKind.DIFFUSE, **_fields(node))
+    return closure(ClosureKind.GLOSSY, **_fields(node), roughness=sqrt(node["Size"] / 2))
 
 
 @translates("BsdfHair", "BsdfHairPrincipled", approximation="is rendered as a plain surface")
@@ -177,12 +177,12 @@ def hair(node: Node) -> Mixture:
             pigment = mix((0.506, 0.841, 1.653), (0.343, 0.733, 1.924), node["Melanin Redness"])
             absorption = -log(maximum(1 - node["Melanin"], 1e-4)) * pigment
         color = by_lane(exp, sqrt(absorption) * -5.9)  # Chiang et al. 2016, for smooth fibres.
-    return closure(ShaderKind.PRINCIPLED, color=color, roughness=0.4)
+    return closure(ClosureKind.PRINCIPLED, color=color, roughness=0.4)
 
 
 @translates("BsdfRayPortal", approximation="is rendered as transparent")
 def ray_portal(node: Node) -> Mixture:
-    return closure(ShaderKind.TRANSPARENT, color=node["Color"])
+    return closure(ClosureKind.TRANSPARENT, color=node["Color"])
 
 
 def _volume(absorption: Operand) -> Mixture:

@@ -7,7 +7,7 @@ Jacobian enters. The tint is white until the fringe nears the size of a pixel.
 """
 
 from ....compiler import Float4, Float8, Vec3, inline, with_lane
-from ...sampling.wavelengths import INTERVALS, SHORTEST_NM, STEP_NM, Spectrum
+from ...sampling.wavelengths import INTERVALS, SHORTEST_NM, STEP_NM, Observer
 from ...vector_math import clamp
 from ..pixel_filter import FilterTable, filter_values
 from .tables import PupilNode
@@ -27,7 +27,7 @@ def fringe_at(node: PupilNode, p: float, q: float) -> Float4:
 
 @inline
 def fringe_tint(
-    spectrum: Spectrum,
+    observer: Observer,
     table: FilterTable,
     wavelength_nm: float,
     offset_px: tuple[float, float],
@@ -45,7 +45,7 @@ def fringe_tint(
 
     seen, whole = Float4(0.0), Float4(0.0)
     for lane in range(LANES):
-        curves = spectrum.curves[first_knot + lane * STRIDE]
+        curves = observer.curves[first_knot + lane * STRIDE]
         seen += curves * values[lane]
         whole += curves
     share = seen / whole  # Eight wavelengths do not sum to white exactly, unless made to.

@@ -3,7 +3,7 @@
 import math
 from typing import NamedTuple
 
-from ....compiler import Float8, Vec3, inline, local, outline, sqrt, view
+from ....compiler import Float8, Vec3, inline, local, noinline, sqrt, view
 from ...vector_math import PI, clamp, dot, length, lerp, normalize, orthonormal_basis
 from .tables import FIELD_STEPS, Lens
 from .trace import (
@@ -66,7 +66,7 @@ def _first_lane(vectors: Vectors) -> Vec3:
     return Vec3(vectors.x[0], vectors.y[0], vectors.z[0])
 
 
-@outline
+@noinline
 def trace_to_film(lens: Lens, point: Vec3, on_stop: Vec3, chroma: float) -> Arrival:
     """Aims by Newton's method, on a plane that faces the point."""
     front = Vec3(0.0, 0.0, lens.front_z)
@@ -110,7 +110,7 @@ def trace_to_film(lens: Lens, point: Vec3, on_stop: Vec3, chroma: float) -> Arri
     )
 
 
-@outline
+@noinline
 def lens_film_point(lens: Lens, point: Vec3) -> tuple[float, float]:
     """Where a point in camera space appears, upright. A pinhole stands in outside the field."""
     point_mm = point / lens.units_per_mm

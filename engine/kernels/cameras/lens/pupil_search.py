@@ -13,7 +13,7 @@ from ....compiler import (
     local,
     maximum,
     minimum,
-    outline,
+    noinline,
     sqrt,
     store_lanes,
     view,
@@ -42,7 +42,7 @@ class PupilProbe(Struct):
     reach: float  # Of that direction: under 1 if it clears the rims and the iris.
 
 
-@outline
+@noinline
 def _reach(surfaces: Array[LensSurface], probe: PupilProbe, dx: Float8, dy: Float8) -> Float8:
     packet = local(RayPacket)
     x, y = Float8(probe.film_x), Float8(probe.film_y)

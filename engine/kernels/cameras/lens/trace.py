@@ -18,7 +18,7 @@ from ....compiler import (
     inline,
     maximum,
     minimum,
-    outline,
+    noinline,
     sqrt,
     where,
 )
@@ -195,7 +195,7 @@ def _deflect(surface: LensSurface, direction: Vectors, normal: Vectors, chroma: 
     return _advance(_scaled(direction, ratio), normal, bend)
 
 
-@outline
+@noinline
 def trace_packet(surfaces: Array[LensSurface], packet: RayPacket) -> None:
     """Leaves the rays on the last of the surfaces, heading away from it."""
     point, direction = packet.position, packet.direction

@@ -1,122 +1,138 @@
-"""The light that a camera path collects by running into emitters."""
+"""The light that a camera path collects by running into emitters.
 
-from ....compiler import Vec3, inline, kernel
-from ...bvh.ray import Ray
+Light sampling, photons and connections to the aperture find some of the same light, so each hit is
+weighed against all three.
+"""
+
+from ....compiler import inline, kernel
 from ...emitters.sampling import light_of_triangle, triangle_pdf, world_pdf, world_radiance
 from ...film.buffer import add_light
-from ...kinds import Integrator
-from ...lights.escapes import record_escape
+from ...geometry.tables import object_of
+from ...lights.escapes import Escape
 from ...lights.lamps import has_no_size, hit_lamp, sample_lamp
 from ...lights.portals import portal_pdf
-from ...lights.tables import Light, LightKind, is_linked
+from ...lights.tables import LightKind, is_linked
 from ...lights.tree import choice_probability, lamps_on_ray
 from ...sampling.distributions import power_heuristic
 from ...scene import Scene
+from ...spectrum import BLACK, Spectrum
 from ...vector_math import FAR, ZERO, average, hypot, max_component
 from ..media.absorption import transmittance
-from ..params import Tracer
-from ..path import Path, record_history
-from ..photon_mis import photon_share, source_brightness
-from ..vertex import object_at
-from ..workspace import Wavefront
-from .bokeh import camera_share
-
-
-@inline
-def _share(tracer: Tracer, path: Path, light: Light, radiance: Vec3) -> Vec3:
-    if len(tracer.photon_maps) == 0 or not max_component(path.by_photons) > 0:
-        return ZERO
-    brightness = source_brightness(radiance, False)
-    return photon_share(
-        tracer, path, light, path.origin, path.direction, brightness, path.by_photons_etendue
-    )
+from ..params import IntegratorParams
+from ..photon_mis import share_of_hit, sparkle_throughput, weigh_hit
+from ..state import Path
+from ..workspace import Workspace
+from .bokeh import camera_ray_weight
 
 
 @kernel
-def _collect(tracer: Tracer, path: Path, radiance: Vec3, light_pdf: float, share: Vec3) -> None:
+def _collect(
+    params: IntegratorParams,
+    path: Path,
+    radiance: Spectrum,
+    light_pdf: float,
+    photons_share: Spectrum,
+) -> None:
     """Adds an emitter that the path ran into, less what light sampling and photons bring."""
-    if path.pdf > 0:
-        radiance *= power_heuristic(path.pdf, light_pdf * tracer.light_samples)
+    if path.last_vertex.pdf > 0:
+        radiance *= power_heuristic(path.last_vertex.pdf, light_pdf * params.light_samples)
     radiance *= path.tint
-    value = (path.throughput - path.by_photons * share) * radiance
-    caustic = path.by_photons * (1 - share) * radiance
-    add_light(tracer.film, path.target, path.layer, path.sample, value, caustic)
+    camera = path.camera
+    value, caustic = weigh_hit(path, photons_share)
+    add_light(params.film, camera.pixel, camera.film_pass, value * radiance, caustic * radiance)
 
 
 @inline
-def _may_sparkle(tracer: Tracer, path: Path) -> bool:
-    """Whether only a ray can find a lamp with no size: neither light sampling nor a photon can."""
-    is_after_delta = path.pdf == 0 and path.depth > 0
-    return is_after_delta and tracer.integrator != Integrator.PATH
+def _competes_with_bokeh(params: IntegratorParams, path: Path) -> bool:
+    return path.history.depth == 0 and params.bokeh.per_sample > 0
 
 
-@kernel
-def collect_lamps(scene: Scene, tracer: Tracer, wave: Wavefront, path: Path, ray: Ray) -> None:
-    """Lamps along a ray. As in Cycles, they do not stop it."""
-    lights = scene.lights
-    end = path.travelled + ray.distance
-    for index in range(lamps_on_ray(lights.tree, path.origin, path.direction, wave.found_lamps)):
-        light = lights.lights[wave.found_lamps[index]]
-        if not (light.visibility & path.ray_kind and is_linked(light.link_set, path.lit_by)):
-            continue
-        if has_no_size(light) and not _may_sparkle(tracer, path):
-            continue
-        if path.pdf > 0 and not light.casts_shadow:
-            continue
-        hit = hit_lamp(light, path.origin, path.normal, path.direction)
-        is_reached = ray.instance < 0 if light.kind == LightKind.SUN else hit.distance < end
-        if hit.pdf == 0 or hit.distance <= path.travelled or not is_reached:
-            continue
-        distance = hit.distance - path.travelled
-        surviving = transmittance(scene, path.media.absorbers, path.visibility, distance)
-        if has_no_size(light):
-            value = hit.radiance * surviving * path.all_sharp * path.tint
-            add_light(tracer.film, path.target, path.layer, path.sample, value, ZERO)
-            continue
-        pdf = 0.0
-        if path.pdf > 0:
-            pdf = hit.pdf * choice_probability(lights.tree, light, path.origin, path.normal)
-        elif path.depth == 0 and tracer.bokeh.per_pass > 0:
-            from_eye = sample_lamp(light, tracer.bokeh.eye, ZERO, 0.0, 0.0).pdf
-            surviving *= camera_share(
-                scene, tracer, wave.found_lamps[index], light.position, from_eye
-            )
-        share = _share(tracer, path, light, hit.radiance)
-        _collect(tracer, path, hit.radiance * surviving, pdf, share)
-
-
-@kernel
-def collect_world(scene: Scene, tracer: Tracer, wave: Wavefront, path: Path) -> None:
-    world = scene.lights.lights[scene.lights.world_light]
-    if not world.visibility & path.ray_kind:
+@inline
+def _collect_lamp(scene: Scene, params: IntegratorParams, path: Path, number: int) -> None:
+    light, vertex, camera = scene.lights.lights[number], path.last_vertex, path.camera
+    if not (light.visibility & vertex.ray_kind and is_linked(light.link_set, vertex.lit_by)):
         return
-    record_history(path, wave.other.point, FAR)
-    wave.other.point.depth += 1  # Cycles counts the world as a bounce of its own.
-    radiance = world_radiance(scene, wave.other, path.direction)
+    sparkle = sparkle_throughput(params, path)
+    if has_no_size(light) and not max_component(abs(sparkle)) > 0:
+        return
+    if vertex.pdf > 0 and not light.casts_shadow:  # Light sampling brings all of it.
+        return
+    # Distances are from the last vertex. The ray may begin later, after a transparent surface.
+    hit = hit_lamp(light, vertex.position, vertex.normal, path.ray.direction)
+    start = path.history.length
+    end = start + path.hit.distance
+    is_reached = path.hit.instance < 0 if light.kind == LightKind.SUN else hit.distance < end
+    if hit.pdf == 0 or hit.distance <= start or not is_reached:
+        return
+    absorbers = path.media.absorbers
+    surviving = transmittance(scene, absorbers, path.ray.visibility, hit.distance - start)
+    if has_no_size(light):
+        value = hit.radiance * surviving * sparkle * path.tint
+        add_light(params.film, camera.pixel, camera.film_pass, value, BLACK)
+        return
+
     pdf = 0.0
-    if path.pdf > 0:
-        through_portals = portal_pdf(tracer.portals, path.origin, path.normal, path.direction)
-        pdf = hypot(world_pdf(scene, path.origin, path.normal, path.direction), through_portals)
-        if len(tracer.escapes) > 0:
-            record_escape(tracer.escapes[path.target], path, average(radiance * path.throughput))
-    share = _share(tracer, path, world, radiance)
-    _collect(tracer, path, radiance, pdf, share)
+    if vertex.pdf > 0:
+        pdf = hit.pdf * choice_probability(scene.lights.tree, light, vertex.position, vertex.normal)
+    elif _competes_with_bokeh(params, path):
+        eye_pdf = sample_lamp(light, params.bokeh.eye, ZERO, 0.0, 0.0).pdf
+        surviving *= camera_ray_weight(scene, params.bokeh, number, light.position, eye_pdf)
+    photons_share = share_of_hit(params, path, light, hit.radiance)
+    _collect(params, path, hit.radiance * surviving, pdf, photons_share)
 
 
 @kernel
-def collect_emission(scene: Scene, tracer: Tracer, wave: Wavefront, path: Path) -> None:
-    """From the surface that has just been shaded."""
-    point, radiance = wave.surface.point, wave.bsdf.emission
-    if not is_linked(object_at(scene, point.instance).link_set, path.lit_by):
+def collect_lamps(scene: Scene, params: IntegratorParams, work: Workspace, path: Path) -> None:
+    """The lamps along the path's ray. As in Cycles, they do not stop it."""
+    origin, found = path.last_vertex.position, work.found_lamps
+    for index in range(lamps_on_ray(scene.lights.tree, origin, path.ray.direction, found)):
+        _collect_lamp(scene, params, path, found[index])
+
+
+@inline
+def _note_escape(escape: Escape, path: Path, brightness: float) -> None:
+    """A pixel keeps its brightest, whatever the order in which its branches end."""
+    vertex = path.last_vertex
+    if brightness > escape.brightness:
+        escape.origin, escape.normal, escape.pdf = vertex.position, vertex.normal, vertex.pdf
+        escape.direction, escape.depth = path.ray.direction, path.history.depth
+        escape.brightness = brightness
+
+
+@kernel
+def collect_world(scene: Scene, params: IntegratorParams, work: Workspace, path: Path) -> None:
+    world, vertex = scene.lights.lights[scene.lights.world_light], path.last_vertex
+    if not world.visibility & vertex.ray_kind:
         return
-    number, pdf, share = light_of_triangle(scene, point.instance, point.triangle), 0.0, ZERO
+    point, direction = work.other.point, path.ray.direction
+    point.history, point.footprint = path.history, 0.0
+    point.history.length = FAR
+    point.history.depth += 1  # Cycles counts the world as a bounce of its own.
+    radiance, pdf = world_radiance(scene, work.other, direction), 0.0
+    if vertex.pdf > 0:
+        through_portals = portal_pdf(params.portals, vertex.position, vertex.normal, direction)
+        pdf = hypot(world_pdf(scene, vertex.position, vertex.normal, direction), through_portals)
+        if len(params.escapes) > 0:
+            brightness = average(radiance * path.throughput)
+            _note_escape(params.escapes[path.camera.pixel], path, brightness)
+    _collect(params, path, radiance, pdf, share_of_hit(params, path, world, radiance))
+
+
+@kernel
+def collect_emission(scene: Scene, params: IntegratorParams, work: Workspace, path: Path) -> None:
+    """From the surface that has just been shaded."""
+    point, vertex, radiance = work.surface.point, path.last_vertex, work.bsdf.emission
+    if not is_linked(object_of(scene.geometry, point.instance).link_set, vertex.lit_by):
+        return
+    number = light_of_triangle(scene, point.instance, point.triangle)
+    pdf, photons_share = 0.0, BLACK
     if number >= 0:
         light = scene.lights.lights[number]
-        share = _share(tracer, path, light, radiance)
-        if path.pdf > 0:
-            pdf = triangle_pdf(light, point, path.origin)
-            pdf *= choice_probability(scene.lights.tree, light, path.origin, path.normal)
-        elif path.depth == 0 and tracer.bokeh.per_pass > 0:
-            from_eye = triangle_pdf(light, point, tracer.bokeh.eye)
-            radiance *= camera_share(scene, tracer, number, point.position, from_eye)
-    _collect(tracer, path, radiance, pdf, share)
+        photons_share = share_of_hit(params, path, light, radiance)
+        if vertex.pdf > 0:
+            pdf = triangle_pdf(light, point, vertex.position)
+            pdf *= choice_probability(scene.lights.tree, light, vertex.position, vertex.normal)
+        elif _competes_with_bokeh(params, path):
+            eye_pdf = triangle_pdf(light, point, params.bokeh.eye)
+            radiance *= camera_ray_weight(scene, params.bokeh, number, point.position, eye_pdf)
+    _collect(params, path, radiance, pdf, photons_share)

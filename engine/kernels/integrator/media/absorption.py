@@ -2,10 +2,11 @@
 
 from typing import Annotated
 
-from ....compiler import Array, Int32, Struct, Vec3, exp, inline, kernel
-from ...geometry.tables import ShadingPoint
+from ....compiler import Array, Int32, Struct, exp, inline, kernel
+from ...geometry.tables import ShadingPoint, object_of
 from ...scene import Scene
-from ...vector_math import ONE, ZERO, max_component
+from ...spectrum import BLACK, WHITE, Spectrum
+from ...vector_math import max_component
 
 MAX_ABSORBERS = 16  # Further ones are left out.
 
@@ -59,19 +60,18 @@ def cross_absorber(scene: Scene, absorbers: Absorbers, point: ShadingPoint) -> N
 
 
 @kernel
-def _coefficient(scene: Scene, absorbers: Absorbers, visibility: int) -> Vec3:
-    geometry, total = scene.geometry, ZERO
+def _coefficient(scene: Scene, absorbers: Absorbers, visibility: int) -> Spectrum:
+    geometry, total = scene.geometry, BLACK
     for index in range(absorbers.count):
         # A ray that cannot see a volume would never find its way out of it.
-        owner = geometry.objects[geometry.instances[absorbers.instances[index]].object]
-        if owner.visibility & visibility:
+        if object_of(geometry, absorbers.instances[index]).visibility & visibility:
             total += scene.shading.materials[absorbers.materials[index]].absorption
     return total
 
 
 @inline
-def transmittance(scene: Scene, absorbers: Absorbers, visibility: int, distance: float) -> Vec3:
+def transmittance(scene: Scene, absorbers: Absorbers, visibility: int, distance: float) -> Spectrum:
     """The share of light that is left after a distance, by the Beer-Lambert law."""
     if absorbers.count == 0:
-        return ONE
+        return WHITE
     return exp(_coefficient(scene, absorbers, visibility) * -distance)

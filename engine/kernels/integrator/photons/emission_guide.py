@@ -17,7 +17,7 @@ class Patch(Struct):
     target: Int32
 
 
-class Aim(Struct):
+class EmissionGuide(Struct):
     patches: Array[Patch]
     cdf: Array[float]
     # The first of four quarters, or the complement of a patch's number. Each target's faces come
@@ -31,27 +31,27 @@ class Aim(Struct):
 
 
 @kernel
-def patch_left_by(aim: Aim, target: int, inside: Vec3, direction: Vec3) -> int:
+def patch_left_by(guide: EmissionGuide, target: int, inside: Vec3, direction: Vec3) -> int:
     """The patch through which a ray leaves a target's box."""
-    origin = transform_point(aim.to_targets[target], inside)
-    step = transform_direction(aim.to_targets[target], direction)
+    origin = transform_point(guide.to_targets[target], inside)
+    step = transform_direction(guide.to_targets[target], direction)
     reach = (1 - origin * copysign(Vec3(1.0), step)) / maximum(abs(step), 1e-30)
     axis = where(reach.x < reach.y, 0, 1)
     axis = where(reach.z < reach[axis], 2, axis)
     is_negative = step[axis] < 0
     on_face = (origin + step * reach[axis] + 1) * 0.5
     u, v = on_face[(axis + 1 + is_negative) % 3], on_face[(axis + 2 - is_negative) % 3]
-    node = aim.quadtrees[FACES * target + 2 * axis + is_negative]
+    node = guide.quadtrees[FACES * target + 2 * axis + is_negative]
     while node >= 0:
         right, upper = int(u >= 0.5), int(v >= 0.5)
-        node, u, v = aim.quadtrees[node + right + 2 * upper], 2 * u - right, 2 * v - upper
+        node, u, v = guide.quadtrees[node + right + 2 * upper], 2 * u - right, 2 * v - upper
     return ~node
 
 
 @inline
-def area_per_photon(aim: Aim, number: int) -> float:
-    patch, probability = aim.patches[number], aim.cdf[number + 1] - aim.cdf[number]
-    return length(cross(patch.side_u, patch.side_v)) / (probability * aim.photons_per_pass)
+def area_per_photon(guide: EmissionGuide, number: int) -> float:
+    patch, probability = guide.patches[number], guide.cdf[number + 1] - guide.cdf[number]
+    return length(cross(patch.side_u, patch.side_v)) / (probability * guide.photons_per_pass)
 
 
 @entry

@@ -24,15 +24,17 @@ from ....compiler import (
 )
 from ...bvh.build import NUMBER_BIAS
 from ...cameras import Camera, pixel_footprint
-from ...vector_math import PI, length
+from ...spectrum import Spectrum
+from ...vector_math import length
 
+CHUNK_PHOTONS = 2048  # A pass emits its photons in chunks, and each has its own part of the map.
 _CELL_RADII = 6  # A cell is between half this and this many radii wide.
 MAX_CELLS_PER_PHOTON = 16
 
 
 class Photon(Struct):
     position: Vec3
-    power: Vec3
+    power: Spectrum
     incoming: Vec3  # Towards where it came from.
     normal: Vec3  # Of the triangle that it landed on, turned to the side that it came from.
     flight: float  # How far it has come since the last surface that it met.
@@ -44,7 +46,7 @@ class Photon(Struct):
     visibility: Int16  # The kinds of ray that can see where it came from.
     patch: Int32  # What it was aimed at.
     # The summed squares of what camera paths made of it, per unit of irradiance.
-    interest: Annotated[Array[Int32], 1]
+    importance: Annotated[Array[Int32], 1]
 
 
 class PhotonMap(Struct):
@@ -70,12 +72,6 @@ def measure_footprint(camera: Camera, eye: Vec3, distance: float) -> tuple[float
 @inline
 def radius_at(photon_map: PhotonMap, position: Vec3) -> float:
     return photon_map.base_radius + photon_map.radius_slope * length(position - photon_map.eye)
-
-
-@inline
-def path_etendue(radius: float, cosine: float, pdf: float) -> float:
-    """What a camera path samples at a point where it could gather photons instead."""
-    return max(PI * radius * radius * cosine / pdf, 1e-37)
 
 
 @inline

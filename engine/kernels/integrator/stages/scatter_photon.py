@@ -1,294 +1,175 @@
-"""Emits photons towards the things that can make caustics, and follows them.
-
-A photon is aimed by the point where it would leave a target's bounding box. Light sampling from
-that point then says where it came from, so every kind of emitter sends photons by the same code.
+"""A photon meets a surface: it is stored there, and may scatter on.
 
 Objects can be hidden from some kinds of ray, but the kind of a photon's leg is settled only by the
 lobe at its far end. So a photon keeps the set of kinds that agree with what it has met and missed,
 and branches where they part ways. Its first leg may also stand for a shadow ray.
 """
 
-from ....compiler import (
-    Array,
-    Vec3,
-    atomic_add,
-    entry,
-    inline,
-    kernel,
-    maximum,
-    outline,
-    shuffle,
-    view,
-    where,
-    with_lane,
-)
+from ....compiler import Vec3, inline, noinline
 from ...bsdf import BsdfSample, keep_sharp_lobes, sample_bsdf_adjoint, transparency_at
-from ...bvh.ray import Ray
-from ...emitters.photon_sources import sample_source
-from ...emitters.sampling import LIGHT_SAMPLE, clear_ray_history
-from ...geometry.surface import short_of_emitter
-from ...geometry.tables import ShadingPoint
+from ...geometry.tables import ShadingPoint, clear_arrival, object_of
 from ...kinds import Integrator, RayKind
 from ...lights.lamps import meets_facing_disc
 from ...lights.tables import is_linked
-from ...sampling.distributions import pick_interval
-from ...sampling.sobol import mix_seed, sobol
-from ...sampling.wavelengths import sample_wavelength
-from ...scene import Scene, shaders_at
-from ...vector_math import FAR, ONE, cross, dot, max_component, min_component, normalize
-from ..media.stack import cross_surface, index_at, is_submerged, leave
-from ..media_search import find_media
-from ..params import Tracer, claim
-from ..path import INDIRECT_RAYS, Path, Purpose, begin_path, pass_through, randoms_for
-from ..photon_mis import emitted_share, note_caster, photon_etendue, source_brightness
-from ..photons.photon_map import Photon, PhotonMap, build_grid
-from ..vertex import (
-    arrive,
+from ...sampling.distributions import power_heuristic
+from ...scene import Scene, closures_at
+from ...spectrum import WHITE
+from ...vector_math import max_component
+from ..media.stack import cross_surface, ior_at, is_submerged
+from ..params import IntegratorParams
+from ..path import INDIRECT_RAYS, Purpose, pass_through, randoms_for
+from ..photon_mis import (
+    casts_by_all_lobes,
     casts_caustics,
-    depart,
-    disperse,
-    is_shiny_metal,
-    object_at,
-    reads_history,
-    shade,
+    note_caster,
+    photon_etendue,
+    stops_photons,
     stops_shadow_rays,
 )
-from ..workspace import (
-    CAPACITY,
-    WIDTH,
-    Wavefront,
-    copy_path,
-    drop_newest,
-    file_path,
-    new_path,
-    reset,
-    trace_batch,
-)
-
-CHUNK_PHOTONS = 2048  # One thread emits these in a fixed order, which fixes the order of sums.
-_PHOTON_STREAM = -1  # No pixel has this number.
+from ..queues import Stage, copy_path, enqueue, has_free_path
+from ..state import Path
+from ..vertex import arrive, depart, disperse, shade, skip_submerged_face
+from ..workspace import Workspace
 
 
 @inline
-def _distance_out_of(scene: Scene, origin: Vec3, direction: Vec3) -> float:
-    margin = (scene.upper - scene.lower) * 0.01 + max_component(scene.upper - scene.lower) * 1e-3
-    walls = where(direction > 0, scene.upper + margin, scene.lower - margin)
-    return max(min_component(abs(walls - origin) / maximum(abs(direction), 1e-20)), 0.0)
-
-
-@kernel
-def _emit(scene: Scene, tracer: Tracer, wave: Wavefront, index: int) -> bool:
-    aim, seed = tracer.aim, mix_seed(tracer.seed, _PHOTON_STREAM)
-    first, second = sobol(seed, index, 0), sobol(seed, index, 1)
-    number, probability, u = pick_interval(aim.cdf, first.x)
-    patch = aim.patches[number]
-    exit_point = patch.corner + patch.side_u * u + patch.side_v * first.y
-    inward_area = cross(patch.side_v, patch.side_u)
-    randoms = with_lane(shuffle(first, 2, 3, 0, 0), 2, second.z)
-    spare_randoms = Vec3(sobol(seed, index, 2))
-    clear_ray_history(wave.other.point, LIGHT_SAMPLE)
-    chosen, sample = sample_source(
-        scene, wave.other, exit_point, normalize(inward_area), second.y, randoms, spare_randoms
-    )
-    light, projected_area = scene.lights.lights[chosen], dot(inward_area, sample.direction)
-    if not (sample.pdf > 0 and projected_area > 0):
-        return False
-    brightness = source_brightness(sample.radiance, sample.is_delta)
-    share = emitted_share(tracer, light, brightness)
-    power = sample.radiance * (share * projected_area / (sample.pdf * probability))
-    if not 0 < max_component(abs(power)) < FAR:
-        return False
-
-    distance = short_of_emitter(exit_point, sample.distance)
-    distance = min(distance, _distance_out_of(scene, exit_point, sample.direction))
-    path = new_path(wave)
-    begin_path(path, exit_point + sample.direction * distance, -sample.direction, RayKind.DIFFUSE)
-    path.max_distance, path.visibility = distance, RayKind.ALL
-    path.time, path.wavelength_nm = second.y, sample_wavelength(scene.spectrum, second.x)
-    path.seed, path.sample, path.target = seed, index, number
-    path.tint, path.camera_weight = ONE, 1.0
-    path.power = power * (1 / aim.photons_per_pass)
-    path.light, path.light_pdf = chosen, FAR if sample.is_delta else sample.pdf
-    path.seen_by = light.visibility & INDIRECT_RAYS | RayKind.SHADOW
-    path.source_brightness, path.etendue = brightness, 0.0
-    if light.may_be_in_medium:
-        find_media(scene, wave, path.media, path.start, path.time, INDIRECT_RAYS)
-    return True
-
-
-@inline
-def _is_lit_by_source(scene: Scene, point: ShadingPoint, path: Path) -> bool:
-    """A lamp with soft falloff is a disc that faces the point it lights, which was not known when
-    the photon left. So it left the whole sphere, and counts only if it also crossed that disc.
-    """
-    light = scene.lights.lights[path.light]
-    is_disc = light.has_soft_falloff and light.radius > 0
-    if is_disc and not meets_facing_disc(light, point.position, point.outgoing):
-        return False
-    return is_linked(light.link_set, object_at(scene, point.instance).lit_by)
-
-
-@inline
-def _store(wave: Wavefront, path: Path, flight: float, photon: Photon) -> None:
-    point, bsdf = wave.surface.point, wave.bsdf
-    photon.position, photon.normal = point.position, point.geometric_normal
-    photon.incoming, photon.flight = point.outgoing, flight
-    photon.instance, photon.is_backfacing = point.instance, point.is_backfacing
-    photon.lets_light_through = bsdf.transmits_smoothly or max_component(bsdf.transparency) > 0
-    photon.power = path.power * path.throughput * path.tint
-    photon.etendue = path.etendue
-    photon.depth, photon.visibility = path.depth, path.seen_by
-    photon.patch, photon.interest[0] = path.target, 0
-
-
-@outline
-def _branch_past(scene: Scene, wave: Wavefront, path: Path, distance: float, kinds: int) -> None:
-    """Sends a copy straight on, for kinds of ray that do not see what the photon itself will."""
-    point, through = wave.surface.point, ONE
-    is_met = object_at(scene, point.instance).visibility & kinds != 0
-    if is_met:  # By a shadow ray, to which the material may show another face.
-        clear_ray_history(point, RayKind.SHADOW)
-        point.ray_length, point.time = path.max_distance - distance, path.time
-        through = transparency_at(shaders_at(scene, wave.surface), point)
-    if not max_component(through) > 0 or wave.first_free == CAPACITY:
+def _store(work: Workspace, path: Path) -> None:
+    queues, point, bsdf = work.queues, work.surface.point, work.bsdf
+    queues.photon_count += 1
+    if queues.photon_count > len(queues.photons):
         return
-    branch = copy_path(wave, path)
-    branch.seen_by = kinds
-    branch.throughput *= through
+    photon = queues.photons[queues.photon_count - 1]
+    photon.position, photon.normal = point.position, point.geometric_normal
+    photon.incoming, photon.flight = point.outgoing, path.hit.distance
+    photon.instance, photon.is_backfacing = point.instance, point.is_backfacing
+    is_transparent = max_component(bsdf.transparency) > 0
+    photon.lets_light_through = bsdf.has_non_delta_transmission or is_transparent
+    photon.power = path.photon.power * path.throughput * path.tint
+    photon.etendue, photon.depth = path.photon.etendue, path.history.depth
+    photon.visibility, photon.patch = path.photon.seen_by, path.photon.patch
+    photon.importance[0] = 0
+
+
+@noinline
+def _branch_past(scene: Scene, work: Workspace, path: Path, kinds: int) -> None:
+    """Sends a copy straight on, for kinds of ray that do not see what the photon itself will."""
+    point, transparency = work.surface.point, WHITE
+    is_met = object_of(scene.geometry, point.instance).visibility & kinds != 0
+    if is_met:  # By a shadow ray, to which the material may show another face.
+        clear_arrival(point, RayKind.SHADOW)
+        point.history.length, point.time = path.ray.max_distance - path.hit.distance, path.ray.time
+        transparency = transparency_at(closures_at(scene, work.surface), point)
+    if not (max_component(transparency) > 0 and has_free_path(work.queues)):
+        return
+    branch = copy_path(work.queues, path)
+    branch.photon.seen_by = kinds
+    branch.throughput *= transparency
     if is_met:
         cross_surface(scene, branch.media, point, 0.0)
-    if not pass_through(branch, point, distance):
-        drop_newest(wave)
+    enqueue(work.queues, branch, pass_through(branch, point))
 
 
 @inline
-def _share_seen(scene: Scene, tracer: Tracer, path: Path, sample: BsdfSample) -> float:
+def _branch_by_visibility(scene: Scene, work: Workspace, path: Path) -> int:
+    """Returns the kinds of ray for which the photon itself still stands if it passes through."""
+    point, seen_by = work.surface.point, path.photon.seen_by
+    visibility = object_of(scene.geometry, point.instance).visibility
+    if seen_by & ~visibility:
+        _branch_past(scene, work, path, seen_by & ~visibility)
+    material, passing = scene.shading.materials[point.material], seen_by & visibility
+    if material.reads_light_path and material.may_be_transparent and passing & RayKind.SHADOW:
+        _branch_past(scene, work, path, RayKind.SHADOW)
+        passing &= ~RayKind.SHADOW
+    return passing
+
+
+@inline
+def _share_seen(scene: Scene, params: IntegratorParams, path: Path, sample: BsdfSample) -> float:
     """How much of a scattering a camera path would find, going the other way.
 
     At the first bounce it finds the light by a shadow ray as well as by the lobe's own, and weighs
     the two by multiple importance sampling. Only one of them may get there.
     """
-    by_lobe = 1.0 if sample.ray_kind & path.seen_by else 0.0
-    if path.depth > 0 or sample.is_delta:
+    photon = path.photon
+    by_lobe = 1.0 if sample.ray_kind & photon.seen_by else 0.0
+    if path.history.depth > 0 or sample.is_delta:
         return by_lobe
-    light_kinds = scene.lights.lights[path.light].visibility
-    by_shadow_ray = 1.0 if path.seen_by & RayKind.SHADOW and sample.ray_kind & light_kinds else 0.0
+    is_light_seen = sample.ray_kind & scene.lights.lights[photon.light].visibility != 0
+    by_shadow_ray = 1.0 if photon.seen_by & RayKind.SHADOW and is_light_seen else 0.0
     if by_shadow_ray == by_lobe:
         return by_lobe
-    weight = 1 / (1 + (sample.pdf / (path.light_pdf * tracer.light_samples)) ** 2)
+    weight = power_heuristic(photon.light_pdf * params.light_samples, sample.pdf)
     return by_lobe + (by_shadow_ray - by_lobe) * weight
 
 
-@kernel
-def _advance(
-    scene: Scene,
-    tracer: Tracer,
-    wave: Wavefront,
-    path: Path,
-    ray: Ray,
-    chunk: Array[Photon],
-) -> bool:
-    if ray.instance < 0:
+@inline
+def _may_be_caster(scene: Scene, params: IntegratorParams, path: Path, point: ShadingPoint) -> bool:
+    """Whether a photon that comes straight from its light may scatter here."""
+    guide, light = params.emission_guide, scene.lights.lights[path.photon.light]
+    if guide.instance_targets[point.instance] != guide.patches[path.photon.patch].target:
+        return False  # The photons that are aimed at this object bring that light.
+    # A lamp with soft falloff is a disc that faces the point it lights, which was not known when
+    # the photon left. So it left the whole sphere, and counts only if it also crossed that disc.
+    is_disc = light.has_soft_falloff and light.radius > 0
+    if is_disc and not meets_facing_disc(light, point.position, point.outgoing):
         return False
-    point, bsdf, owner = wave.surface.point, wave.bsdf, object_at(scene, ray.instance)
-    arrive(scene, wave, path, ray)
-    if is_submerged(path.media, point):
-        leave(path.media, point.instance)
-        return pass_through(path, point, ray.distance)
-    if path.seen_by & ~owner.visibility:
-        _branch_past(scene, wave, path, ray.distance, path.seen_by & ~owner.visibility)
-    material, passing = scene.shading.materials[point.material], path.seen_by & owner.visibility
-    if material.reads_light_path and material.may_be_transparent and passing & RayKind.SHADOW:
-        _branch_past(scene, wave, path, ray.distance, RayKind.SHADOW)
-        passing &= ~RayKind.SHADOW
-    shade(scene, wave, path, ray.distance)
-    disperse(scene, path, point)
-    # A camera path may find lobes here that the photon does not.
-    if path.depth > 0 and (bsdf.has_smooth_lobe or material.reads_light_path):
-        if wave.stored_count < len(chunk):
-            _store(wave, path, ray.distance, chunk[wave.stored_count])
-        wave.stored_count += 1
-    if reads_history(scene, point) and tracer.integrator != Integrator.PHOTON:
-        return False
+    return is_linked(light.link_set, object_of(scene.geometry, point.instance).lit_by)
 
-    is_whole = path.depth == 0 and is_shiny_metal(scene, point)
-    if tracer.integrator != Integrator.PHOTON and not is_whole:
+
+@inline
+def _may_scatter(
+    scene: Scene, params: IntegratorParams, path: Path, point: ShadingPoint, sample: BsdfSample
+) -> bool:
+    depth = path.history.depth
+    if depth + 1 >= params.max_depth:
+        return False
+    if depth == 0 and not _may_be_caster(scene, params, path, point):
+        return False
+    if params.integrator == Integrator.PHOTON:
+        return not sample.is_transmitted or stops_shadow_rays(scene, point)
+    return casts_caustics(scene, point)
+
+
+@noinline
+def scatter_photon(scene: Scene, params: IntegratorParams, work: Workspace, path: Path) -> Stage:
+    point, bsdf, photon = work.surface.point, work.bsdf, path.photon
+    arrive(scene, work, path)
+    if is_submerged(path.media, point):
+        return skip_submerged_face(path, point)
+    passing_kinds = _branch_by_visibility(scene, work, path)
+    shade(scene, work, path)
+    disperse(scene, path, point, 1.0)
+    is_direct, is_shared = path.history.depth == 0, params.integrator != Integrator.PHOTON
+    # Where the Light Path node is read, a camera path may find lobes that a photon does not.
+    may_gather = bsdf.has_non_delta_lobe or scene.shading.materials[point.material].reads_light_path
+    if may_gather and not is_direct:
+        _store(work, path)
+    if stops_photons(scene, params, point):
+        return Stage.FINISHED
+
+    if is_shared and not (is_direct and casts_by_all_lobes(scene, point)):
         keep_sharp_lobes(bsdf)
     randoms = randoms_for(path, Purpose.SCATTERING, 1, 0)
     sample = sample_bsdf_adjoint(bsdf, Vec3(randoms))
     weight = sample.weight
     if sample.is_transparent:
-        path.seen_by = passing
+        photon.seen_by = passing_kinds
     else:
-        weight *= _share_seen(scene, tracer, path, sample)
-        if path.depth + 1 >= tracer.max_depth or not max_component(weight) > 0:
-            return False
-        # Another target's photons bring whatever is scattered first by that target.
-        aim = tracer.aim
-        is_aimed_at = aim.instance_targets[point.instance] == aim.patches[path.target].target
-        if path.depth == 0 and not (is_aimed_at and _is_lit_by_source(scene, point, path)):
-            return False
-        if sample.is_transmitted and not stops_shadow_rays(scene, point):
-            return False
-        if tracer.integrator != Integrator.PHOTON and not casts_caustics(scene, point):
-            return False
-        if tracer.integrator != Integrator.PHOTON and path.depth == 0:
-            note_caster(scene, path, point, sample.is_delta)
-            path.etendue = photon_etendue(
-                tracer, path, point.position, point.outgoing, path.source_brightness
+        weight *= _share_seen(scene, params, path, sample)
+        if not (max_component(weight) > 0 and _may_scatter(scene, params, path, point, sample)):
+            return Stage.FINISHED
+        if is_shared and is_direct:
+            note_caster(scene, path.mis, point, sample.is_delta)
+            photon.etendue = photon_etendue(
+                params, path.mis, point.position, point.outgoing, photon.light_brightness
             )
-        path.seen_by = owner.visibility & INDIRECT_RAYS
-    if path.seen_by == 0:
-        return False
-    # Inside glass a photon's flux is scaled by the index squared, which is no reason to end it.
-    index = index_at(path.media, 0)
-    throughput = path.throughput * weight
-    survival = min(max_component(throughput) * max(index, bsdf.interior_ior) ** 2, 1.0)
-    if not randoms.w < survival:
-        return False
+        photon.seen_by = object_of(scene.geometry, point.instance).visibility & INDIRECT_RAYS
+
+    # Russian roulette. Inside glass a photon's flux is divided by the index squared, which it gets
+    # back as it leaves, so that is no reason to end it.
+    throughput, ior = path.throughput * weight, max(ior_at(path.media, 0), bsdf.interior_ior)
+    survival = min(max_component(throughput) * ior**2, 1.0)
+    if photon.seen_by == 0 or not randoms.w < survival:
+        return Stage.FINISHED
     path.throughput = throughput * (1 / survival)
-    return depart(scene, wave, path, sample, ray.distance)
-
-
-@kernel
-def _trace_chunk(
-    scene: Scene, tracer: Tracer, wave: Wavefront, photon_map: PhotonMap, number: int
-) -> None:
-    capacity = len(photon_map.photons) // len(photon_map.chunk_counts)
-    chunk = view(photon_map.photons, number * capacity, capacity)
-    index = photon_map.index * tracer.aim.photons_per_pass + number * CHUNK_PHOTONS
-    end, traced, wave.stored_count = index + CHUNK_PHOTONS, 0, 0
-    while index < end or wave.live_count > 0:
-        while index < end and wave.live_count < WIDTH:
-            traced += _emit(scene, tracer, wave, index)
-            index += 1
-        for slot in range(trace_batch(scene, wave)):
-            path = wave.paths[wave.batch[slot]]
-            file_path(wave, slot, _advance(scene, tracer, wave, path, wave.rays[slot], chunk))
-    photon_map.chunk_counts[number] = wave.stored_count
-    atomic_add(tracer.aim.traced, 0, traced)
-
-
-@entry
-def trace_photons(
-    wave: Wavefront,
-    cursor: Array[int],
-    scene: Scene,
-    tracer: Tracer,
-    items: tuple[int, int],
-) -> None:
-    """Fills a range of the maps' chunks. One whose photons did not fit counts them all the same."""
-    reset(wave)
-    chunks = tracer.aim.photons_per_pass // CHUNK_PHOTONS
-    item = items[0] + claim(cursor, 1)
-    while item < items[1]:
-        _trace_chunk(scene, tracer, wave, tracer.photon_maps[item // chunks], item % chunks)
-        item = items[0] + claim(cursor, 1)
-
-
-@entry
-def build_grids(wave: Wavefront, cursor: Array[int], tracer: Tracer) -> None:
-    item = claim(cursor, 1)
-    while item < len(tracer.photon_maps):
-        build_grid(tracer.photon_maps[item])
-        item = claim(cursor, 1)
+    return depart(scene, work, path, sample)

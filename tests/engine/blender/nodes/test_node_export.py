@@ -9,7 +9,7 @@ from seidel.engine.blender.export import memory
 from seidel.engine.blender.nodes import MaterialExporter
 from seidel.engine.blender.nodes.table import NODES
 from seidel.engine.errors import SeidelError
-from seidel.engine.kernels.kinds import ShaderKind
+from seidel.engine.kernels.kinds import ClosureKind
 from seidel.engine.kernels.nodes.instruction_set import Op
 from seidel.engine.scene.materials.tables import build_shading
 from studio import build
@@ -103,7 +103,7 @@ def test_a_branch_that_cannot_show_is_not_even_read():
     material.node_tree.links.new(build.add_node(material, "BsdfGlass").outputs[0], mix.inputs[2])
     build.set_inputs(nodes["Output"], Surface=mix.outputs[0])
     description, notices = export(material)
-    assert ([kind for kind, _ in description.shaders], notices) == ([ShaderKind.GLASS], "")
+    assert ([kind for kind, _ in description.shaders], notices) == ([ClosureKind.GLASS], "")
 
 
 def test_a_chain_of_hundreds_of_nodes_exports():

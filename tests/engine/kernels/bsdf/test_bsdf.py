@@ -10,8 +10,8 @@ from hypothesis import strategies as st
 
 from seidel.engine.compiler import Vec3
 from seidel.engine.kernels import bsdf as kernels
-from seidel.engine.kernels.closure import Distribution, MetalFresnel, Shader
-from seidel.engine.kernels.kinds import RayKind, ShaderKind
+from seidel.engine.kernels.closure import Closure, Distribution, MetalFresnel
+from seidel.engine.kernels.kinds import ClosureKind, RayKind
 from studio.noise import Runs, assert_agree
 
 GGX, BECKMANN = Distribution.GGX, Distribution.BECKMANN
@@ -121,7 +121,7 @@ def test_a_sample_weighs_its_value_over_its_density(name):
 
 @pytest.mark.parametrize("name", EVERY)
 def test_a_white_furnace_gains_nothing_and_lossless_surfaces_vanish(name):
-    is_layered = EVERY[name][0].kind == ShaderKind.PRINCIPLED
+    is_layered = EVERY[name][0].kind == ClosureKind.PRINCIPLED
     bias = LAYERED_BIAS if is_layered else 0.003
     for outgoing in [*VIEWS, direction(80)]:
         albedo = Runs.of(Surface(EVERY[name], outgoing).albedo)
@@ -205,9 +205,9 @@ def test_flags_and_ray_kinds_describe_the_lobes(name):
     assert diffuse + glossy + transmitted == pytest.approx(whole, rel=1e-5)
     assert not transmitted[~below].any()
     assert not (diffuse + glossy)[below].any()
-    assert surface.bsdf.has_smooth_lobe == whole.any()
-    assert surface.bsdf.transmits_smoothly == transmitted.any()
-    assert surface.bsdf.is_smooth_glass == (name in ("smooth glass", "bubble"))
+    assert surface.bsdf.has_non_delta_lobe == whole.any()
+    assert surface.bsdf.has_non_delta_transmission == transmitted.any()
+    assert surface.bsdf.is_delta_glass == (name in ("smooth glass", "bubble"))
 
 
 def test_emission_and_transparency_are_the_same_without_lobes():
@@ -237,7 +237,7 @@ angles = st.floats(0, 180)
 def test_smooth_glass_loses_and_leaks_nothing_whatever_its_normal(view, lean, azimuth, ior):
     outgoing = direction(view)
     surface = Surface([shader("GLASS", ior=ior)], outgoing, direction(lean, azimuth))
-    reflected, refracted = kernels.smooth_glass_branches(surface.bsdf)
+    reflected, refracted = kernels.delta_glass_branches(surface.bsdf)
     assert reflected.weight + refracted.weight == pytest.approx([1, 1, 1], abs=1e-5)
     side = math.copysign(1, outgoing[2])
     assert reflected.direction[2] * side > -1e-5
@@ -251,13 +251,13 @@ hostile_sockets = st.fixed_dictionaries(
     {"distribution": st.sampled_from([Distribution.MULTI_GGX, GGX, BECKMANN])},
     optional={
         name: kinds_of_socket[kind]
-        for name, kind in Shader.__annotations__.items()
+        for name, kind in Closure.__annotations__.items()
         if kind in kinds_of_socket
     },
 )
 
 
-@given(st.sampled_from(ShaderKind), hostile_sockets, st.sampled_from([0, 40, 90, 90.001, 180]))
+@given(st.sampled_from(ClosureKind), hostile_sockets, st.sampled_from([0, 40, 90, 90.001, 180]))
 @settings(max_examples=500)
 def test_no_socket_value_gives_nan_or_negative_light(kind, sockets, view):
     surface = Surface([shader(kind.name, **sockets)], direction(view), UP, wavelength_nm=700)

@@ -9,7 +9,7 @@ import pytest
 bpy = pytest.importorskip("bpy")
 from seidel.engine.kernels.bsdf.dispersion import measured_ior
 from seidel.engine.kernels.sampling.wavelengths import sample_wavelength, wavelength_response
-from seidel.engine.scene.observer import build_spectrum
+from seidel.engine.scene.observer import build_observer
 from studio import build, render
 from studio.noise import Runs, assert_agree
 
@@ -23,7 +23,7 @@ def glass_of(medium):
 def spectral_samples(material):
     """The medium's index at equally likely wavelengths, and the colour of each."""
     number = material.seidel.bl_rna.properties["medium"].enum_items[material.seidel.medium].value
-    spectrum = build_spectrum(np.eye(3))
+    spectrum = build_observer(np.eye(3))
     wavelengths = [sample_wavelength(spectrum, u) for u in (np.arange(1000) + 0.5) / 1000]
     indices = np.array([measured_ior(number, nm) for nm in wavelengths])
     return indices, np.array([wavelength_response(spectrum, nm) for nm in wavelengths])

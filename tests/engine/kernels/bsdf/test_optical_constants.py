@@ -71,7 +71,7 @@ def test_dispersion_fades_into_none(abbe_number):
 def test_smooth_glass_obeys_snell_and_fresnel_in_any_medium(degrees, ior, outside_ior):
     outgoing = direction(degrees)
     surface = Surface([shader("GLASS", ior=ior)], outgoing, outside_ior=outside_ior)
-    reflected, refracted = kernels.smooth_glass_branches(surface.bsdf)
+    reflected, refracted = kernels.delta_glass_branches(surface.bsdf)
     near, far = (outside_ior, ior) if degrees < 90 else (ior, outside_ior)
     assert reflected.direction == pytest.approx(outgoing * (-1, -1, 1), abs=1e-6)
     assert reflected.weight == pytest.approx([reflectance(degrees, near, far)] * 3, abs=1e-3)
@@ -113,5 +113,5 @@ def test_a_film_has_the_colour_of_its_spectrum(substrate, thickness_nm):
     rgb = observer_xyz(wavelengths_nm) @ XYZ_TO_REC709.T
     spectrum = reflectance(35, 1, 1.4, substrate, phase=4 * np.pi * thickness_nm / wavelengths_nm)
     expected = np.maximum(spectrum @ rgb / rgb.sum(axis=0), 0)
-    reflected = kernels.smooth_glass_branches(surface.bsdf)[0]
+    reflected = kernels.delta_glass_branches(surface.bsdf)[0]
     assert reflected.weight == pytest.approx(expected, abs=0.003)

@@ -9,8 +9,8 @@ from hypothesis import strategies as st
 from plain_scenes import Stage, ball, diffuse, mesh
 
 from seidel.engine.compiler import Array, Int4, aligned_zeros, entry, pick_bytes, view
-from seidel.engine.kernels.bvh.ray import Ray
 from seidel.engine.kernels.bvh.sorting import descending_order
+from seidel.engine.kernels.bvh.traversal import Traversal
 from seidel.engine.kernels.bvh.traverse import MAX_RAYS, find_any, find_nearest
 from seidel.engine.kernels.kinds import RayKind
 from seidel.engine.kernels.scene import Scene
@@ -18,21 +18,22 @@ from seidel.engine.scene.build import SceneBuilder
 
 
 @entry
-def trace_all(scene: Scene, rays: Array[Ray], stop_at_first: bool) -> None:
+def trace_all(scene: Scene, rays: Array[Traversal], stop_at_first: bool) -> None:
     for start in range(0, len(rays), MAX_RAYS):
         batch = view(rays, start, min(MAX_RAYS, len(rays) - start))
         if stop_at_first:
-            find_any(scene.geometry, scene.lines, batch, False)
+            find_any(scene.geometry, scene.bvh, batch)
         else:
-            find_nearest(scene.geometry, scene.lines, batch)
+            find_nearest(scene.geometry, scene.bvh, batch)
 
 
 def cast(stage, origins, directions, bakes=True, stop_at_first=False):
-    rays = Ray.zeros(len(directions))
-    rays["origin"], rays["direction"], rays["distance"] = origins, directions, 1e30
+    states = Traversal.zeros(len(directions))
+    rays, hits = states["ray"], states["hit"]
+    rays["origin"], rays["direction"], rays["max_distance"] = origins, directions, 1e30
     rays["visibility"], rays["skipped_instance"] = RayKind.CAMERA, -1
-    trace_all(SceneBuilder(not bakes).build(stage.description(), 2).tables, rays, stop_at_first)
-    return np.where(rays["instance"] >= 0, rays["distance"], np.inf)
+    trace_all(SceneBuilder(not bakes).build(stage.description(), 2).tables, states, stop_at_first)
+    return np.where(hits["instance"] >= 0, hits["distance"], np.inf)
 
 
 def brute_force(stage, origins, directions):

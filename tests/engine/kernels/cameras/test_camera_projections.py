@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from camera_rig import CLASSIC, SPECTRUM, at_depth, built, chief, shoot, through
+from camera_rig import CLASSIC, OBSERVER, at_depth, built, chief, shoot, through
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -54,7 +54,7 @@ def test_a_ray_does_not_depend_on_its_neighbours(name):
     rays = shoot(camera, np.arange(0, 96, 12), np.arange(0, 64, 8), samples=8).ravel()
     order = np.random.default_rng(0).permutation(len(rays))
     shuffled = rays[order]
-    generate_rays(camera, SPECTRUM, shuffled)
+    generate_rays(camera, OBSERVER, shuffled)
     for field in "origin", "direction", "tint", "weight":
         assert np.isfinite(shuffled[field]).all()
         assert np.array_equal(shuffled[field], rays[field][order])

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 from camera_rig import (
     CLASSIC,
-    SPECTRUM,
+    OBSERVER,
     at_depth,
     built,
     chief,
@@ -229,9 +229,9 @@ def test_tints_give_the_same_fringe_as_single_wavelengths_with_less_noise(lens, 
     rays = shoot(camera, np.arange(x - 4, x + 5), 500, 32768)
     edge = np.median(at_depth(rays[4][rays[4]["weight"] > 0], 1e4)[:, 0])
     seen = (rays["weight"] * (at_depth(rays, 1e4)[..., 0] > edge))[..., None]
-    knots_nm = np.linspace(390, 710, len(SPECTRUM.curves))
+    knots_nm = np.linspace(390, 710, len(OBSERVER.curves))
     curves = np.stack(
-        [np.interp(rays["wavelength_nm"], knots_nm, c) for c in SPECTRUM.curves.T], -1
+        [np.interp(rays["wavelength_nm"], knots_nm, c) for c in OBSERVER.curves.T], -1
     )
     single, tinted = seen * curves[..., :3] / curves[..., 3:], seen * rays["tint"][..., :3]
 

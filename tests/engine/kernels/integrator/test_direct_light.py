@@ -19,7 +19,7 @@ from plain_scenes import (
 )
 
 from seidel.engine.compiler import Array, Int32, Vec3, entry
-from seidel.engine.kernels.kinds import ShaderKind
+from seidel.engine.kernels.kinds import ClosureKind
 from seidel.engine.kernels.lights.tree import choice_probability, choose_light
 from seidel.engine.kernels.lights.world_map import sample_world_map, world_map_pdf
 from seidel.engine.kernels.scene import Scene
@@ -207,8 +207,8 @@ def test_a_shadow_is_dimmed_once_by_every_veil_whatever_the_order(absorption, ba
     stage = Stage((0, 0, 0.5), focal_length_mm=100).add(square(), diffuse(1.0))
     stage.light(LampKind.SUN, math.pi, (0.1, 0.2, 9), (0, 0, 0), angle_rad=0.0)
     for height in 1, 2, 4:
-        stage.add(sheaf, material(ShaderKind.TRANSPARENT, color=0.95), (0, 0, height))
-    block = material(ShaderKind.TRANSPARENT, (absorption,) * 3, color=1.0)
+        stage.add(sheaf, material(ClosureKind.TRANSPARENT, color=0.95), (0, 0, height))
+    block = material(ClosureKind.TRANSPARENT, (absorption,) * 3, color=1.0)
     stage.add(cube(), block, (0, 0, 3), (1, 1, 0.25))
     expected = 0.95**21 * math.exp(-0.5 * absorption)
     assert stage.render(4, bakes=bakes) == pytest.approx(expected, rel=0.002)

@@ -4,7 +4,7 @@ import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
 
-from seidel.engine.kernels.integrator.photons.emission_guide import Aim, patch_left_by
+from seidel.engine.kernels.integrator.photons.emission_guide import EmissionGuide, patch_left_by
 from seidel.engine.render.photons.patches import Patches
 from seidel.engine.scene.geometry.bounds import Bounds
 
@@ -18,7 +18,7 @@ def test_a_ray_through_a_patch_finds_that_patch(seed, is_flat):
     patches = Patches.around(boxes, eye=np.array([0, -9.0, 0]))
     for _ in range(3):
         patches = patches.split(rng.random(len(patches)) < 0.3)[0]
-    aim = Aim(quadtrees=patches.quadtrees, to_targets=patches.to_targets)
+    aim = EmissionGuide(quadtrees=patches.quadtrees, to_targets=patches.to_targets)
     for number in rng.integers(len(patches), size=20):
         target = patches.targets[number]
         inside = boxes.centres[target] + rng.uniform(-0.9, 0.9, 3) @ boxes.half_sides[target]

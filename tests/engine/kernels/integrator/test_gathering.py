@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from plain_scenes import Stage, ball, cube, diffuse, glass, material, mesh, placement, square
 
-from seidel.engine.kernels.kinds import RayKind, ShaderKind
+from seidel.engine.kernels.kinds import ClosureKind, RayKind
 from seidel.engine.scene.description import LampKind
 from seidel.engine.scene.materials.description import MaterialDescription
 
@@ -25,8 +25,8 @@ def joined(*parts):
 
 def veil(opacity):
     shaders = [
-        (ShaderKind.DIFFUSE, {"color": 0.5, "weight": opacity}),
-        (ShaderKind.TRANSPARENT, {"color": 1.0, "weight": 1 - opacity}),
+        (ClosureKind.DIFFUSE, {"color": 0.5, "weight": opacity}),
+        (ClosureKind.TRANSPARENT, {"color": 1.0, "weight": 1 - opacity}),
     ]
     return MaterialDescription("Veil", shaders)
 
@@ -120,7 +120,7 @@ def test_a_curved_surface_is_not_darkened(rings, smooth, is_bowl):
 
 def test_a_translucent_sheet_glows_with_the_photons_on_its_far_side():
     def paper(stage):
-        stage.add(square(), material(ShaderKind.TRANSLUCENT, color=0.5))
+        stage.add(square(), material(ClosureKind.TRANSLUCENT, color=0.5))
 
     picture, expected = by_photons_and_directly(paper, sun=(-1, 0, -2))
     assert picture.mean() == pytest.approx(expected.mean(), rel=0.015)

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from plain_scenes import DEFAULTS, Stage, cube, diffuse, emission, glass, square
 
-from seidel.engine.render.settings import Pass
+from seidel.engine.kernels.film.passes import FilmPass
 from seidel.engine.scene.description import LampKind
 from studio.noise import Runs, assert_agree, mean_colour
 
@@ -69,6 +69,8 @@ def test_a_floor_under_water_is_lit_and_dimmed_both_ways():
 
 
 def test_things_under_a_slab_look_nearer():
-    ranges = slabs((glass(1.5), 1, 2.5)).passes(Pass.APPARENT_RANGE, Pass.RANGE, samples=1, size=2)
-    assert ranges[Pass.RANGE] == pytest.approx(2.5, abs=1e-3)
-    assert ranges[Pass.APPARENT_RANGE] == pytest.approx(4.5, abs=1e-3)
+    ranges = slabs((glass(1.5), 1, 2.5)).passes(
+        FilmPass.APPARENT_RANGE, FilmPass.RANGE, samples=1, size=2
+    )
+    assert ranges[FilmPass.RANGE] == pytest.approx(2.5, abs=1e-3)
+    assert ranges[FilmPass.APPARENT_RANGE] == pytest.approx(4.5, abs=1e-3)

@@ -7,13 +7,13 @@ import numpy as np
 import pytest
 from plain_scenes import Stage, cube, diffuse, emission, glass, glossy, material, square
 
-from seidel.engine.kernels.kinds import Projection, RayKind, ShaderKind
-from seidel.engine.render.settings import Pass
+from seidel.engine.kernels.film.passes import FilmPass
+from seidel.engine.kernels.kinds import ClosureKind, Projection, RayKind
 from seidel.engine.scene.description import LampKind
 
 
 def fog(absorption):
-    return material(ShaderKind.TRANSPARENT, (absorption,) * 3, color=1.0)
+    return material(ClosureKind.TRANSPARENT, (absorption,) * 3, color=1.0)
 
 
 def looking_down(floor=None, **camera):
@@ -81,7 +81,7 @@ def test_a_camera_under_water_sees_glass_refract_against_the_water():
 
 def test_things_in_the_cameras_own_water_look_no_nearer():
     stage = add_layer(looking_down(), glass(1.33), -1, 4)
-    ranges = stage.passes(Pass.APPARENT_RANGE, samples=1, size=2)[Pass.APPARENT_RANGE]
+    ranges = stage.passes(FilmPass.APPARENT_RANGE, samples=1, size=2)[FilmPass.APPARENT_RANGE]
     assert ranges == pytest.approx(3, abs=1e-3)
 
 
@@ -111,7 +111,7 @@ def test_photons_start_in_the_volumes_that_hold_their_lamp():
     stage.add(square(), glossy(), (0, 0, 3)).light(LampKind.POINT, 4 * math.pi**2, (0, 0, 2))
     add_layer(add_layer(stage, fog(0.2), 1, 4), fog(0.3), 1.5, 2.5, 11)
     expected = math.exp(-0.2 * 3 - 0.3 * 1.5) / 4**2
-    picture = stage.passes(Pass.CAUSTICS, samples=128, max_depth=2)[Pass.CAUSTICS]
+    picture = stage.passes(FilmPass.CAUSTICS, samples=128, max_depth=2)[FilmPass.CAUSTICS]
     assert picture.mean() == pytest.approx(expected, rel=0.02)
 
 

@@ -12,17 +12,17 @@ from seidel.engine.kernels.sampling.wavelengths import (
     wavelength_quantile,
     wavelength_response,
 )
-from seidel.engine.scene.observer import build_spectrum
+from seidel.engine.scene.observer import build_observer
 
 REC709_TO_REC2020 = np.array(
     [[0.6274, 0.3293, 0.0433], [0.0691, 0.9195, 0.0114], [0.0164, 0.0880, 0.8956]]
 )
-SPECTRUM = build_spectrum(np.eye(3))
+OBSERVER = build_observer(np.eye(3))
 
 
 @pytest.mark.parametrize("matrix", [np.eye(3), REC709_TO_REC2020], ids=["Rec.709", "Rec.2020"])
 def test_responses_are_never_negative_and_average_to_white(matrix):
-    spectrum = build_spectrum(matrix)
+    spectrum = build_observer(matrix)
     wavelengths = [sample_wavelength(spectrum, u) for u in (np.arange(2000) + 0.5) / 2000]
     responses = np.array([wavelength_response(spectrum, nm) for nm in wavelengths], np.float64)
     assert np.all(np.diff(wavelengths) > 0)
@@ -32,7 +32,7 @@ def test_responses_are_never_negative_and_average_to_white(matrix):
 
 def test_hues_run_from_violet_to_red():
     wavelengths = np.arange(420, 700, 2.5)
-    hues = [colorsys.rgb_to_hsv(*wavelength_response(SPECTRUM, nm))[0] for nm in wavelengths]
+    hues = [colorsys.rgb_to_hsv(*wavelength_response(OBSERVER, nm))[0] for nm in wavelengths]
     assert np.all(np.diff(hues) <= 1e-6)
     assert hues[0] > 2 / 3
     assert hues[-1] == 0
@@ -40,5 +40,5 @@ def test_hues_run_from_violet_to_red():
 
 @given(st.floats(0, 1, width=32))
 def test_the_quantile_inverts_sampling(u):
-    wavelength_nm = sample_wavelength(SPECTRUM, u)
-    assert wavelength_quantile(SPECTRUM, wavelength_nm) == pytest.approx(u, abs=2e-6)
+    wavelength_nm = sample_wavelength(OBSERVER, u)
+    assert wavelength_quantile(OBSERVER, wavelength_nm) == pytest.approx(u, abs=2e-6)

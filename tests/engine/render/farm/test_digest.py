@@ -9,15 +9,16 @@ import numpy as np
 import pytest
 
 from seidel.engine.kernels import kinds
-from seidel.engine.kernels.closure import Shader
-from seidel.engine.kernels.kinds import AttributeDomain, RayKind, ShaderKind
+from seidel.engine.kernels.closure import Closure
+from seidel.engine.kernels.film.passes import FilmPass
+from seidel.engine.kernels.kinds import AttributeDomain, ClosureKind, RayKind
 from seidel.engine.kernels.nodes import instruction_set
 from seidel.engine.kernels.nodes.instruction_set import Op, PointValue
 from seidel.engine.optics.glass import Glass
 from seidel.engine.optics.prescription import Prescription, Surface
 from seidel.engine.render.farm import stored_names
 from seidel.engine.render.farm.digest import digest, scene_digest
-from seidel.engine.render.settings import Pass, Region, RenderSettings
+from seidel.engine.render.settings import Region, RenderSettings
 from seidel.engine.scene import description as records
 from seidel.engine.scene.camera.description import CameraDescription, RealLens
 from seidel.engine.scene.materials import description
@@ -32,7 +33,7 @@ def scene_of_every_record():
     )
     color = apply(Op.IMAGE, apply(Op.ATTRIBUTE, 0, data=key), data=lookup)
     roughness = ramp(point(PointValue.POSITION).x, [0, 0.5, 1])
-    shaders = [(ShaderKind.GLOSSY, {"color": color, "roughness": roughness, "anisotropic": 0})]
+    shaders = [(ClosureKind.GLOSSY, {"color": color, "roughness": roughness, "anisotropic": 0})]
     mesh = records.Mesh(
         "Mesh",
         np.eye(3, dtype=np.float32),
@@ -53,7 +54,9 @@ def scene_of_every_record():
 
 
 def test_digests_are_those_of_the_first_release():
-    settings = RenderSettings(8, 6, Region(1, 2, 3, 4), passes=frozenset({Pass.UV, Pass.DEPTH}))
+    settings = RenderSettings(
+        8, 6, Region(1, 2, 3, 4), passes=frozenset({FilmPass.UV, FilmPass.DEPTH})
+    )
     assert scene_digest(scene_of_every_record()) == "404e22b88e555265a40f83b4b7e8768e"
     assert digest(settings) == "e747fc014b0e92a711b5d7fab5c7f2b1"
 
@@ -61,7 +64,7 @@ def test_digests_are_those_of_the_first_release():
 def test_every_stored_name_stands_for_something_in_the_code():
     for kind, names in stored_names.MEMBERS.items():
         assert set(names) <= set(kind.__members__)
-    assert set(stored_names.SHADER_INPUTS) <= set(Shader.__annotations__)
+    assert set(stored_names.SHADER_INPUTS) <= set(Closure.__annotations__)
 
 
 def test_a_renamed_record_keeps_its_digest(monkeypatch):
@@ -102,7 +105,7 @@ def test_an_added_field_counts_only_where_it_is_set(monkeypatch, change):
 
 def test_an_added_shader_input_counts_only_where_it_is_set(monkeypatch):
     def of_diffuse(**inputs):
-        return digest(MaterialDescription("", [(ShaderKind.DIFFUSE, inputs)]))
+        return digest(MaterialDescription("", [(ClosureKind.DIFFUSE, inputs)]))
 
     before = of_diffuse()
     monkeypatch.setitem(description.DEFAULTS, "fuzz_ior", 1.5)

@@ -15,9 +15,9 @@ from plain_scenes import (
     square,
 )
 
+from seidel.engine.kernels.film.passes import FilmPass
 from seidel.engine.kernels.kinds import PixelFilter, RayKind
 from seidel.engine.render.photons.maps import PhotonPlan
-from seidel.engine.render.settings import Pass
 from seidel.engine.scene.description import LampKind
 from studio.noise import Runs, assert_agree, assert_same_picture
 
@@ -39,7 +39,7 @@ def lamp(stage, kind=LampKind.POINT, scale=1.0, **settings):
 
 
 def caustics(stage, samples=32, **settings):
-    return stage.passes(Pass.CAUSTICS, samples=samples, **settings)[Pass.CAUSTICS]
+    return stage.passes(FilmPass.CAUSTICS, samples=samples, **settings)[FilmPass.CAUSTICS]
 
 
 def brightness(stage, samples, **settings):
@@ -47,7 +47,7 @@ def brightness(stage, samples, **settings):
 
 
 def caustic_brightness(stage, samples=32, **settings):
-    return brightness(stage, samples, kind=Pass.CAUSTICS, **settings)
+    return brightness(stage, samples, kind=FilmPass.CAUSTICS, **settings)
 
 
 def card_under_a_slab():
@@ -127,7 +127,7 @@ def test_every_source_casts_the_caustic_that_paths_find_with_far_less_noise(sour
     reference = caustic_brightness(stage, 4096, integrator="PATH")
     assert_agree(caustic_brightness(stage, 16, size=128), reference, ceiling=0.04)
     by_paths, by_both = (
-        stage.runs(128, 2, Pass.CAUSTICS, integrator=name) for name in ("PATH", "AUTO")
+        stage.runs(128, 2, FilmPass.CAUSTICS, integrator=name) for name in ("PATH", "AUTO")
     )
     assert by_both.variance_of_mean.mean() < by_paths.variance_of_mean.mean() / 4
 
@@ -153,7 +153,8 @@ def test_brushed_metal_throws_the_light_that_paths_find_with_less_noise(roughnes
     )
     lamp(stage.add(BALL, glossy(roughness), (0, 0, 0.8), 0.7), LampKind.SUN, angle_rad=0.2)
     by_paths, by_both = (
-        stage.runs(512, kind=Pass.CAUSTICS, size=64, integrator=name) for name in ("PATH", "AUTO")
+        stage.runs(512, kind=FilmPass.CAUSTICS, size=64, integrator=name)
+        for name in ("PATH", "AUTO")
     )
     assert_agree(by_both.map(np.mean), by_paths.map(np.mean), ceiling=0.03)
     assert by_both.variance_of_mean.mean() < by_paths.variance_of_mean.mean() / 4
@@ -170,7 +171,7 @@ def test_a_narrow_beam_on_a_wide_mirror_keeps_its_power():
 def test_scale_changes_neither_the_picture_nor_its_noise(scale, floor_size):
     def pictures(scale, floor_size):
         stage = lamp(ball_on_a_floor(None, scale, floor_size), scale=scale, radius=0.1 * scale)
-        return stage.runs(128, 4, Pass.CAUSTICS)
+        return stage.runs(128, 4, FilmPass.CAUSTICS)
 
     reference, scaled = pictures(0.6, 4), pictures(scale, floor_size)
     assert_same_picture(scaled, reference, ceiling=0.05)

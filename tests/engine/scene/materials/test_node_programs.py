@@ -11,9 +11,9 @@ from hypothesis import strategies as st
 from seidel.engine.compiler import Array, entry, local
 from seidel.engine.errors import SeidelError
 from seidel.engine.kernels.cameras import Camera
-from seidel.engine.kernels.closure import Shader
+from seidel.engine.kernels.closure import Closure
 from seidel.engine.kernels.geometry.tables import Geometry, ShadingPoint
-from seidel.engine.kernels.kinds import ShaderKind
+from seidel.engine.kernels.kinds import ClosureKind
 from seidel.engine.kernels.nodes import Shading, ShadingScratch, evaluate_material
 from seidel.engine.kernels.nodes.instruction_set import (
     MAX_REGISTERS,
@@ -37,7 +37,7 @@ GRID = np.random.default_rng(0).random((3, 5, 4), np.float32)
 
 @entry
 def evaluate(
-    shading: Shading, geometry: Geometry, camera: Camera, point: ShadingPoint, out: Array[Shader]
+    shading: Shading, geometry: Geometry, camera: Camera, point: ShadingPoint, out: Array[Closure]
 ) -> int:
     shaders = evaluate_material(shading, geometry, camera, point, local(ShadingScratch))
     for index in range(len(shaders)):
@@ -46,12 +46,12 @@ def evaluate(
 
 
 def shade(material, position=(0, 0, 0)):
-    out, point = Shader.zeros(MAX_SHADERS), ShadingPoint(instance=-1, position=position)
+    out, point = Closure.zeros(MAX_SHADERS), ShadingPoint(instance=-1, position=position)
     return out[: evaluate(build_shading([material])[0], Geometry(), Camera(), point, out)]
 
 
 def diffuse(color):
-    return MaterialDescription("Paint", [(ShaderKind.DIFFUSE, {"color": color})])
+    return MaterialDescription("Paint", [(ClosureKind.DIFFUSE, {"color": color})])
 
 
 def value_of(formula, position):
@@ -77,8 +77,8 @@ def test_a_shader_of_no_weight_is_skipped_and_what_it_shares_is_not():
     material = MaterialDescription(
         "Paint",
         [
-            (ShaderKind.GLASS, {"weight": POSITION.x, "color": shared + 1, "ior": POSITION.y}),
-            (ShaderKind.DIFFUSE, {"weight": 1 - POSITION.x, "color": shared, "roughness": 0.25}),
+            (ClosureKind.GLASS, {"weight": POSITION.x, "color": shared + 1, "ior": POSITION.y}),
+            (ClosureKind.DIFFUSE, {"weight": 1 - POSITION.x, "color": shared, "roughness": 0.25}),
         ],
     )
     (only,) = shade(material, (0, 2, 3))
@@ -120,27 +120,29 @@ def test_images_are_shared_and_bytes_stay_bytes():
 
 def test_constant_emission_is_exact_and_driven_emission_is_a_fair_guess():
     lamp = {"emission_color": (1, 0.5, 0), "emission_strength": 8, "weight": 0.5}
-    exact = summary((ShaderKind.EMISSION, lamp), (ShaderKind.PRINCIPLED, lamp | {"alpha": 0.5}))
+    exact = summary((ClosureKind.EMISSION, lamp), (ClosureKind.PRINCIPLED, lamp | {"alpha": 0.5}))
     assert exact["has_constant_emission"]
     assert list(exact["emission_estimate"]) == [6, 3, 0]
 
-    screen = summary((ShaderKind.EMISSION, {"emission_color": image(GRID)}))
+    screen = summary((ClosureKind.EMISSION, {"emission_color": image(GRID)}))
     assert not screen["has_constant_emission"]
     assert screen["emission_estimate"] == pytest.approx(GRID[..., :3].mean(axis=(0, 1)))
     assert screen["largest_image_width"] == 5
 
-    rarely = summary((ShaderKind.EMISSION, {"emission_color": POSITION > 100}))
+    rarely = summary((ClosureKind.EMISSION, {"emission_color": POSITION > 100}))
     assert all(rarely["emission_estimate"] > 0)
-    assert not summary((ShaderKind.PRINCIPLED, {"color": POSITION}))["emission_estimate"].any()
+    assert not summary((ClosureKind.PRINCIPLED, {"color": POSITION}))["emission_estimate"].any()
 
 
 def test_the_summary_knows_glass_that_hides_from_shadows():
     glass = {"weight": 1 - IS_SHADOW_RAY, "abbe_number": 30, "roughness": POSITION.x * 0.5 + 0.25}
-    trick = summary((ShaderKind.GLASS, glass), (ShaderKind.TRANSPARENT, {"weight": IS_SHADOW_RAY}))
+    trick = summary(
+        (ClosureKind.GLASS, glass), (ClosureKind.TRANSPARENT, {"weight": IS_SHADOW_RAY})
+    )
     flags = ["may_refract", "may_be_transparent", "is_dispersive", "hides_from_shadows"]
     assert all(trick[flags].item())
     assert trick["lowest_roughness"] == 0.25
-    matte = summary((ShaderKind.DIFFUSE, {}))
+    matte = summary((ClosureKind.DIFFUSE, {}))
     assert not any(matte[flags].item())
     assert matte["lowest_roughness"] == 1
 
@@ -167,7 +169,7 @@ def too_many_values():
     "make",
     [
         lambda: diffuse(chain(15_001)),
-        lambda: MaterialDescription("Paint", [(ShaderKind.DIFFUSE, {})] * (MAX_SHADERS + 1)),
+        lambda: MaterialDescription("Paint", [(ClosureKind.DIFFUSE, {})] * (MAX_SHADERS + 1)),
         too_many_values,
     ],
 )
@@ -222,7 +224,7 @@ def formulas(draw):
 def test_any_formula_gives_finite_shaders(made, position):
     shaders = [
         (
-            ShaderKind.PRINCIPLED,
+            ClosureKind.PRINCIPLED,
             {"emission_color": f, "roughness": f.w, "weight": f.x if i % 2 else 1},
         )
         for i, f in enumerate(made)

@@ -1,4 +1,4 @@
-"""A ray with its stack, and the form of it that box and triangle tests read."""
+"""A ray on its way through the hierarchy, in the form that box and triangle tests read."""
 
 from typing import Annotated
 
@@ -22,6 +22,7 @@ from ...compiler import (
     where,
     with_lane,
 )
+from ..geometry.ray import Hit, Ray
 from .build import MAX_TREE_DEPTH
 
 _STACK_SIZE = 240
@@ -47,30 +48,25 @@ class RaySpace(Struct):
     instance: Int32  # 0 in the world's tree, whose leaves name their own.
 
 
-class Ray(Struct):
-    origin: Vec3
-    direction: Vec3
-    time: float
-    # What it hit. `distance` starts as the farthest that it may go.
-    instance: Int32  # -1 for nothing.
-    triangle: Int32
-    leaf: Int32  # A reference whose two lowest bits are the lane.
-    weight1: float
-    weight2: float
-    # The triangle that it leaves.
-    skipped_instance: Int32
-    skipped_triangle: Int32
+class Traversal(Struct):
+    """The caller sets `ray`, and reads `hit`."""
+
+    ray: Ray
     space: RaySpace
     children: Int4  # Of the node being visited.
     child_keys: Int4  # The least is visited first; -1 for a miss.
-    distance: float
-    visibility: Int32
+    hit: Hit  # The nearest so far.
+    wants_next: bool  # See `find_next`.
     reference: Int32
     stack_size: Int32
     stack: Annotated[Array[Int32], _STACK_SIZE]
     stack_distances: Annotated[Array[Int32], _STACK_SIZE]  # The bits of floats.
     world_space: RaySpace
-    unused: Annotated[Array[Int4], 1]  # An odd number of cache lines spreads rays over the cache.
+    padding: Annotated[Array[Int4], 7]
+
+
+# An odd number of cache lines spreads an array of them over the whole cache.
+assert Traversal.layout().size % 128 == 64
 
 
 @inline

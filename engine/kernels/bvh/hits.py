@@ -1,0 +1,26 @@
+"""Turns a hit into a shading point."""
+
+from ...compiler import Array, Vec3, kernel, local, reinterpret
+from ..geometry.ray import Hit, Ray
+from ..geometry.surface import describe_triangle
+from ..geometry.tables import Geometry, Instance, ShadingPoint, instance_at
+from ..vector_math import transform_point
+from .layout import Line, leaf_at
+
+
+@kernel
+def describe_hit(
+    geometry: Geometry, bvh: Array[Line], ray: Ray, hit: Hit, point: ShadingPoint
+) -> None:
+    point.instance, point.triangle, point.time = hit.instance, hit.triangle, ray.time
+    point.weight1, point.weight2, point.outgoing = hit.weight1, hit.weight2, -ray.direction
+    # The leaf is still in the cache, and the mesh's own vertices are not.
+    lane, values = hit.leaf & 3, reinterpret(float, leaf_at(bvh, hit.leaf).coordinates)
+    a = Vec3(values[lane], values[lane + 4], values[lane + 8])
+    b = Vec3(values[lane + 12], values[lane + 16], values[lane + 20])
+    c = Vec3(values[lane + 24], values[lane + 28], values[lane + 32])
+    placed = instance_at(geometry, hit.instance, ray.time, local(Instance))
+    if not geometry.instances[hit.instance].is_flattened:
+        a, b = transform_point(placed.to_world, a), transform_point(placed.to_world, b)
+        c = transform_point(placed.to_world, c)
+    describe_triangle(geometry, point, placed, a, b, c)
