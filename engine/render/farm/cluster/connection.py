@@ -130,7 +130,7 @@ def send_engine(client: Any) -> str:
 @functools.cache
 def _engine_archive() -> tuple[str, bytes]:
     files, package = engine_files(), f"seidel_engine_{engine_hash()}"
-    files["__init__.py"] = files["render/cluster_bootstrap.py"]
+    files["__init__.py"] = files["render/farm/cluster/bootstrap.py"]
     archive = io.BytesIO()
     with zipfile.ZipFile(archive, "w") as contents:
         for member, data in files.items():
