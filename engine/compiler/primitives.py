@@ -10,11 +10,11 @@ from typing import Any, TypeVar, overload
 import numpy as np
 
 from .memory import Array, Struct
-from .vectors import Float4, Float8, Int4, Mask, Vec3, Vector
+from .vectors import Float4, Float8, Int4, Mask, Spectrum, Vec3, Vector
 
 T = TypeVar("T")
-Real = TypeVar("Real", float, Vec3, Float4, Float8)
-Number = TypeVar("Number", int, float, Vec3, Float4, Float8, Int4)
+Real = TypeVar("Real", float, Vec3, Spectrum, Float4, Float8)
+Number = TypeVar("Number", int, float, Vec3, Spectrum, Float4, Float8, Int4)
 Bits = TypeVar("Bits", int, Int4)
 Lanes = TypeVar("Lanes", bound=Vector[Any])
 Record = TypeVar("Record", bound=Struct)

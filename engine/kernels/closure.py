@@ -4,6 +4,7 @@ import enum
 
 from ..compiler import Int32, Struct, Vec3
 from .kinds import ClosureKind
+from .spectrum import Spectrum
 
 
 class Distribution(enum.IntEnum):
@@ -29,9 +30,9 @@ class Closure(Struct):
     weight: float  # From the Mix Shaders above it.
     roughness: float
     ior: float
-    color: Vec3  # Principled's and Metallic's base colour too.
+    color: Spectrum  # Principled's and Metallic's base colour too.
     normal: Vec3  # Zero for the surface's own, as are `coat_normal` and `tangent`.
-    emission_color: Vec3  # These two serve Emission and Background too.
+    emission_color: Spectrum  # These two serve Emission and Background too.
     emission_strength: float
     metallic: float
     alpha: float
@@ -44,20 +45,20 @@ class Closure(Struct):
     anisotropic: float  # These two are Glossy's and Metallic's Anisotropy and Rotation too.
     anisotropic_rotation: float
     distribution: Distribution
-    specular_tint: Vec3  # Metallic's edge tint too.
+    specular_tint: Spectrum  # Metallic's edge tint too.
     thin_wall: float  # On unless 0.
     thin_film_ior: float
     abbe_number: float  # 0 for no dispersion. Principled's is its Abbe number over its scale.
     medium: Int32  # The number of `material.seidel.medium`. Any but 0 overrides `ior` too.
     tangent: Vec3
-    coat_tint: Vec3
+    coat_tint: Spectrum
     coat_normal: Vec3
-    sheen_tint: Vec3
+    sheen_tint: Spectrum
     coat_roughness: float
     coat_ior: float
     sheen_roughness: float
     subsurface_weight: float  # These two act only on a thin wall; a solid is drawn diffuse.
     subsurface_anisotropy: float
     fresnel_type: MetalFresnel
-    conductor_ior: Vec3  # Metallic's IOR.
-    extinction: Vec3
+    conductor_ior: Spectrum  # Metallic's IOR.
+    extinction: Spectrum

@@ -19,7 +19,6 @@ from ..compiler import (
 PI = math.pi
 TAU = math.tau
 ZERO = Vec3(0.0)
-ONE = Vec3(1.0)
 FAR = 1e30  # Beyond any scene, yet finite when doubled.
 BELOW_ONE = 1 - 2**-24  # The largest float under 1.
 
@@ -72,7 +71,7 @@ def clamp(x: float, low: float, high: float) -> float:
 
 
 @inline
-def saturate3(v: Vec3) -> Vec3:
+def saturate3(v: Triple) -> Triple:
     return minimum(maximum(v, 0.0), 1.0)
 
 
@@ -82,7 +81,7 @@ def lerp(a: float, b: float, t: float) -> float:
 
 
 @inline
-def lerp3(a: Vec3, b: Vec3, t: float) -> Vec3:
+def lerp3(a: Triple, b: Triple, t: float) -> Triple:
     return a + (b - a) * t
 
 

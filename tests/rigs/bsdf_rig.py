@@ -8,7 +8,7 @@ from seidel.engine.compiler import Array, Struct, Vec3, entry
 from seidel.engine.kernels import bsdf as kernels
 from seidel.engine.kernels.bsdf import Bsdf, BsdfSample, BsdfValue
 from seidel.engine.kernels.closure import Closure
-from seidel.engine.kernels.geometry.tables import ShadingPoint
+from seidel.engine.kernels.geometry.tables import RayHistory, ShadingPoint
 from seidel.engine.kernels.kinds import ClosureKind, RayKind
 
 UP = (0.0, 0.0, 1.0)
@@ -69,7 +69,7 @@ def point_seen_from(outgoing, normal=UP):
         normal=np.multiply(normal, side),
         geometric_normal=np.multiply(UP, side),
         is_backfacing=side < 0,
-        ray_kind=RayKind.CAMERA,
+        history=RayHistory(kind=RayKind.CAMERA),
     )
 
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from seidel.engine.compiler import Array, Float4, Vec3, entry
+from seidel.engine.compiler import Array, Float4, Spectrum, Vec3, entry
 from seidel.engine.kernels.cameras import Camera, CameraRay, chief_ray, connect, generate_rays
 from seidel.engine.kernels.kinds import PixelFilter, Projection
 from seidel.engine.kernels.sampling.wavelengths import INTERVALS, LONGEST_NM, SHORTEST_NM, Observer
@@ -85,7 +85,7 @@ def _connect_all(
     randoms: Array[Float4],
     wavelengths: Array[float],
     pixels: Array[int],
-    weights: Array[Vec3],
+    weights: Array[Spectrum],
     origins: Array[Vec3],
 ) -> None:
     for index in range(len(points)):

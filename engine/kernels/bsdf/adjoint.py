@@ -7,7 +7,8 @@ a direction as a camera path would, and is then weighed by the BSDF as seen from
 
 from ...compiler import Vec3, inline, kernel, local, maximum, noinline, with_lane
 from ..kinds import RayKind
-from ..vector_math import BELOW_ONE, PI, ZERO, around, average, dot, max_component
+from ..spectrum import BLACK, Spectrum
+from ..vector_math import BELOW_ONE, PI, around, average, dot, max_component
 from .build import build_lobes
 from .diffuse import sample_cosine
 from .lobes import (
@@ -74,7 +75,7 @@ def _cosine_ratio(normal: Vec3, leaving: Vec3, arriving: Vec3) -> float:
 
 
 @inline
-def _reweighed(sample: BsdfSample, weight: Vec3, sharp: Vec3, pdf: float) -> BsdfSample:
+def _reweighed(sample: BsdfSample, weight: Spectrum, sharp: Spectrum, pdf: float) -> BsdfSample:
     limit = LARGEST_WEIGHT / max(max_component(weight), LARGEST_WEIGHT)
     return BsdfSample(
         sample.direction,
@@ -91,8 +92,8 @@ def _reweighed(sample: BsdfSample, weight: Vec3, sharp: Vec3, pdf: float) -> Bsd
 
 
 @inline
-def _refracted_weight(bsdf: Bsdf, eta: float) -> Vec3:
-    total = ZERO
+def _refracted_weight(bsdf: Bsdf, eta: float) -> Spectrum:
+    total = BLACK
     for index in range(bsdf.lobe_count):
         lobe = bsdf.lobes[index]
         if lobe.kind == LobeKind.DELTA and lobe.refracts and abs(lobe.eta - eta) < 1e-5 * eta:
@@ -101,7 +102,7 @@ def _refracted_weight(bsdf: Bsdf, eta: float) -> Vec3:
 
 
 @noinline
-def _layering_ratio(bsdf: Bsdf, eta: float, direction: Vec3) -> Vec3:
+def _layering_ratio(bsdf: Bsdf, eta: float, direction: Vec3) -> Spectrum:
     """How much more a coat or a film lets through when it is seen from the other side."""
     reverse = local(Bsdf)
     _build_reverse(reverse, bsdf, direction, True)
@@ -109,8 +110,8 @@ def _layering_ratio(bsdf: Bsdf, eta: float, direction: Vec3) -> Vec3:
 
 
 @inline
-def _delta_factor(bsdf: Bsdf, lobe: Lobe, sample: BsdfSample) -> Vec3:
-    factor = Vec3(_cosine_ratio(bsdf.geometric_normal, sample.direction, bsdf.outgoing))
+def _delta_factor(bsdf: Bsdf, lobe: Lobe, sample: BsdfSample) -> Spectrum:
+    factor = Spectrum(_cosine_ratio(bsdf.geometric_normal, sample.direction, bsdf.outgoing))
     if lobe.refracts and sample.is_transmitted:
         # Radiance is kept while the beam narrows, so flux falls by η².
         factor *= _cosine_ratio(lobe.normal, bsdf.outgoing, sample.direction) / lobe.eta**2
@@ -128,7 +129,9 @@ def _spare_sample(bsdf: Bsdf, randoms: Vec3, is_transmitted: bool) -> BsdfSample
         direction = -direction
     pdf = evaluate_bsdf(bsdf, direction, 0).pdf
     ray_kind = RayKind.TRANSMISSION if is_transmitted else RayKind.DIFFUSE
-    return BsdfSample(direction, ZERO, ZERO, pdf, ray_kind, False, is_transmitted, False, True, 1.0)
+    return BsdfSample(
+        direction, BLACK, BLACK, pdf, ray_kind, False, is_transmitted, False, True, 1.0
+    )
 
 
 @noinline
@@ -158,7 +161,7 @@ def sample_bsdf_adjoint(bsdf: Bsdf, randoms: Vec3) -> BsdfSample:
             return sample
     pdf = sample.pdf * (1 - spare)
     if sample.is_delta:
-        factor = Vec3(1 / (1 - spare))
+        factor = Spectrum(1 / (1 - spare))
         if not sample.is_transparent:
             factor *= _delta_factor(bsdf, bsdf.lobes[pick_lobe(bsdf, randoms.z)[0]], sample)
         return _reweighed(sample, sample.weight * factor, sample.sharp * factor, pdf)

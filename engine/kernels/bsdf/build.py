@@ -4,7 +4,8 @@ from ...compiler import Array, Vec3, inline, kernel, local, maximum, noinline
 from ..closure import Closure, Distribution
 from ..geometry.tables import ShadingPoint
 from ..kinds import ClosureKind
-from ..vector_math import ONE, ZERO, average, clamp, dot, normalize
+from ..spectrum import BLACK, WHITE, Spectrum
+from ..vector_math import ZERO, average, clamp, dot, normalize
 from .diffuse import add_diffuse
 from .lobes import Bsdf, clear_lobes
 from .normals import shading_normal, specular_normal
@@ -50,7 +51,7 @@ def build_bsdf(
 @kernel
 def build_lobes(bsdf: Bsdf) -> None:
     """Fill in a BSDF whose inputs are set."""
-    bsdf.emission = bsdf.transparency = bsdf.albedo = ZERO
+    bsdf.emission = bsdf.transparency = bsdf.albedo = BLACK
     bsdf.holdout = bsdf.interior_ior = 0.0
     bsdf.is_dispersive = bsdf.is_sharp_part = False
     clear_lobes(bsdf)
@@ -90,14 +91,14 @@ def _add_other(bsdf: Bsdf, shader: Closure) -> None:
     else:
         normal = specular_normal(bsdf, shading_normal(bsdf, shader.normal))
         if kind == ClosureKind.GLASS:
-            add_glass(bsdf, shader, normal, Vec3(shader.weight), ONE, colour, colour)
+            add_glass(bsdf, shader, normal, Spectrum(shader.weight), WHITE, colour, colour)
         elif kind == ClosureKind.GLOSSY:
             anisotropy = clamp(shader.anisotropic, -0.99, 0.99)
             stretch = 1 - anisotropy if anisotropy >= 0 else 1 / (1 + anisotropy)
             add_mirror(bsdf, brushed_finish(shader, normal, stretch), weight, colour, False)
         elif kind == ClosureKind.METALLIC:
             finish = principled_finish(shader, normal)
-            add_metal(bsdf, shader, finish, Vec3(shader.weight), shader.fresnel_type)
+            add_metal(bsdf, shader, finish, Spectrum(shader.weight), shader.fresnel_type)
         elif kind == ClosureKind.REFRACTION:
             add_refraction(bsdf, shader, normal, weight)
         else:
@@ -115,17 +116,17 @@ def _mean_normal(bsdf: Bsdf) -> Vec3:
 
 
 @noinline
-def _through_covers(shader: Closure, point: ShadingPoint) -> Vec3:
+def _through_covers(shader: Closure, point: ShadingPoint) -> Spectrum:
     bsdf = local(Bsdf)
     _place(bsdf, point)
     clear_lobes(bsdf)
-    return add_covers(bsdf, shader, ONE)
+    return add_covers(bsdf, shader, WHITE)
 
 
 @kernel
-def emission_of(shaders: Array[Closure], point: ShadingPoint) -> Vec3:
+def emission_of(shaders: Array[Closure], point: ShadingPoint) -> Spectrum:
     """What `build_bsdf` would give as `emission`, without the lobes."""
-    total = ZERO
+    total = BLACK
     for index in range(len(shaders)):
         shader = shaders[index]
         radiance = shader.emission_color * (shader.emission_strength * max(shader.weight, 0.0))
@@ -139,16 +140,16 @@ def emission_of(shaders: Array[Closure], point: ShadingPoint) -> Vec3:
 
 
 @noinline
-def _built_transparency(shaders: Array[Closure], point: ShadingPoint) -> Vec3:
+def _built_transparency(shaders: Array[Closure], point: ShadingPoint) -> Spectrum:
     bsdf = local(Bsdf)
     build_bsdf(bsdf, shaders, point, 0.0, 1.0)
     return bsdf.transparency
 
 
 @kernel
-def transparency_at(shaders: Array[Closure], point: ShadingPoint) -> Vec3:
+def transparency_at(shaders: Array[Closure], point: ShadingPoint) -> Spectrum:
     """What `build_bsdf` would give as `transparency`, without the lobes."""
-    total = ZERO
+    total = BLACK
     for index in range(len(shaders)):
         shader = shaders[index]
         if shader.kind == ClosureKind.TRANSPARENT:

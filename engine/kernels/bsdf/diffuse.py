@@ -4,6 +4,7 @@ import math
 
 from ...compiler import Vec3, inline, noinline, sqrt
 from ..kinds import RayKind
+from ..spectrum import BLACK, Spectrum
 from ..vector_math import PI, ZERO, cos_sin_turns, safe_sqrt, saturate3
 from .lobes import (
     NEGLIGIBLE,
@@ -32,7 +33,7 @@ def sample_cosine(randoms: Vec3) -> Vec3:
 
 @inline
 def add_diffuse(
-    bsdf: Bsdf, normal: Vec3, weight: Vec3, colour: Vec3, roughness: float, transmits: bool
+    bsdf: Bsdf, normal: Vec3, weight: Spectrum, colour: Spectrum, roughness: float, transmits: bool
 ) -> None:
     """`weight` includes `colour`, which is given again for the light that bounces twice."""
     lobe = begin_lobe(bsdf, LobeKind.LAMBERT, RayKind.DIFFUSE, normal, weight)
@@ -59,7 +60,7 @@ def _lost_fraction(roughness: float, cosine: float) -> float:
 
 
 @noinline
-def _roughen(bsdf: Bsdf, lobe: Lobe, colour: Vec3, roughness: float) -> None:
+def _roughen(bsdf: Bsdf, lobe: Lobe, colour: Spectrum, roughness: float) -> None:
     lobe.kind = LobeKind.OREN_NAYAR
     lobe.roughness = roughness
     set_frame(bsdf, lobe, ZERO)
@@ -70,10 +71,10 @@ def _roughen(bsdf: Bsdf, lobe: Lobe, colour: Vec3, roughness: float) -> None:
 
 
 @noinline
-def evaluate_oren_nayar(lobe: Lobe, world_incoming: Vec3) -> tuple[Vec3, float]:
+def evaluate_oren_nayar(lobe: Lobe, world_incoming: Vec3) -> tuple[Spectrum, float]:
     incoming, outgoing, roughness = to_local(lobe, world_incoming), lobe.outgoing, lobe.roughness
     if incoming.z <= 0:
-        return ZERO, 0.0
+        return BLACK, 0.0
     alignment = incoming.x * outgoing.x + incoming.y * outgoing.y
     if alignment > 0:
         alignment /= max(incoming.z, outgoing.z)

@@ -2,8 +2,9 @@
 
 from typing import NamedTuple
 
-from ...compiler import Vec3, inline, kernel, maximum, minimum, noinline, sqrt
-from ..vector_math import ONE, ZERO, safe_sqrt, saturate3, smoothstep
+from ...compiler import inline, kernel, maximum, minimum, noinline, sqrt
+from ..spectrum import BLACK, WHITE, Spectrum
+from ..vector_math import safe_sqrt, saturate3, smoothstep
 from .lobes import FresnelKind, Lobe
 from .tables import interference_colour
 
@@ -12,8 +13,8 @@ FILM_ORDERS = 3  # Round trips through a film whose interference is kept.
 
 
 class Complex3(NamedTuple):
-    real: Vec3
-    imaginary: Vec3
+    real: Spectrum
+    imaginary: Spectrum
 
 
 @inline
@@ -36,27 +37,27 @@ def dielectric_reflectance(cosine: float, eta: float) -> float:
 
 
 @inline
-def f82_reflectance(cosine: float, f0: Vec3, edge_dip: Vec3) -> Vec3:
+def f82_reflectance(cosine: float, f0: Spectrum, edge_dip: Spectrum) -> Spectrum:
     """Schlick's curve with a dip towards the edge (Kutz et al., Adobe Standard Material)."""
     fifth = (1 - cosine) ** 5
     return saturate3(f0 + (1 - f0) * fifth - edge_dip * (cosine * (1 - cosine) * fifth))
 
 
 @inline
-def edge_dip_for(f0: Vec3, edge: Vec3) -> Vec3:
+def edge_dip_for(f0: Spectrum, edge: Spectrum) -> Spectrum:
     """The dip that gives `f82_reflectance` the value `edge` at `EDGE_COSINE`."""
-    schlick = f82_reflectance(EDGE_COSINE, f0, ZERO)
+    schlick = f82_reflectance(EDGE_COSINE, f0, BLACK)
     return (schlick - edge) * (1 / (EDGE_COSINE * (1 - EDGE_COSINE) ** 6))
 
 
 @inline
-def f82_mean(f0: Vec3, edge_dip: Vec3) -> Vec3:
+def f82_mean(f0: Spectrum, edge_dip: Spectrum) -> Spectrum:
     """The cosine-weighted mean of `f82_reflectance`."""
     return saturate3(f0 + (1 - f0) * (1 / 21) - edge_dip * (1 / 126))
 
 
 @inline
-def _power(z: Complex3) -> Vec3:
+def _power(z: Complex3) -> Spectrum:
     return z.real * z.real + z.imaginary * z.imaginary
 
 
@@ -67,7 +68,7 @@ def _product(a: Complex3, b: Complex3) -> Complex3:
 
 
 @inline
-def _scaled(z: Complex3, factor: Vec3) -> Complex3:
+def _scaled(z: Complex3, factor: Spectrum) -> Complex3:
     return Complex3(z.real * factor, z.imaginary * factor)
 
 
@@ -89,24 +90,24 @@ def _amplitudes(cosine: float, ior: Complex3) -> tuple[Complex3, Complex3]:
         sqrt(maximum(0.5 * (size + radicand.real), 0.0)),
         sqrt(maximum(0.5 * (size - radicand.real), 0.0)),
     )
-    s = _contrast(Complex3(Vec3(cosine), ZERO), root)
-    return s, _contrast(_scaled(squared, Vec3(cosine)), root)
+    s = _contrast(Complex3(Spectrum(cosine), BLACK), root)
+    return s, _contrast(_scaled(squared, Spectrum(cosine)), root)
 
 
 @noinline
-def conductor_reflectance(cosine: float, ior: Vec3, extinction: Vec3) -> Vec3:
+def conductor_reflectance(cosine: float, ior: Spectrum, extinction: Spectrum) -> Spectrum:
     s, p = _amplitudes(cosine, Complex3(ior, extinction))
     return 0.5 * (_power(s) + _power(p))
 
 
 @kernel
-def _airy_sum(top: Complex3, bottom: Complex3, path_difference_nm: float) -> Vec3:
+def _airy_sum(top: Complex3, bottom: Complex3, path_difference_nm: float) -> Spectrum:
     """One polarisation's reflectance, summed over white light (Belcour and Barla 2017)."""
     top_power, bottom_power = _power(top), _power(bottom)
     entering = 1 - top_power
     returning = entering * entering * bottom_power / maximum(1 - top_power * bottom_power, 1e-12)
-    round_trip = _scaled(_product(top, bottom), -ONE)
-    trips, fringes = round_trip, ZERO
+    round_trip = _scaled(_product(top, bottom), -WHITE)
+    trips, fringes = round_trip, BLACK
     for order in range(1, FILM_ORDERS + 1):
         cosine, sine = interference_colour(order * path_difference_nm)
         fringes += trips.real * cosine - trips.imaginary * sine
@@ -117,7 +118,7 @@ def _airy_sum(top: Complex3, bottom: Complex3, path_difference_nm: float) -> Vec
 @inline
 def _substrate_ior(lobe: Lobe) -> Complex3:
     if lobe.fresnel == FresnelKind.DIELECTRIC:
-        return Complex3(Vec3(lobe.eta), ZERO)
+        return Complex3(Spectrum(lobe.eta), BLACK)
     if lobe.fresnel == FresnelKind.CONDUCTOR:
         return Complex3(lobe.conductor_ior, lobe.extinction)
     # A metal of about the same two colours (Gulbrandsen 2014).
@@ -128,19 +129,19 @@ def _substrate_ior(lobe: Lobe) -> Complex3:
 
 
 @inline
-def _with_power(amplitude: Complex3, power: Vec3) -> Complex3:
+def _with_power(amplitude: Complex3, power: Spectrum) -> Complex3:
     return _scaled(amplitude, sqrt(power / maximum(_power(amplitude), 1e-30)))
 
 
 @noinline
-def _filmed_reflectance(lobe: Lobe, cosine: float) -> Vec3:
+def _filmed_reflectance(lobe: Lobe, cosine: float) -> Spectrum:
     thickness_nm = lobe.thin_film.thickness_nm
     film_ior = 1 + (lobe.thin_film.ior - 1) * smoothstep(thickness_nm)  # It fades out below 1 nm.
     inner_cosine = refracted_cosine(cosine, film_ior)
     if inner_cosine == 0:
-        return ONE
-    top_s, top_p = _amplitudes(cosine, Complex3(Vec3(film_ior), ZERO))
-    substrate = _scaled(_substrate_ior(lobe), Vec3(1 / film_ior))
+        return WHITE
+    top_s, top_p = _amplitudes(cosine, Complex3(Spectrum(film_ior), BLACK))
+    substrate = _scaled(_substrate_ior(lobe), Spectrum(1 / film_ior))
     bottom_s, bottom_p = _amplitudes(inner_cosine, substrate)
     if lobe.fresnel == FresnelKind.F82:
         # The stand-in metal gives only the phases; the strength still follows the F82 curve.
@@ -154,7 +155,7 @@ def _filmed_reflectance(lobe: Lobe, cosine: float) -> Vec3:
     if lobe.fresnel != FresnelKind.DIELECTRIC:
         return reflectance
     if refracted_cosine(cosine, lobe.eta) == 0:
-        return ONE
+        return WHITE
     bare_f0 = normal_reflectance(lobe.eta)
     if bare_f0 > 1e-5:  # The specular tint, which fades out towards full reflection.
         reflectance *= 1 + (lobe.f0 / bare_f0 - 1) * saturate3((1 - reflectance) / (1 - bare_f0))
@@ -162,10 +163,10 @@ def _filmed_reflectance(lobe: Lobe, cosine: float) -> Vec3:
 
 
 @inline
-def reflectance(lobe: Lobe, cosine: float) -> Vec3:
+def reflectance(lobe: Lobe, cosine: float) -> Spectrum:
     """The Fresnel factor of a microfacet lobe, for light at `cosine` to a facet."""
     if lobe.fresnel == FresnelKind.NONE:
-        return ONE
+        return WHITE
     if lobe.thin_film.thickness_nm > 0:
         return _filmed_reflectance(lobe, cosine)
     if lobe.fresnel == FresnelKind.DIELECTRIC:
@@ -178,9 +179,9 @@ def reflectance(lobe: Lobe, cosine: float) -> Vec3:
 
 
 @kernel
-def split_light(lobe: Lobe, cosine: float) -> tuple[Vec3, Vec3]:
+def split_light(lobe: Lobe, cosine: float) -> tuple[Spectrum, Spectrum]:
     """The weights that one facet of a refracting lobe reflects and refracts."""
     if lobe.fresnel == FresnelKind.NONE:
-        return ZERO, lobe.transmitted if refracted_cosine(cosine, lobe.eta) > 0 else ZERO
+        return BLACK, lobe.transmitted if refracted_cosine(cosine, lobe.eta) > 0 else BLACK
     reflected = reflectance(lobe, cosine)
     return lobe.weight * reflected, lobe.transmitted * (1 - reflected)

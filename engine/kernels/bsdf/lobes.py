@@ -6,7 +6,8 @@ from typing import Annotated, NamedTuple
 from ...compiler import Array, Int32, Struct, Vec3, any_lane, inline, with_lane
 from ..closure import Closure, Distribution
 from ..kinds import RayKind
-from ..vector_math import ZERO, average, cross, dot, normalize, orthonormal_basis
+from ..spectrum import BLACK, Spectrum
+from ..vector_math import average, cross, dot, normalize, orthonormal_basis
 
 MAX_LOBES = 64  # As in Cycles, further ones are left out.
 NEGLIGIBLE = 1e-7  # A lobe or layer that carries less is left out.
@@ -42,7 +43,7 @@ class Lobe(Struct):
     ray_kind: RayKind  # Of what it scatters to the side of `normal`.
     chance: float  # How often it is sampled, out of `Bsdf.total_chance`.
     sharpness: float
-    weight: Vec3  # A delta lobe's includes its Fresnel factor, as does its `transmitted`.
+    weight: Spectrum  # A delta lobe's includes its Fresnel factor, as does its `transmitted`.
     normal: Vec3
     is_tilted: bool  # Its normal is not the surface's smooth normal.
     refracts: bool
@@ -65,25 +66,25 @@ class Lobe(Struct):
     cap_depth: float  # The part of GGX's spherical cap, below its equator, that is sampled.
     visible_scale: float  # Normalises the density of GGX's visible facets.
     fresnel_scale: float  # 1 over a bare dielectric's transmittance at normal incidence.
-    f0: Vec3  # Reflectance at normal incidence.
-    transmitted: Vec3  # The weight of refracted light.
+    f0: Spectrum  # Reflectance at normal incidence.
+    transmitted: Spectrum  # The weight of refracted light.
     thin_film: ThinFilm
-    edge_dip: Vec3  # F82's fall below Schlick's curve.
-    conductor_ior: Vec3
-    extinction: Vec3
+    edge_dip: Spectrum  # F82's fall below Schlick's curve.
+    conductor_ior: Spectrum
+    extinction: Spectrum
     roughness: float
     # Rough diffuse and cloth.
     scale: float  # These two transform a cosine lobe into sheen.
     shear: float
-    interreflection: Vec3
+    interreflection: Spectrum
 
 
 class Bsdf(Struct):
     """Scratch space that `build_bsdf` fills for one hit."""
 
-    emission: Vec3
-    transparency: Vec3
-    albedo: Vec3  # An estimate, for passes and denoising.
+    emission: Spectrum
+    transparency: Spectrum
+    albedo: Spectrum  # An estimate, for passes and denoising.
     normal: Vec3  # The lobes' mean.
     holdout: float
     interior_ior: float  # The absolute index of its refracting lobes; 0 if it has none.
@@ -111,15 +112,15 @@ class Bsdf(Struct):
 
 
 class BsdfValue(NamedTuple):
-    value: Vec3  # f times |cos|.
-    sharp: Vec3  # The same sum, with each lobe times its sharpness.
+    value: Spectrum  # f times |cos|.
+    sharp: Spectrum  # The same sum, with each lobe times its sharpness.
     pdf: float
 
 
 class BsdfSample(NamedTuple):
     direction: Vec3
-    weight: Vec3  # f times |cos| over pdf. Zero if sampling failed.
-    sharp: Vec3
+    weight: Spectrum  # f times |cos| over pdf. Zero if sampling failed.
+    sharp: Spectrum
     pdf: float  # For a delta, the chance that it was picked.
     ray_kind: RayKind
     is_delta: bool
@@ -132,12 +133,14 @@ class BsdfSample(NamedTuple):
 @inline
 def failed_sample(bsdf: Bsdf) -> BsdfSample:
     return BsdfSample(
-        bsdf.outgoing, ZERO, ZERO, 0.0, RayKind.DIFFUSE, False, False, False, True, 1.0
+        bsdf.outgoing, BLACK, BLACK, 0.0, RayKind.DIFFUSE, False, False, False, True, 1.0
     )
 
 
 @inline
-def begin_lobe(bsdf: Bsdf, kind: LobeKind, ray_kind: RayKind, normal: Vec3, weight: Vec3) -> Lobe:
+def begin_lobe(
+    bsdf: Bsdf, kind: LobeKind, ray_kind: RayKind, normal: Vec3, weight: Spectrum
+) -> Lobe:
     """The next free lobe. It counts once it is passed to `add_lobe`."""
     lobe = bsdf.lobes[bsdf.lobe_count]
     lobe.kind = kind
@@ -152,7 +155,7 @@ def begin_lobe(bsdf: Bsdf, kind: LobeKind, ray_kind: RayKind, normal: Vec3, weig
 
 
 @inline
-def add_lobe(bsdf: Bsdf, lobe: Lobe, albedo: Vec3) -> None:
+def add_lobe(bsdf: Bsdf, lobe: Lobe, albedo: Spectrum) -> None:
     lobe.chance = average(albedo)
     if lobe.chance > NEGLIGIBLE and bsdf.lobe_count < MAX_LOBES:
         bsdf.albedo += albedo

@@ -1,6 +1,7 @@
 """Reflection and refraction at a rough boundary (Walter et al. 2007)."""
 
 from ...compiler import Vec3, copysign, inline, noinline, sqrt
+from ..spectrum import BLACK, Spectrum
 from ..vector_math import ZERO, average, dot, reflect
 from .facets import facet_terms, sample_facet
 from .fresnel import reflectance, refracted_cosine, split_light
@@ -14,16 +15,16 @@ def refract(outgoing: Vec3, normal: Vec3, eta: float) -> Vec3:
 
 
 @inline
-def reflection_chance(reflected: Vec3, refracted: Vec3) -> float:
+def reflection_chance(reflected: Spectrum, refracted: Spectrum) -> float:
     return average(reflected) / max(average(reflected + refracted), 1e-30)
 
 
 @inline
-def evaluate_reflector(lobe: Lobe, world_incoming: Vec3) -> tuple[Vec3, float]:
+def evaluate_reflector(lobe: Lobe, world_incoming: Vec3) -> tuple[Spectrum, float]:
     """The value and the density of a microfacet lobe that does not refract."""
     incoming = to_local(lobe, world_incoming)
     if incoming.z <= 0:
-        return ZERO, 0.0
+        return BLACK, 0.0
     between = incoming + lobe.outgoing
     cosine = min(0.5 * sqrt(dot(between, between)), 1.0)
     value, pdf = facet_terms(lobe, between, incoming)
@@ -31,7 +32,7 @@ def evaluate_reflector(lobe: Lobe, world_incoming: Vec3) -> tuple[Vec3, float]:
 
 
 @noinline
-def evaluate_refractor(lobe: Lobe, world_incoming: Vec3) -> tuple[Vec3, float]:
+def evaluate_refractor(lobe: Lobe, world_incoming: Vec3) -> tuple[Spectrum, float]:
     """The value and the density of a microfacet lobe that refracts, on either side."""
     incoming = to_local(lobe, world_incoming)
     is_refracted = incoming.z < 0
@@ -40,7 +41,7 @@ def evaluate_refractor(lobe: Lobe, world_incoming: Vec3) -> tuple[Vec3, float]:
     facet = between * copysign(1 / sqrt(squared), between.z)
     cos_out, cos_in = dot(facet, lobe.outgoing), dot(facet, incoming)
     if cos_out < SMALLEST_COSINE or cos_in * incoming.z <= 0:
-        return ZERO, 0.0
+        return BLACK, 0.0
     value, pdf = facet_terms(lobe, facet, incoming)
     reflected, refracted = split_light(lobe, cos_out)
     chance = reflection_chance(reflected, refracted)

@@ -2,7 +2,8 @@
 
 from ...compiler import Vec3, any_lane, inline, maximum, noinline, sqrt
 from ..closure import Closure, Distribution, MetalFresnel
-from ..vector_math import ONE, clamp, dot, lerp3, max_component, normalize, saturate3
+from ..spectrum import WHITE, Spectrum
+from ..vector_math import clamp, dot, lerp3, max_component, normalize, saturate3
 from .diffuse import add_diffuse
 from .dispersion import HIGHEST_IOR, LOWEST_IOR
 from .fresnel import normal_reflectance, refracted_cosine
@@ -31,7 +32,7 @@ def has_covers(shader: Closure) -> bool:
 
 
 @noinline
-def add_covers(bsdf: Bsdf, shader: Closure, weight: Vec3) -> Vec3:
+def add_covers(bsdf: Bsdf, shader: Closure, weight: Spectrum) -> Spectrum:
     """Adds the sheen and the coat, and returns the weight that is left beneath them."""
     coat_normal, coat = shading_normal(bsdf, shader.coat_normal), max(shader.coat_weight, 0.0)
     if shader.sheen_weight > NEGLIGIBLE:
@@ -44,12 +45,12 @@ def add_covers(bsdf: Bsdf, shader: Closure, weight: Vec3) -> Vec3:
     if coat > NEGLIGIBLE:
         normal, ior = specular_normal(bsdf, coat_normal), clamp(shader.coat_ior, 1.0, HIGHEST_IOR)
         finish = isotropic_finish(normal, shader.coat_roughness, Distribution.MULTI_GGX)
-        albedo = add_layer(bsdf, finish, weight * coat, ior, ONE, ThinFilm(0.0, 1.0))
+        albedo = add_layer(bsdf, finish, weight * coat, ior, WHITE, ThinFilm(0.0, 1.0))
         weight *= max(1 - albedo * coat, 0.0)
         if any_lane(shader.coat_tint != 1):  # The tint is that of the shortest way through.
             cosine = max(refracted_cosine(dot(normal, bsdf.outgoing), ior), SMALLEST_COSINE)
             tint = maximum(shader.coat_tint, 0.0) ** (1 / cosine)
-            weight *= maximum(lerp3(ONE, tint, coat), 0.0)
+            weight *= maximum(lerp3(WHITE, tint, coat), 0.0)
     return weight
 
 
@@ -64,7 +65,7 @@ def _specular_ior(shader: Closure) -> float:
 
 
 @noinline
-def _add_thin_subsurface(bsdf: Bsdf, shader: Closure, normal: Vec3, weight: Vec3) -> None:
+def _add_thin_subsurface(bsdf: Bsdf, shader: Closure, normal: Vec3, weight: Spectrum) -> None:
     colour, roughness = saturate3(shader.color), shader.diffuse_roughness
     forward = clamp(0.5 + 0.5 * shader.subsurface_anisotropy, 0.0, 1.0)
     add_diffuse(bsdf, normal, weight * colour * (1 - forward), colour, roughness, False)
@@ -75,7 +76,7 @@ def _add_thin_subsurface(bsdf: Bsdf, shader: Closure, normal: Vec3, weight: Vec3
 def add_principled(bsdf: Bsdf, shader: Closure) -> None:
     opacity = opacity_of(shader)
     bsdf.transparency += shader.weight * (1 - opacity)
-    weight = Vec3(shader.weight * opacity)
+    weight = Spectrum(shader.weight * opacity)
     if has_covers(shader):
         weight = add_covers(bsdf, shader, weight)
     bsdf.emission += shader.emission_color * shader.emission_strength * weight
@@ -93,7 +94,9 @@ def add_principled(bsdf: Bsdf, shader: Closure) -> None:
         if shader.thin_wall != 0:
             add_pane(bsdf, shader, finish.normal, clear)
         else:  # Light that enters and leaves takes the base colour once.
-            add_glass(bsdf, shader, finish.normal, clear, tint, ONE, sqrt(saturate3(shader.color)))
+            add_glass(
+                bsdf, shader, finish.normal, clear, tint, WHITE, sqrt(saturate3(shader.color))
+            )
         if shader.transmission_weight >= 1:
             return
         weight -= clear

@@ -2,7 +2,8 @@
 
 from ...compiler import Vec3, inline, kernel, noinline, with_lane
 from ..kinds import RayKind
-from ..vector_math import BELOW_ONE, PI, ZERO, around, average, dot, normalize, reflect
+from ..spectrum import BLACK
+from ..vector_math import BELOW_ONE, PI, around, average, dot, normalize, reflect
 from .diffuse import evaluate_oren_nayar, sample_cosine
 from .lobes import Bsdf, BsdfSample, BsdfValue, Lobe, LobeKind, failed_sample
 from .microfacet import (
@@ -25,7 +26,7 @@ def evaluate_bsdf(bsdf: Bsdf, incoming: Vec3, kinds: int) -> BsdfValue:
     As in Cycles, the geometric normal has no say here, so that light can reach round a facet of a
     smooth mesh. `sample_bsdf` fails where it would cross the true surface unintended.
     """
-    total, sharp, total_pdf = ZERO, ZERO, 0.0
+    total, sharp, total_pdf = BLACK, BLACK, 0.0
     for index in range(bsdf.lobe_count):
         lobe = bsdf.lobes[index]
         ray_kind: int = lobe.ray_kind
@@ -95,7 +96,7 @@ def sample_bsdf(bsdf: Bsdf, randoms: Vec3) -> BsdfSample:
         return failed_sample(bsdf)
     is_plain = not lobe.is_tilted and bsdf.terminator_offset == 0
     if lobe.kind == LobeKind.LAMBERT and lobe.chance == bsdf.total_chance and is_plain:
-        weight, sharp, pdf = lobe.weight, ZERO, dot(direction, lobe.normal) * (1 / PI)
+        weight, sharp, pdf = lobe.weight, BLACK, dot(direction, lobe.normal) * (1 / PI)
     else:
         value, sharp_value, pdf = evaluate_bsdf(bsdf, direction, RayKind.ALL)
         weight, sharp = value * (1 / pdf), sharp_value * (1 / pdf)
@@ -112,7 +113,7 @@ def sample_bsdf(bsdf: Bsdf, randoms: Vec3) -> BsdfSample:
 def _passing_through(bsdf: Bsdf, chance: float) -> BsdfSample:
     weight = bsdf.transparency / chance
     return BsdfSample(
-        -bsdf.outgoing, weight, ZERO, chance, bsdf.arriving_kind, True, True, True, False, 0.0
+        -bsdf.outgoing, weight, BLACK, chance, bsdf.arriving_kind, True, True, True, False, 0.0
     )
 
 

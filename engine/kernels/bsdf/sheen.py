@@ -2,6 +2,7 @@
 
 from ...compiler import Vec3, exp, noinline
 from ..kinds import RayKind
+from ..spectrum import BLACK, Spectrum
 from ..vector_math import PI, TAU, ZERO, clamp, cos_sin_turns, dot, normalize, safe_sqrt
 from .diffuse import sample_cosine
 from .lobes import Bsdf, Lobe, LobeKind, add_lobe, begin_lobe, set_frame, to_local, to_world
@@ -9,7 +10,7 @@ from .tables import sheen_fit
 
 
 @noinline
-def add_sheen(bsdf: Bsdf, normal: Vec3, weight: Vec3, roughness: float) -> float:
+def add_sheen(bsdf: Bsdf, normal: Vec3, weight: Spectrum, roughness: float) -> float:
     """Returns the fraction of light that white fibres would reflect."""
     lobe = begin_lobe(bsdf, LobeKind.SHEEN, RayKind.DIFFUSE, normal, weight)
     set_frame(bsdf, lobe, bsdf.outgoing)
@@ -20,7 +21,7 @@ def add_sheen(bsdf: Bsdf, normal: Vec3, weight: Vec3, roughness: float) -> float
 
 
 @noinline
-def add_velvet(bsdf: Bsdf, normal: Vec3, weight: Vec3, roughness: float) -> None:
+def add_velvet(bsdf: Bsdf, normal: Vec3, weight: Spectrum, roughness: float) -> None:
     lobe = begin_lobe(bsdf, LobeKind.VELVET, RayKind.DIFFUSE, normal, weight)
     set_frame(bsdf, lobe, ZERO)
     lobe.roughness = clamp(roughness, 0.01, 1.0)
@@ -29,10 +30,10 @@ def add_velvet(bsdf: Bsdf, normal: Vec3, weight: Vec3, roughness: float) -> None
 
 
 @noinline
-def evaluate_cloth(lobe: Lobe, world_incoming: Vec3) -> tuple[Vec3, float]:
+def evaluate_cloth(lobe: Lobe, world_incoming: Vec3) -> tuple[Spectrum, float]:
     incoming, outgoing = to_local(lobe, world_incoming), lobe.outgoing
     if incoming.z <= 0:
-        return ZERO, 0.0
+        return BLACK, 0.0
     if lobe.kind == LobeKind.SHEEN:
         scale = lobe.scale
         straight = incoming * Vec3(scale, scale, 1.0) + Vec3(lobe.shear * incoming.z, 0.0, 0.0)

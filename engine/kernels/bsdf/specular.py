@@ -5,8 +5,8 @@ from typing import NamedTuple
 from ...compiler import Vec3, inline, kernel, maximum, minimum, noinline, sqrt
 from ..closure import Closure, Distribution, MetalFresnel
 from ..kinds import RayKind
+from ..spectrum import BLACK, WHITE, Spectrum
 from ..vector_math import (
-    ONE,
     ZERO,
     clamp,
     cos_sin_turns,
@@ -96,7 +96,7 @@ def film_of(shader: Closure, near_ior: float) -> ThinFilm:
 
 
 @inline
-def _begin(bsdf: Bsdf, finish: Finish, weight: Vec3, refracts: bool) -> tuple[Lobe, float]:
+def _begin(bsdf: Bsdf, finish: Finish, weight: Spectrum, refracts: bool) -> tuple[Lobe, float]:
     """A lobe with no Fresnel factor yet, and its roughness once its widths are limited to 1."""
     lobe = begin_lobe(bsdf, LobeKind.DELTA, RayKind.GLOSSY, finish.normal, weight)
     lobe.refracts = refracts
@@ -121,7 +121,7 @@ def _begin(bsdf: Bsdf, finish: Finish, weight: Vec3, refracts: bool) -> tuple[Lo
 
 
 @inline
-def _add_reflector(bsdf: Bsdf, lobe: Lobe, albedo: Vec3) -> None:
+def _add_reflector(bsdf: Bsdf, lobe: Lobe, albedo: Spectrum) -> None:
     if lobe.kind == LobeKind.DELTA:
         lobe.weight *= reflectance(lobe, lobe.cosine)
         albedo = lobe.weight
@@ -129,7 +129,7 @@ def _add_reflector(bsdf: Bsdf, lobe: Lobe, albedo: Vec3) -> None:
 
 
 @inline
-def _set_dielectric(lobe: Lobe, eta: float, tint: Vec3, thin_film: ThinFilm) -> None:
+def _set_dielectric(lobe: Lobe, eta: float, tint: Spectrum, thin_film: ThinFilm) -> None:
     bare_f0 = normal_reflectance(eta)
     lobe.fresnel = FresnelKind.DIELECTRIC
     lobe.eta = eta
@@ -139,7 +139,7 @@ def _set_dielectric(lobe: Lobe, eta: float, tint: Vec3, thin_film: ThinFilm) -> 
 
 
 @inline
-def _multiple_scattering(albedo: float, mean_albedo: float, colour: Vec3) -> Vec3:
+def _multiple_scattering(albedo: float, mean_albedo: float, colour: Spectrum) -> Spectrum:
     """The factor that gives back what bounces between facets, tinted by `colour` each time.
 
     It scales the single bounce (Turquin 2019), with the tint of Kulla and Conty 2017.
@@ -148,7 +148,9 @@ def _multiple_scattering(albedo: float, mean_albedo: float, colour: Vec3) -> Vec
 
 
 @kernel
-def add_mirror(bsdf: Bsdf, finish: Finish, weight: Vec3, colour: Vec3, transmits: bool) -> None:
+def add_mirror(
+    bsdf: Bsdf, finish: Finish, weight: Spectrum, colour: Spectrum, transmits: bool
+) -> None:
     """`weight` includes `colour`, which is given again for the light that bounces twice."""
     lobe, roughness = _begin(bsdf, finish, weight, False)
     if roughness > 0 and finish.distribution == Distribution.MULTI_GGX:
@@ -160,13 +162,15 @@ def add_mirror(bsdf: Bsdf, finish: Finish, weight: Vec3, colour: Vec3, transmits
 
 
 @noinline
-def add_metal(bsdf: Bsdf, shader: Closure, finish: Finish, weight: Vec3, fresnel_type: int) -> None:
+def add_metal(
+    bsdf: Bsdf, shader: Closure, finish: Finish, weight: Spectrum, fresnel_type: int
+) -> None:
     lobe, roughness = _begin(bsdf, finish, weight, False)
     lobe.thin_film = film_of(shader, 1.0)
     if fresnel_type == MetalFresnel.F82:
         lobe.fresnel = FresnelKind.F82
         lobe.f0 = saturate3(shader.color)
-        edge = f82_reflectance(EDGE_COSINE, lobe.f0, ZERO) * saturate3(shader.specular_tint)
+        edge = f82_reflectance(EDGE_COSINE, lobe.f0, BLACK) * saturate3(shader.specular_tint)
     else:
         lobe.fresnel = FresnelKind.CONDUCTOR
         lobe.conductor_ior = minimum(maximum(shader.conductor_ior, LOWEST_IOR), 1e3)
@@ -183,7 +187,7 @@ def add_metal(bsdf: Bsdf, shader: Closure, finish: Finish, weight: Vec3, fresnel
 
 @inline
 def add_layer(
-    bsdf: Bsdf, finish: Finish, weight: Vec3, eta: float, tint: Vec3, thin_film: ThinFilm
+    bsdf: Bsdf, finish: Finish, weight: Spectrum, eta: float, tint: Spectrum, thin_film: ThinFilm
 ) -> float:
     """A clear layer's reflection. Returns the share of light that it keeps from what lies below."""
     lobe, roughness = _begin(bsdf, finish, weight, False)
@@ -204,7 +208,9 @@ def add_layer(
 
 
 @inline
-def _begin_boundary(bsdf: Bsdf, shader: Closure, normal: Vec3, weight: Vec3) -> tuple[Lobe, float]:
+def _begin_boundary(
+    bsdf: Bsdf, shader: Closure, normal: Vec3, weight: Spectrum
+) -> tuple[Lobe, float]:
     """A refracting lobe between the shader's medium and the one outside it."""
     ior = refractive_index(shader, bsdf.wavelength_nm)
     bsdf.interior_ior = ior
@@ -220,7 +226,7 @@ def _begin_boundary(bsdf: Bsdf, shader: Closure, normal: Vec3, weight: Vec3) -> 
 
 
 @inline
-def _add_refractor(bsdf: Bsdf, lobe: Lobe, albedo: Vec3) -> None:
+def _add_refractor(bsdf: Bsdf, lobe: Lobe, albedo: Spectrum) -> None:
     if lobe.kind == LobeKind.DELTA:
         lobe.weight, lobe.transmitted = split_light(lobe, lobe.cosine)
         albedo = lobe.weight + lobe.transmitted
@@ -228,9 +234,9 @@ def _add_refractor(bsdf: Bsdf, lobe: Lobe, albedo: Vec3) -> None:
 
 
 @noinline
-def add_refraction(bsdf: Bsdf, shader: Closure, normal: Vec3, weight: Vec3) -> None:
+def add_refraction(bsdf: Bsdf, shader: Closure, normal: Vec3, weight: Spectrum) -> None:
     """Refracts all that it can, and reflects nothing."""
-    lobe, _ = _begin_boundary(bsdf, shader, normal, ZERO)
+    lobe, _ = _begin_boundary(bsdf, shader, normal, BLACK)
     lobe.transmitted = weight
     _add_refractor(bsdf, lobe, weight)
 
@@ -240,17 +246,17 @@ def add_glass(
     bsdf: Bsdf,
     shader: Closure,
     normal: Vec3,
-    weight: Vec3,
-    specular_tint: Vec3,
-    reflected: Vec3,
-    refracted: Vec3,
+    weight: Spectrum,
+    specular_tint: Spectrum,
+    reflected: Spectrum,
+    refracted: Spectrum,
 ) -> None:
     """`specular_tint` colours the Fresnel factor; the last two colour what it divides."""
     lobe, roughness = _begin_boundary(bsdf, shader, normal, weight * reflected)
     near_ior = bsdf.interior_ior if bsdf.is_backfacing else bsdf.outside_ior
     _set_dielectric(lobe, lobe.eta, specular_tint, film_of(shader, near_ior))
     lobe.transmitted = weight * refracted
-    estimate = ZERO
+    estimate = BLACK
     if roughness > 0:
         flat = reflectance(lobe, lobe.cosine)
         # Tilted facets reflect and refract even where a flat face would not.
@@ -264,7 +270,7 @@ def add_glass(
 
 
 @noinline
-def add_pane(bsdf: Bsdf, shader: Closure, normal: Vec3, weight: Vec3) -> None:
+def add_pane(bsdf: Bsdf, shader: Closure, normal: Vec3, weight: Spectrum) -> None:
     """Both faces of a glass sheet at once, with all the bounces between them (OpenPBR)."""
     ior = refractive_index(shader, 0.0)
     tint = maximum(shader.specular_tint, 0.0)
@@ -286,4 +292,4 @@ def add_pane(bsdf: Bsdf, shader: Closure, normal: Vec3, weight: Vec3) -> None:
     if finish.roughness <= DELTA_ROUGHNESS and not bsdf.arriving_kind & RayKind.CAMERA:
         bsdf.transparency += weight * through  # It bends nothing, so shadow rays may pass too.
     else:
-        add_mirror(bsdf, finish, weight * through, ONE, True)
+        add_mirror(bsdf, finish, weight * through, WHITE, True)

@@ -4,7 +4,8 @@ from pathlib import Path
 
 import numpy as np
 
-from ...compiler import Array, Float4, Vec3, inline, kernel, load_lanes, sqrt
+from ...compiler import Array, Float4, inline, kernel, load_lanes, sqrt
+from ..spectrum import Spectrum
 from ..vector_math import clamp
 
 with np.load(Path(__file__).with_name("tables.npz")) as _file:
@@ -80,8 +81,8 @@ def sheen_fit(roughness: float, cosine: float) -> tuple[float, float, float]:
 
 
 @kernel
-def interference_colour(path_difference_nm: float) -> tuple[Vec3, Vec3]:
+def interference_colour(path_difference_nm: float) -> tuple[Spectrum, Spectrum]:
     """The cosine and the sine of a phase delay, each averaged over white light in Rec. 709."""
     cell, fraction = _locate(path_difference_nm / FILM_RANGE_NM, FILM_SIZE)
     cosine, sine = _along_row(_FILM, cell, fraction), _along_row(_FILM, FILM_SIZE + cell, fraction)
-    return Vec3(cosine), Vec3(sine)
+    return Spectrum(cosine), Spectrum(sine)

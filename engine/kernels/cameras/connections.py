@@ -5,7 +5,8 @@ from typing import NamedTuple
 from ...compiler import Float4, Float8, Vec3, inline, local, noinline
 from ..kinds import Projection
 from ..sampling.wavelengths import Observer
-from ..vector_math import ONE, ZERO, Transform, length, transform_point, transform_transposed
+from ..spectrum import BLACK, WHITE, Spectrum
+from ..vector_math import ZERO, Transform, length, transform_point, transform_transposed
 from .aperture import sample_aperture
 from .lens.inward import trace_to_film
 from .lens.tables import exposure_at
@@ -21,7 +22,7 @@ class Connection(NamedTuple):
     pixel_x: int  # It may lie outside the frame.
     pixel_y: int
     origin: Vec3  # Where the camera's ray towards the patch starts.
-    weight: Vec3  # 0 if the camera cannot see the patch.
+    weight: Spectrum  # 0 if the camera cannot see the patch.
 
 
 @inline
@@ -40,13 +41,13 @@ def _land(
 @inline
 def _through_thin_lens(camera: Camera, point: Vec3, randoms: Float4) -> Connection:
     if not camera.clip_start < point.z < camera.clip_end:
-        return Connection(0, 0, ZERO, ZERO)
+        return Connection(0, 0, ZERO, BLACK)
     on_lens = sample_aperture(camera.aperture, randoms.z, randoms.w)
     direction = (point - on_lens) / point.z
     film = direction + on_lens / camera.focus_distance
     pixel_x, pixel_y, _, _, weight = _land(camera, film.x, film.y, randoms)
     weight *= length(direction) / point.z**2  # One over cos^3 and the squared distance.
-    return Connection(pixel_x, pixel_y, on_lens + direction * camera.clip_start, ONE * weight)
+    return Connection(pixel_x, pixel_y, on_lens + direction * camera.clip_start, WHITE * weight)
 
 
 @inline
@@ -60,11 +61,11 @@ def _through_real_lens(
     arrival = trace_to_film(lens, point / lens.units_per_mm, on_stop, chroma)
     origin = arrival.entry * lens.units_per_mm
     if not (arrival.is_clear and length(point - origin) < camera.clip_end):
-        return Connection(0, 0, ZERO, ZERO)
+        return Connection(0, 0, ZERO, BLACK)
     pixel_x, pixel_y, dx, dy, weight = _land(camera, -arrival.film.x, -arrival.film.y, randoms)
     solid_angle = lens.iris_area * arrival.solid_angle_per_mm2
     weight *= exposure_at(lens, chroma) * solid_angle / lens.units_per_mm**2
-    tint = ONE
+    tint = WHITE
     if lens.is_dispersive:
         tint = tint_from_film(
             camera, observer, arrival.film, arrival.leaving, wavelength_nm, (dx, dy)

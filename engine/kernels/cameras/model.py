@@ -9,6 +9,7 @@ from typing import Annotated
 
 from ...compiler import Array, Float4, Int32, Struct, Vec3, inline
 from ..kinds import Projection
+from ..spectrum import Spectrum
 from ..vector_math import Transform, blend_transforms, clamp
 from .aperture import Aperture
 from .lens.tables import Lens
@@ -26,7 +27,7 @@ class CameraRay(Struct):
     randoms: Float4  # Two for the pixel filter, then two for the aperture.
     origin: Vec3
     direction: Vec3
-    tint: Vec3  # Stands in for the wavelength's colour until the path meets dispersion.
+    tint: Spectrum  # Stands in for the wavelength's colour until the path meets dispersion.
     max_distance: float
     weight: float  # 0 for a ray that the camera blocks.
 

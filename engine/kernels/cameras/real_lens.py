@@ -18,7 +18,8 @@ from ...compiler import (
     with_lane,
 )
 from ..sampling.wavelengths import Observer
-from ..vector_math import ONE, ZERO, clamp
+from ..spectrum import WHITE, Spectrum
+from ..vector_math import ZERO, clamp
 from .lens.fringe import fringe_at, fringe_tint
 from .lens.tables import PUPIL_CORNERS, Lens, PupilNode, exposure_at
 from .lens.trace import (
@@ -106,7 +107,7 @@ def tint_from_film(
     direction: Vec3,
     wavelength_nm: float,
     offset_px: tuple[float, float],
-) -> Vec3:
+) -> Spectrum:
     """The tint of a ray that was not drawn from the pupil."""
     cell = _find_cell(camera.lens, film.x, film.y)
     centre = _pupil_centre(camera.lens.pupils, cell)
@@ -151,7 +152,7 @@ def lens_rays(camera: Camera, observer: Observer, rays: Array[CameraRay]) -> Non
         sine_x[lane] = centre.x + centre.z * packet.chroma[lane] + p
         sine_y[lane] = centre.y + centre.w * packet.chroma[lane] + q
         ray.weight = solid_angle * exposure_at(lens, packet.chroma[lane])
-        ray.tint = ONE
+        ray.tint = WHITE
         if lens.is_dispersive:
             fringe = _fringe_px(camera, cell, p, q)
             ray.tint = fringe_tint(
@@ -202,5 +203,5 @@ def lens_chief_ray(camera: Camera, ray: CameraRay, film_x: float, film_y: float)
     trace_packet(lens.surfaces, packet)
     reach = packet.rim_reach
     ray.weight = 1.0 if reach[0] <= 1 or max(reach[1], packet.iris_reach[1]) <= 1 else 0.0
-    ray.tint = ONE
+    ray.tint = WHITE
     _take_lane(camera, packet, 0 if reach[0] < LOST else 1, ray)

@@ -2,7 +2,8 @@
 
 from ...compiler import Vec3, inline
 from ..kinds import Projection
-from ..vector_math import ONE, ZERO, cross, normalize
+from ..spectrum import WHITE
+from ..vector_math import ZERO, cross, normalize
 from .aperture import sample_aperture
 from .model import Camera, CameraRay
 from .panoramas import panorama_direction
@@ -34,4 +35,4 @@ def thin_lens_ray(camera: Camera, ray: CameraRay, film_x: float, film_y: float) 
     ray.origin = origin + direction * camera.clip_start
     ray.direction = direction
     ray.max_distance = camera.clip_end - camera.clip_start
-    ray.tint = ONE
+    ray.tint = WHITE

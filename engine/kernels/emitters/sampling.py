@@ -24,6 +24,7 @@ from ..lights.tree import choice_probability, choose_light
 from ..lights.world_map import map_direction, sample_world_map, world_map_pdf
 from ..sampling.distributions import sample_triangle
 from ..scene import Scene, ShadingContext, closures_at
+from ..spectrum import Spectrum
 from ..vector_math import FAR, average, cross, dot
 
 # As in Cycles, a light that is sampled is seen by no kind of ray: one sample serves every lobe.
@@ -35,12 +36,12 @@ _WIDE_TRIANGLE_SR = 0.05
 
 
 @noinline
-def _driven_emission(scene: Scene, context: ShadingContext) -> Vec3:
+def _driven_emission(scene: Scene, context: ShadingContext) -> Spectrum:
     return emission_of(closures_at(scene, context), context.point)
 
 
 @inline
-def world_radiance(scene: Scene, context: ShadingContext, direction: Vec3) -> Vec3:
+def world_radiance(scene: Scene, context: ShadingContext, direction: Vec3) -> Spectrum:
     material = scene.shading.materials[scene.lights.world_material]
     if material.has_constant_emission:
         return material.emission_estimate

@@ -6,7 +6,8 @@ stratified set, so the estimate sees what stratification gains, as a sum of squa
 
 import enum
 
-from ...compiler import Array, Float4, Int32, Struct, UInt8, Vec3, entry, inline, sqrt
+from ...compiler import Array, Float4, Int32, Struct, UInt8, entry, inline, sqrt
+from ..spectrum import Spectrum
 from ..vector_math import FAR, average, max_component, min_component
 from .buffer import FilmBuffer, Total, channels_of
 from .passes import FilmPass
@@ -37,13 +38,13 @@ class Review(Struct):
 
 @inline
 def _level(review: Review, pixel: int) -> float:
-    return average(abs(Vec3(review.picture[pixel])))
+    return average(abs(Spectrum(review.picture[pixel])))
 
 
 @inline
 def _colour_change(review: Review, pixel: int) -> float:
     """The largest of any channel, so that colour noise counts as brightness noise does."""
-    return max_component(abs(Vec3(review.picture[pixel] - review.earlier[pixel])))
+    return max_component(abs(Spectrum(review.picture[pixel] - review.earlier[pixel])))
 
 
 @inline
@@ -77,7 +78,7 @@ def _awaits_light(review: Review, pixel: int) -> bool:
     """Whether a pixel may lack light that no estimate can show, because none of it has come."""
     totals = channels_of(review.film, pixel, FilmPass.TOTALS)
     is_specular = totals[Total.SPECULAR_BOUNCES] > 0
-    colour = abs(Vec3(review.picture[pixel]))
+    colour = abs(Spectrum(review.picture[pixel]))
     is_opaque_surface = is_specular or totals[Total.ROUGH_BOUNCES] > 0
     is_opaque_surface &= review.picture[pixel].w > 0
     is_unlit = is_opaque_surface and min_component(colour) == 0

@@ -1,6 +1,7 @@
 """Turns the film's sums into pictures."""
 
-from ...compiler import Array, Float4, Vec3, entry, inline, kernel, load_lanes, where, with_lane
+from ...compiler import Array, Float4, entry, inline, kernel, load_lanes, where, with_lane
+from ..spectrum import Spectrum
 from ..vector_math import average, clamp
 from .buffer import FilmBuffer, Total, channels_of, has_pass
 from .passes import FilmPass
@@ -17,19 +18,19 @@ def _combined(film: FilmBuffer, pixel: int) -> Float4:
     samples, weight = totals[Total.SAMPLES], totals[Total.CAMERA_WEIGHT]
     if samples == 0:
         return Float4(0.0)
-    colour, transparency = Vec3(combined), combined.w
+    colour, transparency = Spectrum(combined), combined.w
     if has_pass(film, FilmPass.CATCHER_SHADED):
         shaded = _sum(film, pixel, FilmPass.CATCHER_SHADED)
         alone = _sum(film, pixel, FilmPass.CATCHER_ALONE)
-        unshadowed = average(where(Vec3(alone) > 0, Vec3(shaded) / Vec3(alone), 1.0))
+        unshadowed = average(where(Spectrum(alone) > 0, Spectrum(shaded) / Spectrum(alone), 1.0))
         behind = _sum(film, pixel, FilmPass.CATCHER_BEHIND)
         # As in Cycles, objects are laid over the world that the pixel sees beside them.
         uncovered = clamp(1 - alone.w / weight, 0.0, 1.0) if weight > 0 else 1.0
-        colour += Vec3(behind) * (min(unshadowed, 1.0) * uncovered)
+        colour += Spectrum(behind) * (min(unshadowed, 1.0) * uncovered)
         transparency += behind.w * min(unshadowed, 1.0)
     colour *= 1 / samples
     if has_pass(film, FilmPass.SPLATS):
-        colour += Vec3(_sum(film, pixel, FilmPass.SPLATS)) / max(
+        colour += Spectrum(_sum(film, pixel, FilmPass.SPLATS)) / max(
             _sum(film, 0, FilmPass.SPLATS).w, 1.0
         )
     alpha = clamp(1 - transparency / weight, 0.0, 1.0) if weight > 0 else 1.0

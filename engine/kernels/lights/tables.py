@@ -5,6 +5,7 @@ from typing import Annotated, NamedTuple
 
 from ...compiler import Array, Float4, Int32, Struct, Vec3, inline
 from ..kinds import RayKind
+from ..spectrum import BLACK, Spectrum
 from ..vector_math import ZERO
 
 DISTANT = 1e13  # Suns and the world stand this far away, so that one tree holds all lights.
@@ -31,7 +32,7 @@ class Light(Struct):
     has_soft_falloff: bool
     has_linear_edge: bool
     position: Vec3
-    strength: Vec3  # Intensity of a point, radiance of an area, irradiance of a sun.
+    strength: Spectrum  # Intensity of a point, radiance of an area, irradiance of a sun.
     # An area's half sides and its normal. For a spot, the rows that take a direction to its space.
     side_x: Vec3
     side_y: Vec3
@@ -92,7 +93,7 @@ class Lights(Struct):
 
 class LightSample(NamedTuple):
     direction: Vec3  # Towards the light.
-    radiance: Vec3  # For a light with no size, the irradiance on a facing surface.
+    radiance: Spectrum  # For a light with no size, the irradiance on a facing surface.
     distance: float
     pdf: float  # Per solid angle. 0 means that there is no sample.
     is_delta: bool
@@ -100,7 +101,7 @@ class LightSample(NamedTuple):
 
 @inline
 def no_light() -> LightSample:
-    return LightSample(ZERO, ZERO, 0.0, 0.0, False)
+    return LightSample(ZERO, BLACK, 0.0, 0.0, False)
 
 
 @inline

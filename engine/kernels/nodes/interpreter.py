@@ -19,6 +19,7 @@ from ...compiler import (
 from ..cameras import Camera
 from ..closure import Closure
 from ..geometry.tables import Geometry, ShadingPoint
+from ..spectrum import Spectrum
 from .arithmetic import compute
 from .images import Texture, look_up
 from .instruction_set import LARGEST_INPUT, MAX_REGISTERS, MAX_SHADERS, Op
@@ -42,8 +43,8 @@ class Material(Struct):
     shader_count: Int32
     first_instruction: Int32
     instruction_count: Int32
-    absorption: Vec3  # Per unit length.
-    emission_estimate: Vec3  # Exact if constant, else a positive guess; zero if it cannot emit.
+    absorption: Spectrum  # Per unit length.
+    emission_estimate: Spectrum  # Exact if constant, else a positive guess; zero if it cannot emit.
     pass_index: Int32
     largest_image_width: Int32  # 0 if it has no image.
     lowest_roughness: float  # Of any glossy, coat or refracting lobe; 1 if there is none.

@@ -2,7 +2,8 @@
 
 from typing import Annotated
 
-from ...compiler import Array, Float4, Struct, Vec3, inline, sqrt, where
+from ...compiler import Array, Float4, Struct, inline, sqrt, where
+from ..spectrum import Spectrum
 from ..vector_math import clamp
 
 SHORTEST_NM = 390.0
@@ -48,9 +49,9 @@ def wavelength_quantile(observer: Observer, wavelength_nm: float) -> float:
 
 
 @inline
-def wavelength_response(observer: Observer, wavelength_nm: float) -> Vec3:
+def wavelength_response(observer: Observer, wavelength_nm: float) -> Spectrum:
     """The colour of a sampled wavelength over its density: 0 to 3, and white on average."""
     knot, fraction = _locate(wavelength_nm)
     first = observer.curves[knot]
     curves = first + (observer.curves[knot + 1] - first) * fraction
-    return Vec3(curves) * (1 / curves.w)
+    return Spectrum(curves) * (1 / curves.w)

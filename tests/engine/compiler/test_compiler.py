@@ -21,7 +21,9 @@ from seidel.engine.compiler import (
     Float64,
     Int4,
     Int32,
+    Spectrum,
     Struct,
+    Triple,
     UInt8,
     Vec3,
     all_lanes,
@@ -48,9 +50,10 @@ from seidel.engine.compiler import (
 from seidel.engine.compiler.object_files import imported_symbols
 from seidel.engine.errors import SeidelError
 from seidel.engine.kernels import vector_math
-from seidel.engine.kernels.vector_math import ONE, cos_sin_turns, cross
+from seidel.engine.kernels.vector_math import cos_sin_turns, cross
 
 SQUARES = np.arange(8, dtype=np.int32) ** 2
+DIAGONAL = Vec3(1.0)
 
 
 class Shape(enum.IntEnum):
@@ -107,7 +110,8 @@ def test_vectors_work_lane_by_lane():
         mask = Float4(1, 5, 2, 7) > 3
         bits = (float_as_bits(Float4(-1.0)) >> 31) + reverse_bits(Int4(0, 1 << 31, 0, 0))
         both = all_lanes(v > 0) and not any_lane(v == 0)
-        return cross(v, ONE) * 2 + vector_math.ZERO, mask_bits(mask), count_lanes(~mask), both, bits
+        across = cross(v, DIAGONAL) * 2 + vector_math.ZERO
+        return across, mask_bits(mask), count_lanes(~mask), both, bits
 
     out = SQUARES.astype(np.float32)
     vector, *rest, bits = lanes((1, 2, 4), out)
@@ -115,6 +119,22 @@ def test_vectors_work_lane_by_lane():
     assert rest == [0b1010, 2, True]
     assert list(bits) == [1, 2, 1, 1]
     assert list(out) == [-1, -1, 2, 3, 4, 5, 6, 7]
+
+
+def test_one_kernel_serves_both_colours_and_directions():
+    @kernel
+    def doubled(v: Triple) -> Triple:
+        return v * 2
+
+    @kernel
+    def both(colours: Array[Spectrum], direction: Vec3) -> tuple[Spectrum, Vec3]:
+        colours[0] = doubled(colours[1]) + Spectrum(Float4(1, 2, 3, 4))
+        return sqrt(colours[1]), doubled(direction)
+
+    colours = np.array([[0, 0, 0], [1, 4, 9]], np.float32)
+    roots, direction = both(colours, (1, 2, 3))
+    assert (list(roots), list(direction)) == ([1, 2, 3], [2, 4, 6])
+    assert colours.tolist() == [[3, 10, 21], [1, 4, 9]]
 
 
 @kernel

@@ -6,8 +6,9 @@ and the ray's tint is their colours under the balance heuristic. A lens conserve
 Jacobian enters. The tint is white until the fringe nears the size of a pixel.
 """
 
-from ....compiler import Float4, Float8, Vec3, inline, with_lane
+from ....compiler import Float4, Float8, inline, with_lane
 from ...sampling.wavelengths import INTERVALS, SHORTEST_NM, STEP_NM, Observer
+from ...spectrum import Spectrum
 from ...vector_math import clamp
 from ..pixel_filter import FilterTable, filter_values
 from .tables import PupilNode
@@ -32,7 +33,7 @@ def fringe_tint(
     wavelength_nm: float,
     offset_px: tuple[float, float],
     fringe_px: Float4,
-) -> Vec3:
+) -> Spectrum:
     knot = int(clamp((wavelength_nm - SHORTEST_NM) * (1 / STEP_NM) + 0.5, 0.0, INTERVALS - 1))
     first_knot, own_lane = knot % STRIDE, knot // STRIDE
     chroma = chromatic_coordinate(SPACED_NM + first_knot * STEP_NM)
@@ -49,4 +50,4 @@ def fringe_tint(
         seen += curves * values[lane]
         whole += curves
     share = seen / whole  # Eight wavelengths do not sum to white exactly, unless made to.
-    return Vec3(share) * (1 / share.w)
+    return Spectrum(share) * (1 / share.w)
