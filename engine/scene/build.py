@@ -10,8 +10,9 @@ from ..device.thread_pool import ThreadPool
 from ..errors import SeidelError
 from ..kernels.lights.tables import Lights
 from ..kernels.scene import Scene
+from .attribute_keys import AttributeKey, AttributeKind
 from .camera.description import CameraDescription
-from .description import AttributeKey, AttributeKind, SceneDescription
+from .description import SceneDescription
 from .geometry.bounds import Bounds, bounds_of, mark_touching_media
 from .geometry.bvh import HierarchyBuilder
 from .geometry.tables import GeometryTables, pack_geometry

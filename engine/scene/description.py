@@ -7,43 +7,17 @@ changed once made, so the builder reuses its work on any `Mesh` or material that
 import enum
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
-if TYPE_CHECKING:
-    from .camera.description import CameraDescription
-    from .materials.description import MaterialDescription
-
 from ..kernels.kinds import AttributeDomain, RayKind
+from .attribute_keys import AttributeKey
+from .camera.description import CameraDescription
+from .materials.description import MaterialDescription
 
 Color = tuple[float, float, float]
 MAX_LINK_SETS = 63
 EVERY_LINK_SET = (1 << MAX_LINK_SETS) - 1
-
-
-class AttributeKind(enum.Enum):
-    UV = enum.auto()
-    TANGENT = enum.auto()  # MikkTSpace, of the named UV map: x, y, z and the bitangent's sign.
-    COLOR = enum.auto()
-    NAMED = enum.auto()
-    UNDEFORMING = enum.auto()  # From each vertex to where it was before any deformation.
-    FACTOR = enum.auto()  # A named attribute, as one number.
-    # The rest have one value for each instance.
-    OBJECT = enum.auto()  # A property of the object or of its data.
-    INSTANCER = enum.auto()  # The same, unless whatever instances it has one.
-    INSTANCER_COORDINATES = enum.auto()  # Its place on its instancer, named "Generated" or "UV".
-
-    @property
-    def is_per_instance(self) -> bool:
-        return self.value >= AttributeKind.OBJECT.value
-
-
-class AttributeKey(NamedTuple):
-    """Data that a material asks for. An empty name means the layer marked for rendering."""
-
-    kind: AttributeKind
-    name: str = ""
 
 
 @dataclass(frozen=True, eq=False)
@@ -129,8 +103,8 @@ class Lamp:
 
 @dataclass(frozen=True, eq=False)
 class SceneDescription:
-    camera: "CameraDescription"
-    materials: Sequence["MaterialDescription"]
+    camera: CameraDescription
+    materials: Sequence[MaterialDescription]
     world: int  # The material that gives the background's emission.
     objects: Sequence[SceneObject]
     instances: Instances

@@ -9,8 +9,9 @@ import numpy as np
 from ...kernels.film.passes import FilmPass
 from ...kernels.kinds import RayKind
 from ...render.settings import RenderSettings
+from ...scene.attribute_keys import AttributeKey, AttributeKind
 from ...scene.camera.description import CameraDescription
-from ...scene.description import AttributeKey, AttributeKind, Instances, Lamp, SceneDescription
+from ...scene.description import Instances, Lamp, SceneDescription
 from ..nodes import MaterialExporter, rec709_to_working
 from ..unsupported import Notes
 from . import memory, motion, motion_limits

@@ -6,7 +6,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ...scene.description import AttributeKey, Color, Instances, Lamp, Mesh, SceneObject
+from ...scene.attribute_keys import AttributeKey
+from ...scene.description import Color, Instances, Lamp, Mesh, SceneObject
 from ..nodes import MaterialExporter
 from ..nodes.surroundings import Surroundings
 from ..unsupported import Notes

@@ -1,7 +1,7 @@
 """Expressions for the point being shaded, which several nodes share."""
 
 from ...kernels.nodes.instruction_set import Op, PointValue, Quantity
-from ...scene.description import AttributeKey, AttributeKind
+from ...scene.attribute_keys import AttributeKey, AttributeKind
 from ...scene.materials.expressions import (
     Expression,
     Operand,

@@ -7,7 +7,8 @@ import bpy
 import numpy as np
 
 from ...kernels.kinds import ClosureKind
-from ...scene.description import AttributeKey, Color, Lamp
+from ...scene.attribute_keys import AttributeKey
+from ...scene.description import Color, Lamp
 from ...scene.materials.description import MaterialDescription
 from ...scene.materials.estimates import emission_of, typical
 from ...scene.materials.expressions import ZERO

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from typing import Any
 
-from ...scene.description import AttributeKey, AttributeKind
+from ...scene.attribute_keys import AttributeKey, AttributeKind
 from ..export.instances.properties_as_colors import NOT_FOUND, Rgba, property_color
 from ..export.meshes.attributes import find_layer
 

@@ -27,11 +27,10 @@ from ...kernels.nodes.instruction_set import (
 )
 from ...optics.glass import Glass
 from ...optics.prescription import Prescription, Surface
+from ...scene.attribute_keys import AttributeKey, AttributeKind
 from ...scene.camera.description import CameraDescription, Panorama, RealLens, Rectangle, SensorFit
 from ...scene.description import (
     Attribute,
-    AttributeKey,
-    AttributeKind,
     Instances,
     Lamp,
     LampKind,

@@ -13,7 +13,8 @@ from ...kernels.geometry import tables as packed
 from ...kernels.geometry.measures import complete_instances, encloses_volume
 from ...kernels.kinds import AttributeDomain
 from ...kernels.vector_math import Transform
-from ..description import AttributeKey, AttributeKind, Instances, Mesh, SceneDescription
+from ..attribute_keys import AttributeKey, AttributeKind
+from ..description import Instances, Mesh, SceneDescription
 from ..sweeps import split_turns
 
 # Tracing is quicker through one tree than through two levels, so a mesh with one instance is

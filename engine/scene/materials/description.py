@@ -9,7 +9,7 @@ import numpy as np
 
 from ...kernels.kinds import ClosureKind
 from ...kernels.nodes.instruction_set import Extension, Interpolation
-from ..description import AttributeKey, Color
+from ..attribute_keys import AttributeKey
 from .expressions import Expression, Operand, expression, in_order
 
 # For fields of `Closure` that a description leaves out. The others are zero.
@@ -50,7 +50,7 @@ class MaterialDescription:
 
     name: str
     shaders: Sequence[tuple[ClosureKind, Mapping[str, Operand]]]  # By the fields of `Closure`.
-    absorption: Color = (0.0, 0.0, 0.0)  # Per unit length.
+    absorption: tuple[float, float, float] = (0.0, 0.0, 0.0)  # Per unit length.
     pass_index: int = 0
 
     @cached_property

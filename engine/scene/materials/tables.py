@@ -11,7 +11,7 @@ from ...kernels.closure import Closure
 from ...kernels.nodes.images import Texture
 from ...kernels.nodes.instruction_set import LARGEST_INPUT, MAX_SHADERS, Op
 from ...kernels.nodes.interpreter import Instruction, Material, Shading
-from ..description import AttributeKey
+from ..attribute_keys import AttributeKey
 from .description import Image, Lookup, MaterialDescription
 from .estimates import finite_rgb, summarise
 from .expressions import ZERO, rows_of

@@ -7,7 +7,7 @@ from typing import Any
 import bpy
 import numpy as np
 
-from ....scene.description import AttributeKey, AttributeKind
+from ....scene.attribute_keys import AttributeKey, AttributeKind
 from ...arrays import read
 from ...unsupported import Notes
 from ..survey import Source, Survey

@@ -6,7 +6,8 @@ from typing import Any
 import numpy as np
 
 from ....kernels.kinds import AttributeDomain
-from ....scene.description import Attribute, AttributeKey, AttributeKind
+from ....scene.attribute_keys import AttributeKey, AttributeKind
+from ....scene.description import Attribute
 from ...arrays import read
 
 DOMAINS = {

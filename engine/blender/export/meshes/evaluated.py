@@ -7,7 +7,8 @@ from typing import Any
 import numpy as np
 
 from ....kernels.kinds import AttributeDomain
-from ....scene.description import Attribute, AttributeKey, AttributeKind, Mesh
+from ....scene.attribute_keys import AttributeKey, AttributeKind
+from ....scene.description import Attribute, Mesh
 from ...arrays import read
 from .attributes import find_attribute, read_attribute
 from .derived_attributes import derived_attributes

@@ -3,7 +3,8 @@
 from collections.abc import Callable, Collection, Hashable, Sequence
 from typing import Any, NamedTuple, Protocol
 
-from ....scene.description import AttributeKey, Mesh
+from ....scene.attribute_keys import AttributeKey
+from ....scene.description import Mesh
 from ..survey import Source
 from . import stand_ins
 from .evaluated import MeshSource

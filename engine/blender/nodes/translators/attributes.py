@@ -1,7 +1,7 @@
 """The Attribute and Color Attribute nodes."""
 
 from ....kernels.nodes.instruction_set import Op
-from ....scene.description import AttributeKind
+from ....scene.attribute_keys import AttributeKind
 from ....scene.materials.expressions import (
     ONE,
     ZERO,

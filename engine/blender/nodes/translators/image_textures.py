@@ -3,7 +3,7 @@
 import math
 
 from ....kernels.nodes.instruction_set import Extension, Interpolation, Op, Quantity
-from ....scene.description import AttributeKind
+from ....scene.attribute_keys import AttributeKind
 from ....scene.materials.description import Lookup
 from ....scene.materials.expressions import (
     Expression,

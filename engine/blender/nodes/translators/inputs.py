@@ -3,7 +3,7 @@
 import numpy as np
 
 from ....kernels.nodes.instruction_set import ObjectValue, Op, PointValue, Quantity
-from ....scene.description import AttributeKind
+from ....scene.attribute_keys import AttributeKind
 from ....scene.materials.expressions import (
     ONE,
     ZERO,

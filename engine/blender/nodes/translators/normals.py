@@ -3,7 +3,7 @@
 import bpy
 
 from ....kernels.nodes.instruction_set import Op, PointValue, Quantity
-from ....scene.description import AttributeKind
+from ....scene.attribute_keys import AttributeKind
 from ....scene.materials.expressions import (
     ONE,
     ZERO,

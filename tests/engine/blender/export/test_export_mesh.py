@@ -9,7 +9,7 @@ from seidel.engine.blender.export.exporter import SceneExporter
 from seidel.engine.blender.export.meshes import stand_ins
 from seidel.engine.blender.export.meshes.evaluated import NORMAL_SCALE, MeshSource
 from seidel.engine.kernels.kinds import AttributeDomain
-from seidel.engine.scene.description import AttributeKey, AttributeKind
+from seidel.engine.scene.attribute_keys import AttributeKey, AttributeKind
 from studio import build
 
 UV = AttributeKey(AttributeKind.UV)

@@ -20,6 +20,7 @@ from seidel.engine.render.farm import stored_names
 from seidel.engine.render.farm.digest import digest, scene_digest
 from seidel.engine.render.settings import Region, RenderSettings
 from seidel.engine.scene import description as records
+from seidel.engine.scene.attribute_keys import AttributeKey, AttributeKind
 from seidel.engine.scene.camera.description import CameraDescription, RealLens
 from seidel.engine.scene.materials import description
 from seidel.engine.scene.materials.description import Image, Lookup, MaterialDescription
@@ -27,7 +28,7 @@ from seidel.engine.scene.materials.expressions import apply, point, ramp
 
 
 def scene_of_every_record():
-    key = records.AttributeKey(records.AttributeKind.UV, "Map")
+    key = AttributeKey(AttributeKind.UV, "Map")
     lookup = Lookup(
         (Image(np.ones((2, 2, 4), np.float32), 1001),), instruction_set.Interpolation.CUBIC
     )

@@ -1,0 +1,28 @@
+"""The names by which a material asks for data that a mesh or an instance carries."""
+
+import enum
+from typing import NamedTuple
+
+
+class AttributeKind(enum.Enum):
+    UV = enum.auto()
+    TANGENT = enum.auto()  # MikkTSpace, of the named UV map: x, y, z and the bitangent's sign.
+    COLOR = enum.auto()
+    NAMED = enum.auto()
+    UNDEFORMING = enum.auto()  # From each vertex to where it was before any deformation.
+    FACTOR = enum.auto()  # A named attribute, as one number.
+    # The rest have one value for each instance.
+    OBJECT = enum.auto()  # A property of the object or of its data.
+    INSTANCER = enum.auto()  # The same, unless whatever instances it has one.
+    INSTANCER_COORDINATES = enum.auto()  # Its place on its instancer, named "Generated" or "UV".
+
+    @property
+    def is_per_instance(self) -> bool:
+        return self.value >= AttributeKind.OBJECT.value
+
+
+class AttributeKey(NamedTuple):
+    """Data that a material asks for. An empty name means the one that is marked for rendering."""
+
+    kind: AttributeKind
+    name: str = ""
