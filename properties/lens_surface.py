@@ -18,7 +18,7 @@ from ..engine.optics.catalog import glasses
 from ..engine.optics.formats.text import trimmed
 from ..engine.optics.glass import AIR, Glass
 from ..engine.optics.glass_names import find_glass
-from ..engine.optics.prescription import MAX_ASPHERIC_TERMS, MAX_INDEX, Surface
+from ..engine.optics.prescription import MAX_ASPHERIC_TERMS, MAX_IOR, Surface
 
 
 def _shape_edited(self: Any, _context: bpy.types.Context) -> None:
@@ -44,7 +44,7 @@ def _glass_edited(self: Any, context: bpy.types.Context) -> None:
     if match := find_glass(self.glass):
         with settings.rewriting():
             self.glass = match.glass.name or self.glass
-            self.ior, self.abbe_number = match.glass.index, match.glass.abbe_number
+            self.ior, self.abbe_number = match.glass.ior, match.glass.abbe_number
     _shape_edited(self, context)
 
 
@@ -91,7 +91,7 @@ class SeidelSurface(bpy.types.PropertyGroup):
         description="Refractive index behind the surface at 587.56 nm. 1 is air",
         default=1.0,
         min=1.0,
-        max=MAX_INDEX,
+        max=MAX_IOR,
         precision=4,
         step=0.1,
         update=_shape_edited,
@@ -181,7 +181,7 @@ class SeidelSurface(bpy.types.PropertyGroup):
         self.thickness = surface.thickness_mm
         self.diameter = surface.diameter_mm
         self.glass = surface.glass.name
-        self.ior = surface.glass.index
+        self.ior = surface.glass.ior
         self.abbe_number = surface.glass.abbe_number
         self.is_stop = surface.is_stop
         self.is_mirror = surface.is_mirror

@@ -47,9 +47,9 @@ def row(maker: str, name: str, data: dict[str, Any]) -> str | None:
     text = " ".join(f"{value:.9g}".replace("e-0", "e-") for value in coefficients)
     curve = catalog.CatalogGlass(maker, name, 0.0, 0.0, FORMULAS[data["type"]], text)
     with np.errstate(invalid="ignore"):
-        if not np.all(np.diff(curve.index_at(np.linspace(*catalog.VISIBLE_NM, 100))) < 0.0):
+        if not np.all(np.diff(curve.ior_at(np.linspace(*catalog.VISIBLE_NM, 100))) < 0.0):
             return None
-    n_f, n_d, n_c = curve.index_at([catalog.F_LINE_NM, catalog.D_LINE_NM, catalog.C_LINE_NM])
+    n_f, n_d, n_c = curve.ior_at([catalog.F_LINE_NM, catalog.D_LINE_NM, catalog.C_LINE_NM])
     return f"{maker}\t{name}\t{n_d:.6f}\t{(n_d - 1) / (n_f - n_c):.3f}\t{curve.formula}\t{text}"
 
 

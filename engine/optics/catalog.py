@@ -31,7 +31,7 @@ class CatalogGlass(NamedTuple):
     def label(self) -> str:
         return self.name if self.maker == OTHER_MAKER else f"{self.name} ({self.maker})"
 
-    def index_at(self, wavelength_nm: ArrayLike) -> NDArray[np.float64]:
+    def ior_at(self, wavelength_nm: ArrayLike) -> NDArray[np.float64]:
         """Formulas 2 and 3 of refractiveindex.info, held constant outside the visible range."""
         microns = 1e-3 * np.clip(np.asarray(wavelength_nm, float), *VISIBLE_NM)[..., np.newaxis]
         values = np.array(self.coefficients.split(), float)

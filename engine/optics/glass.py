@@ -10,33 +10,33 @@ from .catalog import C_LINE_NM, D_LINE_NM, F_LINE_NM, glasses, nearest_glass
 
 @dataclass(frozen=True)
 class Glass:
-    """A medium. `index` is n at the d line; an `abbe_number` of 0 means no dispersion.
+    """A medium. `ior` is n at the d line; an `abbe_number` of 0 means no dispersion.
 
     The two figures always hold, and a measured curve is stretched to meet them: that of the catalog
     glass called `name`, else of the nearest one. A two-term formula would give every glass the
     same shape, and so rob every achromat of its purple and green fringes.
     """
 
-    index: float = 1.0
+    ior: float = 1.0
     abbe_number: float = 0.0
     name: str = ""
 
     @property
     def is_air(self) -> bool:
-        return self.index == 1.0
+        return self.ior == 1.0
 
     @property
     def is_dispersive(self) -> bool:
         return self.abbe_number > 0.0 and not self.is_air
 
-    def index_at(self, wavelength_nm: ArrayLike) -> NDArray[np.float64]:
+    def ior_at(self, wavelength_nm: ArrayLike) -> NDArray[np.float64]:
         wavelength_nm = np.asarray(wavelength_nm, dtype=np.float64)
         if not self.is_dispersive:
-            return np.full_like(wavelength_nm, self.index)
-        curve = glasses().get(self.name) or nearest_glass(self.index, self.abbe_number)
-        n_f, n_d, n_c = curve.index_at((F_LINE_NM, D_LINE_NM, C_LINE_NM))
-        stretch = (self.index - 1.0) / self.abbe_number / (n_f - n_c)
-        return self.index + stretch * (curve.index_at(wavelength_nm) - n_d)
+            return np.full_like(wavelength_nm, self.ior)
+        curve = glasses().get(self.name) or nearest_glass(self.ior, self.abbe_number)
+        n_f, n_d, n_c = curve.ior_at((F_LINE_NM, D_LINE_NM, C_LINE_NM))
+        stretch = (self.ior - 1.0) / self.abbe_number / (n_f - n_c)
+        return self.ior + stretch * (curve.ior_at(wavelength_nm) - n_d)
 
 
 AIR = Glass()

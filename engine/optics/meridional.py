@@ -69,11 +69,11 @@ def trace(
                 ratio, bend = 1.0, -2.0 * cosine
                 direction = -direction
             else:
-                ratio = index / surface.glass.index
+                ratio = index / surface.glass.ior
                 bend = np.sqrt(1.0 - ratio * ratio * (1.0 - cosine * cosine)) - ratio * cosine
             along, across = ratio * along + bend * normal_z, ratio * across + bend * normal_y
             vertex_mm += surface.thickness_mm
-            index = surface.glass.index
+            index = surface.glass.ior
     exit_angle = np.arctan2(across, along)
     return Rays(np.array(all_z), np.array(all_y), exit_angle, passes & np.isfinite(exit_angle))
 

@@ -105,7 +105,7 @@ def trace_paraxial(
     for surface in lens.surfaces:
         heights_mm.append(height_mm)
         glass = surface.glass
-        behind = glass.index if wavelength_nm == D_LINE_NM else float(glass.index_at(wavelength_nm))
+        behind = glass.ior if wavelength_nm == D_LINE_NM else float(glass.ior_at(wavelength_nm))
         behind = -index if surface.is_mirror else math.copysign(behind, index)
         angle -= height_mm * surface.paraxial_curvature(section) * (behind - index)
         height_mm += surface.thickness_mm * angle / behind
@@ -178,7 +178,7 @@ def _no_image_error(lens: Prescription, heights_mm: list[float], section: Sectio
     for surface, in_front, height_mm in zip(
         lens.surfaces, media_in_front(lens.surfaces), heights_mm, strict=True
     ):
-        step = -2.0 * in_front.index if surface.is_mirror else surface.glass.index - in_front.index
+        step = -2.0 * in_front.ior if surface.is_mirror else surface.glass.ior - in_front.ior
         spreading.append(-height_mm * surface.paraxial_curvature(section) * step * direction)
         direction = -direction if surface.is_mirror else direction
     worst = max(range(len(spreading)), key=spreading.__getitem__)

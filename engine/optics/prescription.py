@@ -20,7 +20,7 @@ MAX_ASPHERIC_TERMS = 10
 MAX_ZOOM_POSITIONS = 32
 MAX_LENGTH_MM = 1e6
 MIN_LENGTH_MM = 1e-4
-MAX_INDEX = 5.0
+MAX_IOR = 5.0
 MIN_ABBE_NUMBER = 5.0
 _OVERLAP_TOLERANCE_MM = 0.1
 
@@ -260,8 +260,8 @@ def _number_problem(surface: Surface, zoom_positions: int) -> str | None:
 
 def _medium_problem(surface: Surface, in_front: Glass, direction: float) -> str | None:
     glass = surface.glass
-    if not 1.0 <= glass.index <= MAX_INDEX:
-        return f"an index of {glass.index:g} is no glass. Use 1 (air) to {MAX_INDEX:g}."
+    if not 1.0 <= glass.ior <= MAX_IOR:
+        return f"an index of {glass.ior:g} is no glass. Use 1 (air) to {MAX_IOR:g}."
     if not (glass.abbe_number == 0.0 or MIN_ABBE_NUMBER <= glass.abbe_number < 1e30):
         return (
             f"an Abbe number of {glass.abbe_number:g} is no glass. "

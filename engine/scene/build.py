@@ -55,7 +55,7 @@ class SceneBuilder:
 
     def __init__(self, interactive: bool = False) -> None:
         self._interactive = interactive
-        self.hierarchy = HierarchyBuilder()
+        self.bvh_builder = HierarchyBuilder()
         self._made: dict[str, tuple[Any, Any]] = {}
 
     def _reusing(self, name: str, inputs: tuple[Any, ...], make: Callable[[], Made]) -> Made:
@@ -77,8 +77,8 @@ class SceneBuilder:
         placement = list(description.objects), list(vars(description.instances).values())
 
         def pack() -> tuple[GeometryTables, Any, Bounds]:
-            tables = pack_geometry(description, keys, bakes=not self._interactive)
-            return tables, self.hierarchy.build(tables, pool), bounds_of(tables)
+            tables = pack_geometry(description, keys, flattens=not self._interactive)
+            return tables, self.bvh_builder.build(tables, pool), bounds_of(tables)
 
         tables, hierarchy, bounds = self._reusing("geometry", (placement, keys), pack)
 

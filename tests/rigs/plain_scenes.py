@@ -104,12 +104,12 @@ class Stage:
         instances = Instances(np.arange(len(matrices), dtype=np.int32), matrices)
         return SceneDescription(self.camera, self.materials, 0, self.objects, instances, self.lamps)
 
-    def job(self, samples=16, size=32, integrator="AUTO", bakes=True, **settings):
+    def job(self, samples=16, size=32, integrator="AUTO", flattens=True, **settings):
         chosen = RenderSettings(size, size, samples=samples, integrator=Integrator[integrator])
         chosen = dataclasses.replace(
             chosen, **{"pixel_filter": PixelFilter.BOX, "threads": 2} | settings
         )
-        return RenderJob(SceneBuilder(not bakes).build(self.description()), chosen)
+        return RenderJob(SceneBuilder(not flattens).build(self.description()), chosen)
 
     def finished_job(self, *arguments, **settings):
         with self.job(*arguments, **settings) as job:

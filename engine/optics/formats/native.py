@@ -110,7 +110,7 @@ def _row(surface: Surface) -> str:
         "radius": surface.radius_mm,
         "thickness": zoomed(surface.thickness_mm, surface.zoom_thicknesses_mm),
         "diameter": zoomed(surface.diameter_mm, surface.zoom_diameters_mm),
-        "ior": surface.glass.index,
+        "ior": surface.glass.ior,
         "abbe": surface.glass.abbe_number,
         "glass": surface.glass.name,
         "stop": surface.is_stop,

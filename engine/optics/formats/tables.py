@@ -51,7 +51,7 @@ def _read_fifth_column(design: Design, table: list[list[str]]) -> None:
         ):
             for cell, row, source in zip(cells, design.rows, table, strict=True):
                 row.update(
-                    glass=Glass(row.surface.glass.index, float(cell)),
+                    glass=Glass(row.surface.glass.ior, float(cell)),
                     diameter_mm=number(row.line, source, aperture_column, "aperture"),
                 )
             return

@@ -116,9 +116,9 @@ def _glass(block: _Block, makers: list[str], design: Design) -> Glass:
         return inline
     if match := find_glass(name, makers):
         return design.accept(match)
-    if inline.index > 1.0 and inline != _PLACEHOLDER_GLASS:
+    if inline.ior > 1.0 and inline != _PLACEHOLDER_GLASS:
         design.note(
-            f"Glass {name} is in no catalog, so the file's own index {inline.index:.5g} and "
+            f"Glass {name} is in no catalog, so the file's own index {inline.ior:.5g} and "
             f"Abbe number {inline.abbe_number:.4g} are used."
         )
         return inline

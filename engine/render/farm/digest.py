@@ -22,7 +22,7 @@ from ...scene.description import Mesh, SceneDescription
 from ...scene.materials.description import DEFAULTS, Image, MaterialDescription
 from ...scene.materials.expressions import Expression, expression
 from ..settings import RenderSettings
-from .stored_names import BY_NAME, BY_POSITION, LEFT_OUT, MEMBERS, SHADER_INPUTS
+from .stored_names import BY_NAME, BY_POSITION, CLOSURE_INPUTS, LEFT_OUT, MEMBERS
 
 _PLAIN = {int, float, bool, str, bytes, type(None)}
 # These never change, and an animation brings the same ones back frame after frame.
@@ -76,7 +76,7 @@ def _text(value: Any) -> str:
 def _stored(record: Any) -> dict[str, Any] | list[Any]:
     """A record's listed fields, and those of its others that differ from their defaults."""
     if isinstance(record, MaterialDescription):
-        record = _with_stored_shaders(record)
+        record = _with_stored_inputs(record)
     kind: type = type(record)
     names = BY_POSITION.get(kind) or BY_NAME.get(kind, {})
     listed = {stored: getattr(record, name) for name, stored in names.items()}
@@ -115,18 +115,18 @@ def _is_default(value: Any, default: Any) -> bool:
     return (is_numeric and np.array_equal(value, default)) or _text(value) == _text(default)
 
 
-def _with_stored_shaders(material: MaterialDescription) -> MaterialDescription:
+def _with_stored_inputs(material: MaterialDescription) -> MaterialDescription:
     for each in material.expressions:  # Inputs first, so that a long chain does not recurse.
         _text(each)
 
     def stored(inputs: Mapping[str, Expression]) -> dict[str, Expression]:
         return {
-            SHADER_INPUTS.get(name, name): value
+            CLOSURE_INPUTS.get(name, name): value
             for name, value in inputs.items()
-            if name in SHADER_INPUTS or value is not expression(DEFAULTS.get(name, 0))
+            if name in CLOSURE_INPUTS or value is not expression(DEFAULTS.get(name, 0))
         }
 
-    return replace(material, shaders=[(kind, stored(inputs)) for kind, inputs in material.inputs])
+    return replace(material, closures=[(kind, stored(inputs)) for kind, inputs in material.inputs])
 
 
 def _member_name(member: enum.Enum) -> str:

@@ -67,7 +67,7 @@ BY_NAME: Mapping[type, Names] = {
         "kind to_world strength radius soft_falloff spot_size_rad spot_blend linear_edge size "
         "spread_rad angle_rad visibility casts_shadow link_set"
     ),
-    MaterialDescription: _names("shaders absorption pass_index"),
+    MaterialDescription: _names("shaders=closures absorption pass_index"),
     Image: _names("pixels tile"),
     CameraDescription: _names(
         "to_world motion projection focal_length_mm orthographic_scale lens panorama "
@@ -84,7 +84,7 @@ BY_NAME: Mapping[type, Names] = {
         "radius_mm thickness_mm diameter_mm glass is_stop is_mirror conic aspheric cylinder "
         "obscuration_mm zoom_thicknesses_mm zoom_diameters_mm"
     ),
-    Glass: _names("index abbe_number name"),
+    Glass: _names("index=ior abbe_number name"),
     RenderSettings: _names(
         "width height border samples sample_offset seed time_limit_s max_depth light_samples "
         "integrator pixel_filter filter_width_px adaptive_threshold transparent_film passes "
@@ -109,8 +109,8 @@ LEFT_OUT: Mapping[type, set[str]] = {
     MaterialDescription: {"name"},
 }
 
-# The keys of a material's shaders, which are the fields of `Closure`.
-SHADER_INPUTS = _names(
+# The keys of a material's closures, which are the fields of `Closure`.
+CLOSURE_INPUTS = _names(
     "weight roughness ior color normal emission_color emission_strength metallic alpha "
     "diffuse_roughness specular_ior_level transmission_weight coat_weight sheen_weight "
     "thin_film_thickness anisotropic anisotropic_rotation distribution specular_tint thin_wall "

@@ -148,7 +148,7 @@ def _set_shape(row: np.void, surface: Surface) -> None:
 def _index_ratio(before: Glass, after: Glass) -> np.ndarray:
     """A polynomial in chroma that is exact at the d line."""
     wavelengths_nm = np.linspace(SHORTEST_NM, LONGEST_NM, 33)
-    at_d_line = before.index / after.index
-    change = before.index_at(wavelengths_nm) / after.index_at(wavelengths_nm) - at_d_line
+    at_d_line = before.ior / after.ior
+    change = before.ior_at(wavelengths_nm) / after.ior_at(wavelengths_nm) - at_d_line
     powers = chroma_of(wavelengths_nm)[:, None] ** np.arange(1, INDEX_TERMS)
     return np.append(at_d_line, np.linalg.lstsq(powers, change, rcond=None)[0])

@@ -143,7 +143,7 @@ def _is_usable(matrices: np.ndarray) -> np.ndarray:
 
 
 def pack_geometry(
-    description: SceneDescription, keys: Sequence[AttributeKey], bakes: bool
+    description: SceneDescription, keys: Sequence[AttributeKey], flattens: bool
 ) -> GeometryTables:
     meshes = {mesh: number for number, mesh in enumerate({o.mesh: 0 for o in description.objects})}
     packed_meshes = [_pack_mesh(mesh, keys) for mesh in meshes]
@@ -168,7 +168,7 @@ def pack_geometry(
     instances["object"], instances["first_motion_step"] = source.objects[kept], first_steps[kept]
     instances["first_light"] = -1
     instances["random"] = 0 if source.random is None else source.random[kept]
-    if bakes:
+    if flattens:
         is_still = instances["first_motion_step"] < 0
         instances["is_flattened"] = _choose_baked(owners["mesh"], triangle_counts) & is_still
     complete_instances(instances)

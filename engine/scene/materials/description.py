@@ -1,4 +1,4 @@
-"""A material or world as plain data: a weighted sum of shaders, whose inputs may be formulas."""
+"""A material or world as plain data: a weighted sum of closures, whose inputs may be formulas."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -49,18 +49,18 @@ class MaterialDescription:
     """For example `MaterialDescription("Red", [(ClosureKind.DIFFUSE, {"color": (1, 0, 0)})])`."""
 
     name: str
-    shaders: Sequence[tuple[ClosureKind, Mapping[str, Operand]]]  # By the fields of `Closure`.
+    closures: Sequence[tuple[ClosureKind, Mapping[str, Operand]]]  # By the fields of `Closure`.
     absorption: tuple[float, float, float] = (0.0, 0.0, 0.0)  # Per unit length.
     pass_index: int = 0
 
     @cached_property
     def inputs(self) -> list[tuple[ClosureKind, dict[str, Expression]]]:
-        """The shaders that have any weight, with their defaults filled in."""
-        shaders = [
+        """The closures that have any weight, with their defaults filled in."""
+        closures = [
             (kind, {name: expression(value) for name, value in {**DEFAULTS, **fields}.items()})
-            for kind, fields in self.shaders
+            for kind, fields in self.closures
         ]
-        return [s for s in shaders if not s[1]["weight"].is_constant or s[1]["weight"].data[0] > 0]
+        return [s for s in closures if not s[1]["weight"].is_constant or s[1]["weight"].data[0] > 0]
 
     @cached_property
     def expressions(self) -> list[Expression]:

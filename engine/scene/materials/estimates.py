@@ -37,7 +37,7 @@ def finite_rgb(constant: Expression) -> list[float]:
     return [lane if abs(lane) < LARGEST_INPUT else 0.0 for lane in constant.data[:3]]
 
 
-def probe(value: Expression) -> np.ndarray:
+def rgb_levels(value: Expression) -> np.ndarray:
     """(3, 3): the RGB of a value when all that it reads is low, middling and high."""
     if value.is_constant:
         return np.array([finite_rgb(value)] * 3)
@@ -54,7 +54,7 @@ def probe(value: Expression) -> np.ndarray:
 
 def typical(value: Expression) -> np.ndarray:
     """The RGB of a constant, and otherwise a positive guess."""
-    levels = probe(value)
+    levels = rgb_levels(value)
     if value.is_constant:
         return levels[1]
     guess = abs(levels[1]) if levels[1].any() else abs(levels).mean(axis=0)
@@ -102,7 +102,7 @@ def _lowest_roughness(kind: ClosureKind, fields: Fields) -> float:
         shiny = ("specular_ior_level", "metallic", "transmission_weight", "thin_film_thickness")
         names = names if any(_has(fields, name) for name in shiny) else []
         names += ["coat_roughness"] if _has(fields, "coat_weight") else []
-    return max(min([1.0, *(probe(fields.get(name, ZERO)).min() for name in names)]), 0.0)
+    return max(min([1.0, *(rgb_levels(fields.get(name, ZERO)).min() for name in names)]), 0.0)
 
 
 def _is_shiny_metal(kind: ClosureKind, fields: Fields) -> bool:

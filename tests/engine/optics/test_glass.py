@@ -17,14 +17,14 @@ LINES_NM = (F_LINE_NM, D_LINE_NM, C_LINE_NM)
 @given(st.floats(1.2, 2.5), st.floats(12, 120))
 def test_a_glass_has_its_own_index_and_abbe_number_and_bends_blue_most(index, abbe_number):
     glass = Glass(index, abbe_number)
-    n_f, n_d, n_c = glass.index_at(LINES_NM)
+    n_f, n_d, n_c = glass.ior_at(LINES_NM)
     assert n_d == pytest.approx(index, abs=1e-12)
     assert (n_d - 1) / (n_f - n_c) == pytest.approx(abbe_number)
-    assert (np.diff(glass.index_at(np.linspace(360, 830, 48))) < 0).all()
+    assert (np.diff(glass.ior_at(np.linspace(360, 830, 48))) < 0).all()
 
 
 def test_an_abbe_number_of_zero_is_no_dispersion():
-    assert Glass(1.5).index_at([400, 700]).tolist() == [1.5, 1.5]
+    assert Glass(1.5).ior_at([400, 700]).tolist() == [1.5, 1.5]
 
 
 @pytest.mark.parametrize("name", ["N-BK7", "F2", "SF11"])
@@ -32,7 +32,7 @@ def test_catalog_curves_match_the_measured_ones(shared, name):
     measured = json.loads((shared / "lenses" / "dispersion.json").read_text())["materials"][name]
     squared = np.linspace(0.38, 0.78, 9)[:, np.newaxis] ** 2
     terms = np.array(measured["B"]) * squared / (squared - measured["C_um2"])
-    indices = find_glass(name).glass.index_at(1000 * np.sqrt(squared[:, 0]))
+    indices = find_glass(name).glass.ior_at(1000 * np.sqrt(squared[:, 0]))
     assert indices == pytest.approx(np.sqrt(measured["A"] + terms.sum(axis=1)), abs=3e-6)
 
 
@@ -57,7 +57,7 @@ def test_six_makers_are_shipped():
 )
 def test_old_names_and_other_spellings_are_found(name, index, abbe_number):
     glass = find_glass(name, ["SCHOTT"]).glass
-    assert glass.index == pytest.approx(index, abs=1e-5)
+    assert glass.ior == pytest.approx(index, abs=1e-5)
     assert glass.abbe_number == pytest.approx(abbe_number, abs=0.01)
 
 

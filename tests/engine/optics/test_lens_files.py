@@ -111,7 +111,7 @@ def test_real_files_have_the_figures_of_independent_programs(shared):
 
 def test_an_unknown_glass_uses_its_own_figures_or_is_refused_by_name():
     lens, notes = parse(zemax(catalogs="NOBODY", flint="XYZ9 0 0 1.7 30"), "a.zmx")
-    assert (lens.surfaces[2].glass.index, lens.surfaces[2].glass.abbe_number) == (1.7, 30.0)
+    assert (lens.surfaces[2].glass.ior, lens.surfaces[2].glass.abbe_number) == (1.7, 30.0)
     assert any("XYZ9" in note for note in notes)
     for flint in ("XYZ9", "XYZ9 0 0 0 0"):
         with pytest.raises(LensError, match=r"Line \d+: unknown glass 'XYZ9'"):
@@ -126,7 +126,7 @@ def test_an_unknown_glass_uses_its_own_figures_or_is_refused_by_name():
 )
 def test_a_name_in_two_catalogs_follows_their_order_and_is_reported(catalogs, maker, index):
     lens, notes = parse(zemax(catalogs=catalogs), "a.zmx")
-    assert lens.surfaces[2].glass.index == pytest.approx(index, abs=5e-5)
+    assert lens.surfaces[2].glass.ior == pytest.approx(index, abs=5e-5)
     assert notes == [f"Several makers have a glass F2; {maker}'s is used."]
 
 

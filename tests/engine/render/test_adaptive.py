@@ -21,7 +21,7 @@ def render_good(stage, **settings):
 def room_lit_by_a_patch_of_ceiling(spot_rad, glow):
     """Few paths find the patch. `glow` is a noiseless light that hides how black the rest are."""
     stage = Stage((0, -1, 0), (0, 2, -1)).add(cube(), diffuse(0.6), scale=2)
-    stage.materials[1].shaders.append(emission(glow).shaders[0])
+    stage.materials[1].closures.append(emission(glow).closures[0])
     power = 750 / spot_rad**2
     return stage.light(LampKind.SPOT, power, (0, -1.5, 1), (0, -1.5, 2), spot_size_rad=spot_rad)
 

@@ -59,7 +59,7 @@ def test_each_step_of_depth_brings_in_what_it_should():
 
 def test_a_closed_white_room_fills_with_light_up_to_any_depth():
     stage = Stage((0, 0, 0), (0, 1, 0)).add(cube(), diffuse(1.0))
-    stage.materials[1].shaders.append(emission(1.0).shaders[0])
+    stage.materials[1].closures.append(emission(1.0).closures[0])
     for depth in 5, 1024:
         assert stage.render(4, size=16, max_depth=depth).mean() == pytest.approx(
             depth + 1, rel=0.01
@@ -118,12 +118,12 @@ def test_splitting_noisy_pixels_changes_only_the_noise(monkeypatch):
 def test_moving_the_camera_builds_nothing_and_moving_an_object_keeps_other_trees():
     stage, builder = box_with_two_balls(), SceneBuilder(interactive=True)
     first = builder.build(stage.description())
-    trees = builder.hierarchy.trees_built
+    trees = builder.bvh_builder.trees_built
     stage.camera = dataclasses.replace(stage.camera, focal_length_mm=80)
     assert builder.build(stage.description()).tables.bvh is first.tables.bvh
     stage.matrices[2][0, 3] += 1
     assert builder.build(stage.description()).tables.bvh is not first.tables.bvh
-    assert builder.hierarchy.trees_built == trees
+    assert builder.bvh_builder.trees_built == trees
 
 
 @pytest.mark.parametrize(
@@ -147,7 +147,7 @@ def test_a_face_that_names_a_missing_vertex_is_refused():
 
 def test_cancelling_in_mid_step_keeps_an_unbiased_picture():
     stage = Stage((0, 0, 0), (0, 1, 0)).add(cube(), diffuse(1.0))
-    stage.materials[1].shaders.append(emission(1.0).shaders[0])
+    stage.materials[1].closures.append(emission(1.0).closures[0])
     settings = RenderSettings(64, 64, samples=1 << 20, max_depth=200, threads=2)
     with job.RenderJob(SceneBuilder().build(stage.description()), settings) as running:
         running.cancel_when(lambda: True)

@@ -14,7 +14,7 @@ from ....kernels.kinds import RayKind
 from ....kernels.nodes.instruction_set import Extension, Op, PointValue
 from ....scene.description import Color, Lamp, LampKind
 from ....scene.materials.description import Image, Lookup, MaterialDescription
-from ....scene.materials.estimates import probe
+from ....scene.materials.estimates import rgb_levels
 from ....scene.materials.expressions import (
     ZERO,
     Expression,
@@ -141,7 +141,7 @@ def suns_of(world: MaterialDescription, translation: Translation) -> tuple[Lamp,
             light = _added_light(sum(terms, ZERO), sky, sun, kind)
             if not light.is_constant:
                 translation.notices["textures over the sun disc dim it by their average"] = None
-            strength = tuple(np.maximum(probe(light)[1], 0).tolist())
+            strength = tuple(np.maximum(rgb_levels(light)[1], 0).tolist())
             seen_by[strength] = seen_by.get(strength, RayKind.SHADOW) | kind
         lamps += [
             dataclasses.replace(sun, strength=strength, visibility=visibility)

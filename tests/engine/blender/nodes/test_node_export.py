@@ -103,7 +103,7 @@ def test_a_branch_that_cannot_show_is_not_even_read():
     material.node_tree.links.new(build.add_node(material, "BsdfGlass").outputs[0], mix.inputs[2])
     build.set_inputs(nodes["Output"], Surface=mix.outputs[0])
     description, notices = export(material)
-    assert ([kind for kind, _ in description.shaders], notices) == ([ClosureKind.GLASS], "")
+    assert ([kind for kind, _ in description.closures], notices) == ([ClosureKind.GLASS], "")
 
 
 def test_a_chain_of_hundreds_of_nodes_exports():

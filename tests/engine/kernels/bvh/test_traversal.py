@@ -27,12 +27,14 @@ def trace_all(scene: Scene, rays: Array[Traversal], stop_at_first: bool) -> None
             find_nearest(scene.geometry, scene.bvh, batch)
 
 
-def cast(stage, origins, directions, bakes=True, stop_at_first=False):
+def cast(stage, origins, directions, flattens=True, stop_at_first=False):
     states = Traversal.zeros(len(directions))
     rays, hits = states["ray"], states["hit"]
     rays["origin"], rays["direction"], rays["max_distance"] = origins, directions, 1e30
     rays["visibility"], rays["skipped_instance"] = RayKind.CAMERA, -1
-    trace_all(SceneBuilder(not bakes).build(stage.description(), 2).tables, states, stop_at_first)
+    trace_all(
+        SceneBuilder(not flattens).build(stage.description(), 2).tables, states, stop_at_first
+    )
     return np.where(hits["instance"] >= 0, hits["distance"], np.inf)
 
 
@@ -60,9 +62,9 @@ def soup(rng, count, size=0.3):
     seed=st.integers(0, 999),
     count=st.integers(1, 120),
     copies=st.integers(1, 6),
-    bakes=st.booleans(),
+    flattens=st.booleans(),
 )
-def test_hits_match_brute_force(seed, count, copies, bakes):
+def test_hits_match_brute_force(seed, count, copies, flattens):
     rng, stage = np.random.default_rng(seed), Stage()
     shared = soup(rng, count)
     for shape in [soup(rng, count)] + [shared] * copies:
@@ -70,8 +72,8 @@ def test_hits_match_brute_force(seed, count, copies, bakes):
         stage.add(shape, diffuse(), rng.normal(size=3), scale, rng.normal(size=3))
     origins, directions = rng.normal(size=(2, 60, 3))
     expected = brute_force(stage, origins, directions)
-    assert cast(stage, origins, directions, bakes) == pytest.approx(expected, rel=1e-3, abs=1e-4)
-    any_hit = cast(stage, origins, directions, bakes, stop_at_first=True)
+    assert cast(stage, origins, directions, flattens) == pytest.approx(expected, rel=1e-3, abs=1e-4)
+    any_hit = cast(stage, origins, directions, flattens, stop_at_first=True)
     assert (np.isfinite(any_hit) == np.isfinite(expected)).all()
 
 
@@ -91,14 +93,14 @@ def test_children_are_sorted_whatever_their_ties_and_misses():
     assert (counts == (keys >= 0).sum(axis=1)).all()
 
 
-@pytest.mark.parametrize("bakes", [True, False])
-def test_a_ray_along_an_axis_or_far_from_the_origin_slips_between_no_boxes(bakes):
+@pytest.mark.parametrize("flattens", [True, False])
+def test_a_ray_along_an_axis_or_far_from_the_origin_slips_between_no_boxes(flattens):
     rng, centre = np.random.default_rng(2), np.array([300.0, -200.0, 100.0])
     stage = Stage().add(ball(20), diffuse(), centre, 0.01)
     directions = rng.normal(size=(20_000, 3)) * rng.integers(2, size=(20_000, 3))
     directions = directions[directions.any(axis=1)]
     origins = centre + rng.integers(-2, 3, directions.shape) * 0.002
-    assert np.isfinite(cast(stage, origins, directions, bakes)).all()
+    assert np.isfinite(cast(stage, origins, directions, flattens)).all()
 
 
 def test_a_tree_built_by_several_threads_among_instances_is_whole():
@@ -111,8 +113,8 @@ def test_a_tree_built_by_several_threads_among_instances_is_whole():
     assert cast(stage, origins, directions) == pytest.approx(expected, rel=1e-3, abs=1e-4)
 
 
-@pytest.mark.parametrize("bakes", [True, False])
-def test_no_ray_leaks_through_an_edge_or_a_vertex(bakes):
+@pytest.mark.parametrize("flattens", [True, False])
+def test_no_ray_leaks_through_an_edge_or_a_vertex(flattens):
     rng, shape = np.random.default_rng(1), ball(20)
     stage = Stage().add(shape, diffuse(), (3, -2, 5), (1, 2, 0.7), aim=(0, 0, 0))
     matrix = stage.matrices[0]
@@ -121,7 +123,7 @@ def test_no_ray_leaks_through_an_edge_or_a_vertex(bakes):
     along = rng.random((len(edges), 1)) * rng.integers(2, size=(len(edges), 1))
     origins = matrix[:3, 3] + rng.uniform(-0.3, 0.3, (len(edges), 3))
     targets = edges[:, 0] * (1 - along) + edges[:, 1] * along
-    assert np.isfinite(cast(stage, origins, targets - origins, bakes)).all()
+    assert np.isfinite(cast(stage, origins, targets - origins, flattens)).all()
 
 
 def test_piled_and_ever_smaller_triangles_stay_within_the_stack():

@@ -195,9 +195,9 @@ def test_world_samples_follow_their_density():
     assert chi_square < 100 + 4 * math.sqrt(200)
 
 
-@pytest.mark.parametrize("bakes", [True, False])
+@pytest.mark.parametrize("flattens", [True, False])
 @pytest.mark.parametrize("absorption", [0.0, 2.0])
-def test_a_shadow_is_dimmed_once_by_every_veil_whatever_the_order(absorption, bakes):
+def test_a_shadow_is_dimmed_once_by_every_veil_whatever_the_order(absorption, flattens):
     """Several sheets share a leaf of the tree, and an absorbing block needs its faces in order."""
     sheet, heights = square(), np.linspace(-0.2, 0.2, 7)
     sheaf = mesh(
@@ -211,7 +211,7 @@ def test_a_shadow_is_dimmed_once_by_every_veil_whatever_the_order(absorption, ba
     block = material(ClosureKind.TRANSPARENT, (absorption,) * 3, color=1.0)
     stage.add(cube(), block, (0, 0, 3), (1, 1, 0.25))
     expected = 0.95**21 * math.exp(-0.5 * absorption)
-    assert stage.render(4, bakes=bakes) == pytest.approx(expected, rel=0.002)
+    assert stage.render(4, flattens=flattens) == pytest.approx(expected, rel=0.002)
 
 
 def test_the_defaults_of_plain_scenes_are_those_of_a_new_blender_scene(scene):

@@ -25,7 +25,7 @@ def transmittance_of_stack(indices):
     return 1 / (1 + sum((a - b) ** 2 / (4 * a * b) for a, b in pairs))
 
 
-@pytest.mark.parametrize("bakes", [True, False])
+@pytest.mark.parametrize("flattens", [True, False])
 @pytest.mark.parametrize(
     ("layers", "indices"),
     [
@@ -37,10 +37,10 @@ def transmittance_of_stack(indices):
         ([(2.0, 1, 1.99), (1.7, 2, 3)], [1.7, 1.0, 2.0]),  # Apart.
     ],
 )
-def test_each_interface_refracts_between_the_media_on_its_two_sides(layers, indices, bakes):
+def test_each_interface_refracts_between_the_media_on_its_two_sides(layers, indices, flattens):
     stage = slabs(*[(glass(index), bottom, top) for index, bottom, top in layers])
     expected = transmittance_of_stack(indices)
-    assert_agree(stage.runs(256, size=16, bakes=bakes).map(np.mean), expected, ceiling=0.005)
+    assert_agree(stage.runs(256, size=16, flattens=flattens).map(np.mean), expected, ceiling=0.005)
 
 
 def test_nested_and_absorbing_media_are_right_with_default_settings():

@@ -27,7 +27,7 @@ def add_layer(stage, surface, bottom, top, width=10, **settings):
     return stage.add(cube(), surface, (0, 0, (top + bottom) / 2), half_sides, **settings)
 
 
-@pytest.mark.parametrize("bakes", [True, False])
+@pytest.mark.parametrize("flattens", [True, False])
 @pytest.mark.parametrize(
     ("layers", "optical_depth"),
     [
@@ -38,11 +38,11 @@ def add_layer(stage, surface, bottom, top, width=10, **settings):
         ([(0.1, -1 - n, 4 + n) for n in range(6)], 1.8),
     ],
 )
-def test_a_camera_ray_is_dimmed_by_every_volume_that_it_is_in(layers, optical_depth, bakes):
+def test_a_camera_ray_is_dimmed_by_every_volume_that_it_is_in(layers, optical_depth, flattens):
     stage = looking_down()
     for index, (absorption, bottom, top) in enumerate(layers):
         add_layer(stage, fog(absorption), bottom, top, 10 + index)
-    picture = stage.render(4, size=4, bakes=bakes)
+    picture = stage.render(4, size=4, flattens=flattens)
     assert picture == pytest.approx(math.exp(-optical_depth), rel=1e-3)
 
 

@@ -65,7 +65,7 @@ def test_digests_are_those_of_the_first_release():
 def test_every_stored_name_stands_for_something_in_the_code():
     for kind, names in stored_names.MEMBERS.items():
         assert set(names) <= set(kind.__members__)
-    assert set(stored_names.SHADER_INPUTS) <= set(Closure.__annotations__)
+    assert set(stored_names.CLOSURE_INPUTS) <= set(Closure.__annotations__)
 
 
 def test_a_renamed_record_keeps_its_digest(monkeypatch):
