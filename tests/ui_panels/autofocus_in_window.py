@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 from bpy_extras.view3d_utils import location_3d_to_region_2d
 
-from seidel.engine.blender.export.cameras import export_view
+from seidel.engine.blender.viewport.view_camera import export_view
 from seidel.engine.kernels.cameras import CameraRay, chief_ray, pixel_footprint
 from seidel.engine.render.settings import RenderSettings
 from seidel.engine.scene.camera.tables import build_camera

@@ -3,7 +3,7 @@
 from typing import Any
 
 from ...scene.camera.description import Rectangle
-from ..export.cameras import frame_in_view, viewed_camera
+from ..viewport.view_camera import frame_in_view, viewed_camera
 
 
 def frame_in_region(area: Any, region: Any, scene: Any) -> tuple[Any, Rectangle] | None:

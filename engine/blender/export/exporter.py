@@ -12,9 +12,10 @@ from ...render.settings import RenderSettings
 from ...scene.attribute_keys import AttributeKey, AttributeKind
 from ...scene.camera.description import CameraDescription
 from ...scene.description import Instances, Lamp, SceneDescription
+from .. import memory
 from ..nodes import MaterialExporter, rec709_to_working
 from ..unsupported import Notes
-from . import memory, motion, motion_limits
+from . import motion, motion_limits
 from .cameras import export_camera, export_eye
 from .cycles_settings import Contents, note_ignored_settings
 from .meshes.library import MeshLibrary

@@ -9,7 +9,7 @@ import bpy
 import numpy as np
 
 from ...scene.materials.description import Image
-from ..export import memory
+from .. import memory
 from .color_spaces import rec709_to_working
 from .image_sources import ImageSources, version_of
 

@@ -13,9 +13,9 @@ from ...render.settings import RenderSettings
 from ...scene.camera.description import WHOLE_FRAME, CameraDescription, Rectangle
 from ...scene.description import SceneDescription
 from .. import unsupported
-from ..export.cameras import export_view
 from ..export.exporter import SceneExporter
 from ..export.render_settings import film_gain, sampling_settings
+from .view_camera import export_view
 from .worker import Task, ViewportWorker
 
 POLL_S = 1 / 60

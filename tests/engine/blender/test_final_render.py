@@ -7,8 +7,7 @@ import pytest
 
 bpy = pytest.importorskip("bpy")
 import studio
-from seidel.engine.blender import denoise, unsupported
-from seidel.engine.blender.export import memory
+from seidel.engine.blender import denoise, memory, unsupported
 from seidel.engine.blender.export.meshes.evaluated import MeshSource
 from seidel.engine.blender.final_render import Session
 from studio import build, render

@@ -9,8 +9,7 @@ import psutil
 import pytest
 
 bpy = pytest.importorskip("bpy")
-from seidel.engine.blender import denoise
-from seidel.engine.blender.export import memory
+from seidel.engine.blender import denoise, memory
 
 GIGABYTE = 10**9
 

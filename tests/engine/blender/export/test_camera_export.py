@@ -11,7 +11,8 @@ bpy = pytest.importorskip("bpy")
 from camera_rig import built, chief, shoot, trace_card
 from mathutils import Matrix
 
-from seidel.engine.blender.export.cameras import export_camera, export_view
+from seidel.engine.blender.export.cameras import export_camera
+from seidel.engine.blender.viewport.view_camera import export_view
 from seidel.engine.errors import SeidelError
 from seidel.engine.kernels.cameras import to_window
 from studio import build, render

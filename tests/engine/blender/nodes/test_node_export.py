@@ -5,7 +5,7 @@ import pytest
 
 bpy = pytest.importorskip("bpy")
 
-from seidel.engine.blender.export import memory
+from seidel.engine.blender import memory
 from seidel.engine.blender.nodes import MaterialExporter
 from seidel.engine.blender.nodes.table import NODES
 from seidel.engine.errors import SeidelError

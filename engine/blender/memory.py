@@ -6,8 +6,8 @@ import shutil
 import sys
 from pathlib import Path
 
-from ...errors import SeidelError
-from ...render.settings import RenderSettings
+from ..errors import SeidelError
+from ..render.settings import RenderSettings
 
 # What export, building and rendering need at their peak, Blender's share included.
 BYTES_PER_TRIANGLE = 270
