@@ -18,7 +18,7 @@ from studio import ROOT, build, render, scenes
 from seidel.engine.compiler import Array, entry
 from seidel.engine.device.cpu.device import CpuDevice
 from seidel.engine.device.cpu.wavefront import WIDTH
-from seidel.engine.kernels.bvh.traversal import Traversal
+from seidel.engine.kernels.bvh.state import Traversal
 from seidel.engine.kernels.bvh.traverse import find_any, find_nearest
 from seidel.engine.kernels.geometry.ray import Ray
 from seidel.engine.kernels.kinds import RayKind

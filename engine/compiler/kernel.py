@@ -26,14 +26,14 @@ Inlining = Literal["", "alwaysinline", "noinline"]
 _compiling = threading.Lock()
 
 
-def _machine_code() -> ModuleType:
+def _target() -> ModuleType:
     """Imported on first use, so that kernels can be defined where llvmlite is not installed."""
     if problem := compiler_packages.problem():
         raise SeidelError(problem)
     compiler_packages.require("llvmlite.binding")
-    from . import machine_code
+    from .targets import cpu
 
-    return machine_code
+    return cpu
 
 
 def _translator() -> ModuleType:
@@ -74,7 +74,7 @@ class Kernel(Generic[Parameters, Result]):
     def load(self) -> Callable[[int], None]:
         """Make this kernel ready to call, compiling it unless the cache has it."""
         if self._entry_point is None:
-            self._entry_point = large_stack.call(lambda: _machine_code().load(self._object_code()))
+            self._entry_point = large_stack.call(lambda: _target().load(self._object_code()))
         return self._entry_point
 
     def is_compiled(self) -> bool:
@@ -151,7 +151,7 @@ class Kernel(Generic[Parameters, Result]):
     @cached_property
     def _program_key(self) -> str:
         bodies = [callee._body_key for callee in self._reachable.values()]
-        return " ".join([_machine_code().processor(), *bodies])
+        return " ".join([_target().processor(), *bodies])
 
     def _object_code(self) -> bytes:
         if code := cache.find(self._program_key):
@@ -160,12 +160,12 @@ class Kernel(Generic[Parameters, Result]):
             return cache.find_or_make(self._program_key, self._compile)
 
     def _bitcode(self) -> bytes:
-        key = f"{_machine_code().processor()} bitcode {self._body_key}"
+        key = f"{_target().processor()} bitcode {self._body_key}"
         return cache.find_or_make(key, lambda: _translator().translate(self))
 
     def _compile(self) -> bytes:
         bodies = [callee._bitcode() for callee in self._reachable.values()]
-        return _machine_code().link(_translator().entry_module(self), bodies)
+        return _target().link(_translator().entry_module(self), bodies)
 
 
 def _digest(contents: bytes) -> str:

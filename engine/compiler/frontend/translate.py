@@ -12,8 +12,8 @@ from numba.core import ir as numba_ir
 from numba.core.compiler_lock import global_compiler_lock
 from numba.core.compiler_machinery import FunctionPass, PassManager, register_pass
 
-from .. import machine_code
 from ..kernel import Kernel, is_struct
+from ..targets import cpu
 from .contexts import contexts
 from .kernel_types import ADDRESS, call_symbol, load, load_as, offset_address, register_type, store
 
@@ -130,7 +130,7 @@ def translate(kernel: Kernel[Any, Any]) -> bytes:
     library.add_ir_module(module)
 
     linked = library.linked_module()
-    machine_code.optimise(linked, kernel.symbol, speed_level=1)
+    cpu.optimise(linked, kernel.symbol, speed_level=1)
     return bytes(linked.as_bitcode())
 
 
@@ -140,7 +140,7 @@ def entry_module(kernel: Kernel[Any, Any]) -> llvm.ModuleRef:
     target, frame = contexts()[1], kernel.frame
     module = target.create_module("entry")
     function_type = ir.FunctionType(ir.VoidType(), [ADDRESS])
-    function = ir.Function(module, function_type, machine_code.ENTRY_SYMBOL)
+    function = ir.Function(module, function_type, cpu.ENTRY_SYMBOL)
     builder = ir.IRBuilder(function.append_basic_block())
     slots = {
         name: offset_address(builder, function.args[0], frame.offset(name)) for name in frame.fields

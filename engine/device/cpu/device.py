@@ -6,7 +6,7 @@ from concurrent import futures
 import numpy as np
 
 from ...compiler import aligned_zeros
-from ...kernels.bvh.traversal import Traversal
+from ...kernels.bvh.state import Traversal
 from ...kernels.cameras import CameraRay
 from ...kernels.integrator.camera_samples import PACKET_SIZE
 from ...kernels.integrator.media_search import survey_camera_media

@@ -4,7 +4,7 @@ Each turn starts new paths, traces a batch of rays together, and empties the oth
 """
 
 from ...compiler import Array, Struct, inline, kernel, noinline, view
-from ...kernels.bvh.traversal import Traversal
+from ...kernels.bvh.state import Traversal
 from ...kernels.bvh.traverse import MAX_RAYS, find_any, find_nearest, find_next
 from ...kernels.cameras import CameraRay
 from ...kernels.integrator.camera_samples import PACKET_SIZE

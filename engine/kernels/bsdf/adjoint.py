@@ -10,7 +10,6 @@ from ..kinds import RayKind
 from ..spectrum import BLACK, Spectrum
 from ..vector_math import BELOW_ONE, PI, around, average, dot, max_component
 from .build import build_lobes
-from .diffuse import sample_cosine
 from .lobes import (
     NEGLIGIBLE,
     SMALLEST_COSINE,
@@ -22,6 +21,7 @@ from .lobes import (
     count_lobe,
     failed_sample,
 )
+from .models.diffuse import sample_cosine
 from .scatter import SMALLEST_PDF, evaluate_bsdf, pick_lobe, sample_bsdf
 
 # Tilted soft lobes are seen from below their own horizon, where sampling them never goes.

@@ -6,12 +6,11 @@ from ..geometry.tables import ShadingPoint
 from ..kinds import ClosureKind
 from ..spectrum import BLACK, WHITE, Spectrum
 from ..vector_math import ZERO, average, clamp, dot, normalize
-from .diffuse import add_diffuse
 from .lobes import Bsdf, clear_lobes
-from .normals import shading_normal, specular_normal
-from .principled import add_covers, add_principled, has_covers, opacity_of
-from .sheen import add_sheen, add_velvet
-from .specular import (
+from .models.diffuse import add_diffuse
+from .models.principled import add_covers, add_principled, has_covers, opacity_of
+from .models.sheen import add_sheen, add_velvet
+from .models.specular import (
     add_glass,
     add_metal,
     add_mirror,
@@ -19,6 +18,7 @@ from .specular import (
     brushed_finish,
     principled_finish,
 )
+from .normals import shading_normal, specular_normal
 
 
 @inline

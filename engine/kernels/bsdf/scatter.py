@@ -4,17 +4,17 @@ from ...compiler import Vec3, inline, kernel, noinline, with_lane
 from ..kinds import RayKind
 from ..spectrum import BLACK
 from ..vector_math import BELOW_ONE, PI, around, average, dot, normalize, reflect
-from .diffuse import evaluate_oren_nayar, sample_cosine
 from .lobes import Bsdf, BsdfSample, BsdfValue, Lobe, LobeKind, failed_sample
-from .microfacet import (
+from .microfacet.scattering import (
     evaluate_reflector,
     evaluate_refractor,
     reflection_chance,
     refract,
     sample_microfacet,
 )
+from .models.diffuse import evaluate_oren_nayar, sample_cosine
+from .models.sheen import evaluate_cloth, sample_cloth
 from .normals import bump_shadowing, terminator_shading
-from .sheen import evaluate_cloth, sample_cloth
 
 SMALLEST_PDF = 1e-20
 

@@ -32,7 +32,7 @@ from .layout import (
     node_at,
 )
 from .sorting import descending_order
-from .traversal import LANES, RaySpace, Traversal, enter_space
+from .state import LANES, RaySpace, Traversal, enter_space
 
 _GREATEST = 0x7FFFFFFF
 

@@ -15,8 +15,8 @@ from .layout import (
     NODE,
     Line,
 )
+from .state import Traversal, enter_space
 from .steps import meet_children, pop, stack_children, visit_instance, visit_leaf
-from .traversal import Traversal, enter_space
 
 MAX_RAYS = 256
 _LEAF_QUEUE, _INSTANCE_QUEUE, _QUEUES_SIZE = MAX_RAYS + 1, 2 * MAX_RAYS + 2, 3 * MAX_RAYS + 3

@@ -5,7 +5,7 @@ make up for that. A photon has not, so the closer a panel, the more are sampled 
 """
 
 from ...compiler import Float4, Vec3, inline, kernel, noinline, sqrt
-from ..bsdf.diffuse import sample_cosine
+from ..bsdf.models.diffuse import sample_cosine
 from ..geometry.tables import ShadingPoint
 from ..lights.lamps import hit_lamp, is_beam
 from ..lights.tables import Light, LightKind, LightSample, no_light

@@ -4,7 +4,7 @@ from typing import Annotated
 
 from ...compiler import Array, Int32, Struct
 from ..bsdf import Bsdf
-from ..bvh.traversal import Traversal
+from ..bvh.state import Traversal
 from ..scene import ShadingContext
 from .queues import Queues
 

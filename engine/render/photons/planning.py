@@ -10,7 +10,7 @@ from dataclasses import replace
 import numpy as np
 
 from ...device.cpu.device import CpuDevice
-from ...kernels.bsdf.specular import SHARP_ROUGHNESS, SOFT_ROUGHNESS
+from ...kernels.bsdf.models.specular import SHARP_ROUGHNESS, SOFT_ROUGHNESS
 from ...kernels.film.passes import FilmPass
 from ...kernels.integrator.params import IntegratorParams
 from ...kernels.integrator.photons.emission_guide import EmissionGuide, estimate_flux

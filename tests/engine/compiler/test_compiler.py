@@ -37,7 +37,6 @@ from seidel.engine.compiler import (
     load_lanes,
     local,
     local_array,
-    machine_code,
     mask_bits,
     prefetch,
     reinterpret,
@@ -47,7 +46,8 @@ from seidel.engine.compiler import (
     view,
     where,
 )
-from seidel.engine.compiler.object_files import imported_symbols
+from seidel.engine.compiler.targets import cpu
+from seidel.engine.compiler.targets.object_files import imported_symbols
 from seidel.engine.errors import SeidelError
 from seidel.engine.kernels import vector_math
 from seidel.engine.kernels.vector_math import cos_sin_turns, cross
@@ -253,14 +253,14 @@ CALLS_A_MISSING_FUNCTION = """
 
 
 def test_a_symbol_that_the_system_lacks_is_an_error():
-    code = machine_code.link(llvm.parse_assembly(CALLS_A_MISSING_FUNCTION), [])
+    code = cpu.link(llvm.parse_assembly(CALLS_A_MISSING_FUNCTION), [])
     with pytest.raises(SeidelError, match="call not_in_any_library, which"):
-        machine_code.load(code)
+        cpu.load(code)
 
 
 @pytest.mark.parametrize("system", ["unknown-linux-gnu", "apple-darwin", "pc-windows-msvc-elf"])
 def test_imported_symbols_are_read_from_each_systems_object_files(system):
-    architecture = machine_code.processor().partition("-")[0]
+    architecture = cpu.processor().partition("-")[0]
     target = llvm.Target.from_triple(f"{architecture}-{system}")
     machine = target.create_target_machine(codemodel="small")  # The default is ELF on Windows.
     code = machine.emit_object(llvm.parse_assembly(CALLS_A_MISSING_FUNCTION))
@@ -268,7 +268,7 @@ def test_imported_symbols_are_read_from_each_systems_object_files(system):
 
 
 def test_wide_vectors_use_avx2_where_the_processor_has_it():
-    if "+avx2" not in machine_code.processor():
+    if "+avx2" not in cpu.processor():
         pytest.skip("this processor has no AVX2")
 
     @kernel
@@ -281,5 +281,5 @@ def test_wide_vectors_use_avx2_where_the_processor_has_it():
     assert multiply_and_add(out, np.arange(8, dtype=np.uint8)) == 0b11100000
     assert out.tolist() == (SQUARES + 1).tolist()
     module = llvm.parse_bitcode(multiply_and_add._bitcode())
-    assembly = machine_code.target_machine().emit_assembly(module)
+    assembly = cpu.target_machine().emit_assembly(module)
     assert re.search(r"vpmovzxbd.*ymm", assembly) and re.search(r"vfmadd.*ymm", assembly)

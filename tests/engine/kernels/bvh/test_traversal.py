@@ -10,7 +10,7 @@ from plain_scenes import Stage, ball, diffuse, mesh
 
 from seidel.engine.compiler import Array, Int4, aligned_zeros, entry, pick_bytes, view
 from seidel.engine.kernels.bvh.sorting import descending_order
-from seidel.engine.kernels.bvh.traversal import Traversal
+from seidel.engine.kernels.bvh.state import Traversal
 from seidel.engine.kernels.bvh.traverse import MAX_RAYS, find_any, find_nearest
 from seidel.engine.kernels.kinds import RayKind
 from seidel.engine.kernels.scene import Scene

@@ -11,7 +11,7 @@ from collections.abc import Callable, Iterable
 
 import llvmlite.binding as llvm
 
-from ..errors import SeidelError
+from ...errors import SeidelError
 from .object_files import imported_symbols
 
 ENTRY_SYMBOL = "seidel_entry"

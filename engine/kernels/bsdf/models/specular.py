@@ -2,11 +2,11 @@
 
 from typing import NamedTuple
 
-from ...compiler import Vec3, inline, kernel, maximum, minimum, noinline, sqrt
-from ..closure import Closure, Distribution, MetalFresnel
-from ..kinds import RayKind
-from ..spectrum import BLACK, WHITE, Spectrum
-from ..vector_math import (
+from ....compiler import Vec3, inline, kernel, maximum, minimum, noinline, sqrt
+from ...closure import Closure, Distribution, MetalFresnel
+from ...kinds import RayKind
+from ...spectrum import BLACK, WHITE, Spectrum
+from ...vector_math import (
     ZERO,
     clamp,
     cos_sin_turns,
@@ -16,20 +16,8 @@ from ..vector_math import (
     saturate3,
     smoothstep,
 )
-from .dispersion import HIGHEST_IOR, LOWEST_IOR, is_dispersive, refractive_index
-from .facets import prepare_facets
-from .fresnel import (
-    EDGE_COSINE,
-    conductor_reflectance,
-    edge_dip_for,
-    f82_mean,
-    f82_reflectance,
-    normal_reflectance,
-    reflectance,
-    refracted_cosine,
-    split_light,
-)
-from .lobes import (
+from ..dispersion import HIGHEST_IOR, LOWEST_IOR, is_dispersive, refractive_index
+from ..lobes import (
     SMALLEST_COSINE,
     Bsdf,
     FresnelKind,
@@ -41,7 +29,19 @@ from .lobes import (
     set_frame,
     turn_to_far_side,
 )
-from .tables import glass_albedo, layer_albedo, mirror_albedo
+from ..microfacet.distributions import prepare_facets
+from ..microfacet.fresnel import (
+    EDGE_COSINE,
+    conductor_reflectance,
+    edge_dip_for,
+    f82_mean,
+    f82_reflectance,
+    normal_reflectance,
+    reflectance,
+    refracted_cosine,
+    split_light,
+)
+from ..tables import glass_albedo, layer_albedo, mirror_albedo
 
 # Between these, a lobe passes smoothly from caustic photons to camera paths.
 SHARP_ROUGHNESS = 0.1

@@ -2,11 +2,11 @@
 
 import math
 
-from ...compiler import Vec3, inline, noinline, sqrt
-from ..kinds import RayKind
-from ..spectrum import BLACK, Spectrum
-from ..vector_math import PI, ZERO, cos_sin_turns, safe_sqrt, saturate3
-from .lobes import (
+from ....compiler import Vec3, inline, noinline, sqrt
+from ...kinds import RayKind
+from ...spectrum import BLACK, Spectrum
+from ...vector_math import PI, ZERO, cos_sin_turns, safe_sqrt, saturate3
+from ..lobes import (
     NEGLIGIBLE,
     Bsdf,
     Lobe,

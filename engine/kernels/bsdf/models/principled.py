@@ -1,14 +1,14 @@
 """The Principled BSDF: a stack of layers, each lit by what those above it let through."""
 
-from ...compiler import Vec3, any_lane, inline, maximum, noinline, sqrt
-from ..closure import Closure, Distribution, MetalFresnel
-from ..spectrum import WHITE, Spectrum
-from ..vector_math import clamp, dot, lerp3, max_component, normalize, saturate3
+from ....compiler import Vec3, any_lane, inline, maximum, noinline, sqrt
+from ...closure import Closure, Distribution, MetalFresnel
+from ...spectrum import WHITE, Spectrum
+from ...vector_math import clamp, dot, lerp3, max_component, normalize, saturate3
+from ..dispersion import HIGHEST_IOR, LOWEST_IOR
+from ..lobes import NEGLIGIBLE, SMALLEST_COSINE, Bsdf, ThinFilm
+from ..microfacet.fresnel import normal_reflectance, refracted_cosine
+from ..normals import shading_normal, specular_normal
 from .diffuse import add_diffuse
-from .dispersion import HIGHEST_IOR, LOWEST_IOR
-from .fresnel import normal_reflectance, refracted_cosine
-from .lobes import NEGLIGIBLE, SMALLEST_COSINE, Bsdf, ThinFilm
-from .normals import shading_normal, specular_normal
 from .sheen import add_sheen
 from .specular import (
     add_glass,

@@ -1,12 +1,12 @@
 """Cloth: the microfibre sheen of Zeltner, Burley and Chiang 2022, and Ashikhmin's velvet."""
 
-from ...compiler import Vec3, exp, noinline
-from ..kinds import RayKind
-from ..spectrum import BLACK, Spectrum
-from ..vector_math import PI, TAU, ZERO, clamp, cos_sin_turns, dot, normalize, safe_sqrt
+from ....compiler import Vec3, exp, noinline
+from ...kinds import RayKind
+from ...spectrum import BLACK, Spectrum
+from ...vector_math import PI, TAU, ZERO, clamp, cos_sin_turns, dot, normalize, safe_sqrt
+from ..lobes import Bsdf, Lobe, LobeKind, add_lobe, begin_lobe, set_frame, to_local, to_world
+from ..tables import sheen_fit
 from .diffuse import sample_cosine
-from .lobes import Bsdf, Lobe, LobeKind, add_lobe, begin_lobe, set_frame, to_local, to_world
-from .tables import sheen_fit
 
 
 @noinline

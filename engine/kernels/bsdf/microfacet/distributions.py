@@ -2,10 +2,10 @@
 
 import math
 
-from ...compiler import Vec3, exp, inline, log, noinline, sqrt
-from ..closure import Distribution
-from ..vector_math import BELOW_ONE, PI, TAU, cos_sin_turns, dot, length, normalize, safe_sqrt
-from .lobes import SMALLEST_COSINE, Lobe
+from ....compiler import Vec3, exp, inline, log, noinline, sqrt
+from ...closure import Distribution
+from ...vector_math import BELOW_ONE, PI, TAU, cos_sin_turns, dot, length, normalize, safe_sqrt
+from ..lobes import SMALLEST_COSINE, Lobe
 
 
 @inline

@@ -2,11 +2,11 @@
 
 from typing import NamedTuple
 
-from ...compiler import inline, kernel, maximum, minimum, noinline, sqrt
-from ..spectrum import BLACK, WHITE, Spectrum
-from ..vector_math import safe_sqrt, saturate3, smoothstep
-from .lobes import FresnelKind, Lobe
-from .tables import interference_colour
+from ....compiler import inline, kernel, maximum, minimum, noinline, sqrt
+from ...spectrum import BLACK, WHITE, Spectrum
+from ...vector_math import safe_sqrt, saturate3, smoothstep
+from ..lobes import FresnelKind, Lobe
+from ..tables import interference_colour
 
 EDGE_COSINE = 1 / 7  # About 82°, where F82's edge tint acts most.
 FILM_ORDERS = 3  # Round trips through a film whose interference is kept.

@@ -1,11 +1,11 @@
 """Reflection and refraction at a rough boundary (Walter et al. 2007)."""
 
-from ...compiler import Vec3, copysign, inline, noinline, sqrt
-from ..spectrum import BLACK, Spectrum
-from ..vector_math import ZERO, average, dot, reflect
-from .facets import facet_terms, sample_facet
+from ....compiler import Vec3, copysign, inline, noinline, sqrt
+from ...spectrum import BLACK, Spectrum
+from ...vector_math import ZERO, average, dot, reflect
+from ..lobes import SMALLEST_COSINE, Lobe, to_local, to_world
+from .distributions import facet_terms, sample_facet
 from .fresnel import reflectance, refracted_cosine, split_light
-from .lobes import SMALLEST_COSINE, Lobe, to_local, to_world
 
 
 @inline

@@ -1,0 +1,1 @@
+"""One file for each kind of hardware: it turns the frontend's bitcode into code that runs."""

@@ -1,0 +1,1 @@
+"""Rough and polished boundaries: their facets, their Fresnel factors, and how they scatter."""
