@@ -1,7 +1,7 @@
 """Everything that kernels know of a scene, and the scratch space for shading one point of it."""
 
 from ..compiler import Array, Struct, Vec3, inline
-from .bvh.layout import Line
+from .bvh.layout import CacheLine
 from .cameras import Camera
 from .closure import Closure
 from .geometry.tables import Geometry, ShadingPoint
@@ -12,7 +12,7 @@ from .sampling.wavelengths import Observer
 
 class Scene(Struct):
     geometry: Geometry
-    bvh: Array[Line]
+    bvh: Array[CacheLine]
     shading: Shading
     lights: Lights
     observer: Observer

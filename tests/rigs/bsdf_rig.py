@@ -50,7 +50,7 @@ def _evaluate_all(bsdf: Bsdf, directions: Array[Vec3], kinds: int, out: Array[Va
         out[index].value = kernels.evaluate_bsdf(bsdf, directions[index], kinds)
 
 
-def shader(kind, **sockets):
+def closure(kind, **sockets):
     return Closure(kind=ClosureKind[kind], **DEFAULTS | sockets)
 
 
@@ -74,15 +74,15 @@ def point_seen_from(outgoing, normal=UP):
 
 
 class Surface:
-    """The BSDF of some shaders for one outgoing direction."""
+    """The BSDF of some closures for one outgoing direction."""
 
-    def __init__(self, shaders, outgoing, normal=UP, wavelength_nm=0.0, outside_ior=1.0):
-        self.shaders = Closure.zeros(len(shaders))  # The BSDF points into this.
+    def __init__(self, closures, outgoing, normal=UP, wavelength_nm=0.0, outside_ior=1.0):
+        self.closures = Closure.zeros(len(closures))  # The BSDF points into this.
         for name in Closure.layout().fields:
-            self.shaders[name] = [getattr(one, name) for one in shaders]
+            self.closures[name] = [getattr(one, name) for one in closures]
         self.point = point_seen_from(outgoing, normal)
         self.bsdf = Bsdf()
-        kernels.build_bsdf(self.bsdf, self.shaders, self.point, wavelength_nm, outside_ior)
+        kernels.build_bsdf(self.bsdf, self.closures, self.point, wavelength_nm, outside_ior)
 
     def sample(self, randoms, adjoint=False):
         out = SampleSlot.zeros(len(randoms))

@@ -1,6 +1,6 @@
 """Surface scattering, as Cycles defines it.
 
-`build_bsdf` turns the shaders at a point into a short list of lobes, and does there all the work
+`build_bsdf` turns the closures at a point into a short list of lobes, and does there all the work
 that depends only on the outgoing direction. Every direction points away from the surface.
 Radiance crosses a boundary with no η² factor; `sample_bsdf_adjoint` makes photons agree.
 """

@@ -7,6 +7,7 @@ a direction as a camera path would, and is then weighed by the BSDF as seen from
 
 from ...compiler import Vec3, inline, kernel, local, maximum, noinline, with_lane
 from ..kinds import RayKind
+from ..sampling.distributions import sample_cosine
 from ..spectrum import BLACK, Spectrum
 from ..vector_math import BELOW_ONE, PI, around, average, dot, max_component
 from .build import build_lobes
@@ -21,7 +22,6 @@ from .lobes import (
     count_lobe,
     failed_sample,
 )
-from .models.diffuse import sample_cosine
 from .scatter import SMALLEST_PDF, evaluate_bsdf, pick_lobe, sample_bsdf
 
 # Tilted soft lobes are seen from below their own horizon, where sampling them never goes.
@@ -63,7 +63,7 @@ def _build_reverse(reverse: Bsdf, bsdf: Bsdf, direction: Vec3, is_transmitted: b
     reverse.terminator_offset = bsdf.terminator_offset
     reverse.arriving_kind = bsdf.arriving_kind
     reverse.is_backfacing = bsdf.is_backfacing != is_transmitted
-    reverse.shaders = bsdf.shaders
+    reverse.closures = bsdf.closures
     reverse.wavelength_nm = bsdf.wavelength_nm
     reverse.outside_ior = bsdf.outside_ior
     build_lobes(reverse)
@@ -115,9 +115,9 @@ def _delta_factor(bsdf: Bsdf, lobe: Lobe, sample: BsdfSample) -> Spectrum:
     if lobe.refracts and sample.is_transmitted:
         # Radiance is kept while the beam narrows, so flux falls by η².
         factor *= _cosine_ratio(lobe.normal, bsdf.outgoing, sample.direction) / lobe.eta**2
-        shader = bsdf.shaders[0]
-        is_layered = shader.coat_weight + shader.sheen_weight + shader.thin_film_thickness > 0
-        if is_layered or len(bsdf.shaders) > 1:
+        closure = bsdf.closures[0]
+        is_layered = closure.coat_weight + closure.sheen_weight + closure.thin_film_thickness > 0
+        if is_layered or len(bsdf.closures) > 1:
             factor *= _layering_ratio(bsdf, lobe.eta, sample.direction)
     return factor
 
@@ -147,7 +147,7 @@ def _weigh_smooth(bsdf: Bsdf, sample: BsdfSample, pdf: float) -> BsdfSample:
 def sample_bsdf_adjoint(bsdf: Bsdf, randoms: Vec3) -> BsdfSample:
     """`sample_bsdf` for a photon: `outgoing` points to the light, and the weight scales flux.
 
-    The shaders that the BSDF was built from must still be in place.
+    The closures that the BSDF was built from must still be in place.
     """
     is_leaning = bsdf.has_soft_part and dot(bsdf.normal, bsdf.geometric_normal) < 0.9999
     spare = SPARE_CHANCE if is_leaning else 0.0

@@ -1,4 +1,4 @@
-"""From the shaders at a point to lobes."""
+"""From the closures at a point to lobes."""
 
 from ...compiler import Array, Vec3, inline, kernel, local, maximum, noinline
 from ..closure import Closure, Distribution
@@ -35,14 +35,14 @@ def _place(bsdf: Bsdf, point: ShadingPoint) -> None:
 @inline
 def build_bsdf(
     bsdf: Bsdf,
-    shaders: Array[Closure],
+    closures: Array[Closure],
     point: ShadingPoint,
     wavelength_nm: float,
     outside_ior: float,
 ) -> None:
     """`outside_ior` is the index in front of the face. A wavelength of 0 stands for the d line."""
     _place(bsdf, point)
-    bsdf.shaders = shaders
+    bsdf.closures = closures
     bsdf.wavelength_nm = wavelength_nm
     bsdf.outside_ior = outside_ior
     build_lobes(bsdf)
@@ -55,18 +55,18 @@ def build_lobes(bsdf: Bsdf) -> None:
     bsdf.holdout = bsdf.interior_ior = 0.0
     bsdf.is_dispersive = bsdf.is_sharp_part = False
     clear_lobes(bsdf)
-    shaders = bsdf.shaders
-    for index in range(len(shaders)):
-        shader = shaders[index]
-        if not shader.weight > 0:
+    closures = bsdf.closures
+    for index in range(len(closures)):
+        closure = closures[index]
+        if not closure.weight > 0:
             continue
-        if shader.kind == ClosureKind.DIFFUSE:
-            normal, colour = shading_normal(bsdf, shader.normal), maximum(shader.color, 0.0)
-            add_diffuse(bsdf, normal, colour * shader.weight, colour, shader.roughness, False)
-        elif shader.kind == ClosureKind.PRINCIPLED:
-            add_principled(bsdf, shader)
+        if closure.kind == ClosureKind.DIFFUSE:
+            normal, colour = shading_normal(bsdf, closure.normal), maximum(closure.color, 0.0)
+            add_diffuse(bsdf, normal, colour * closure.weight, colour, closure.roughness, False)
+        elif closure.kind == ClosureKind.PRINCIPLED:
+            add_principled(bsdf, closure)
         else:
-            _add_other(bsdf, shader)
+            _add_other(bsdf, closure)
     bsdf.total_chance += average(bsdf.transparency)
     first = bsdf.lobes[0]
     is_alone = bsdf.lobe_count == 1 and first.chance == bsdf.total_chance
@@ -75,32 +75,32 @@ def build_lobes(bsdf: Bsdf) -> None:
 
 
 @noinline
-def _add_other(bsdf: Bsdf, shader: Closure) -> None:
-    kind, colour = shader.kind, maximum(shader.color, 0.0)
-    weight = colour * shader.weight
+def _add_other(bsdf: Bsdf, closure: Closure) -> None:
+    kind, colour = closure.kind, maximum(closure.color, 0.0)
+    weight = colour * closure.weight
     if kind == ClosureKind.EMISSION:
-        bsdf.emission += shader.emission_color * (shader.emission_strength * shader.weight)
+        bsdf.emission += closure.emission_color * (closure.emission_strength * closure.weight)
     elif kind == ClosureKind.TRANSPARENT:
         bsdf.transparency += weight
     elif kind == ClosureKind.HOLDOUT:
-        bsdf.holdout += shader.weight
-    elif kind == ClosureKind.SHEEN and shader.distribution == Distribution.ASHIKHMIN:
-        add_velvet(bsdf, shading_normal(bsdf, shader.normal), weight, shader.roughness)
+        bsdf.holdout += closure.weight
+    elif kind == ClosureKind.SHEEN and closure.distribution == Distribution.ASHIKHMIN:
+        add_velvet(bsdf, shading_normal(bsdf, closure.normal), weight, closure.roughness)
     elif kind == ClosureKind.SHEEN:
-        add_sheen(bsdf, shading_normal(bsdf, shader.normal), weight, shader.roughness)
+        add_sheen(bsdf, shading_normal(bsdf, closure.normal), weight, closure.roughness)
     else:
-        normal = specular_normal(bsdf, shading_normal(bsdf, shader.normal))
+        normal = specular_normal(bsdf, shading_normal(bsdf, closure.normal))
         if kind == ClosureKind.GLASS:
-            add_glass(bsdf, shader, normal, Spectrum(shader.weight), WHITE, colour, colour)
+            add_glass(bsdf, closure, normal, Spectrum(closure.weight), WHITE, colour, colour)
         elif kind == ClosureKind.GLOSSY:
-            anisotropy = clamp(shader.anisotropic, -0.99, 0.99)
+            anisotropy = clamp(closure.anisotropic, -0.99, 0.99)
             stretch = 1 - anisotropy if anisotropy >= 0 else 1 / (1 + anisotropy)
-            add_mirror(bsdf, brushed_finish(shader, normal, stretch), weight, colour, False)
+            add_mirror(bsdf, brushed_finish(closure, normal, stretch), weight, colour, False)
         elif kind == ClosureKind.METALLIC:
-            finish = principled_finish(shader, normal)
-            add_metal(bsdf, shader, finish, Spectrum(shader.weight), shader.fresnel_type)
+            finish = principled_finish(closure, normal)
+            add_metal(bsdf, closure, finish, Spectrum(closure.weight), closure.fresnel_type)
         elif kind == ClosureKind.REFRACTION:
-            add_refraction(bsdf, shader, normal, weight)
+            add_refraction(bsdf, closure, normal, weight)
         else:
             add_diffuse(bsdf, normal, weight, colour, 0.0, True)
 
@@ -116,46 +116,46 @@ def _mean_normal(bsdf: Bsdf) -> Vec3:
 
 
 @noinline
-def _through_covers(shader: Closure, point: ShadingPoint) -> Spectrum:
+def _through_covers(closure: Closure, point: ShadingPoint) -> Spectrum:
     bsdf = local(Bsdf)
     _place(bsdf, point)
     clear_lobes(bsdf)
-    return add_covers(bsdf, shader, WHITE)
+    return add_covers(bsdf, closure, WHITE)
 
 
 @kernel
-def emission_of(shaders: Array[Closure], point: ShadingPoint) -> Spectrum:
+def emission_of(closures: Array[Closure], point: ShadingPoint) -> Spectrum:
     """What `build_bsdf` would give as `emission`, without the lobes."""
     total = BLACK
-    for index in range(len(shaders)):
-        shader = shaders[index]
-        radiance = shader.emission_color * (shader.emission_strength * max(shader.weight, 0.0))
-        if shader.kind == ClosureKind.EMISSION:
+    for index in range(len(closures)):
+        closure = closures[index]
+        radiance = closure.emission_color * (closure.emission_strength * max(closure.weight, 0.0))
+        if closure.kind == ClosureKind.EMISSION:
             total += radiance
-        elif shader.kind == ClosureKind.PRINCIPLED and shader.emission_strength != 0:
-            if has_covers(shader):
-                radiance *= _through_covers(shader, point)
-            total += radiance * opacity_of(shader)
+        elif closure.kind == ClosureKind.PRINCIPLED and closure.emission_strength != 0:
+            if has_covers(closure):
+                radiance *= _through_covers(closure, point)
+            total += radiance * opacity_of(closure)
     return total
 
 
 @noinline
-def _built_transparency(shaders: Array[Closure], point: ShadingPoint) -> Spectrum:
+def _built_transparency(closures: Array[Closure], point: ShadingPoint) -> Spectrum:
     bsdf = local(Bsdf)
-    build_bsdf(bsdf, shaders, point, 0.0, 1.0)
+    build_bsdf(bsdf, closures, point, 0.0, 1.0)
     return bsdf.transparency
 
 
 @kernel
-def transparency_at(shaders: Array[Closure], point: ShadingPoint) -> Spectrum:
+def transparency_at(closures: Array[Closure], point: ShadingPoint) -> Spectrum:
     """What `build_bsdf` would give as `transparency`, without the lobes."""
     total = BLACK
-    for index in range(len(shaders)):
-        shader = shaders[index]
-        if shader.kind == ClosureKind.TRANSPARENT:
-            total += maximum(shader.color, 0.0) * max(shader.weight, 0.0)
-        elif shader.kind == ClosureKind.PRINCIPLED:
-            if shader.thin_wall != 0 and shader.transmission_weight > 0:
-                return _built_transparency(shaders, point)
-            total += max(shader.weight, 0.0) * (1 - opacity_of(shader))
+    for index in range(len(closures)):
+        closure = closures[index]
+        if closure.kind == ClosureKind.TRANSPARENT:
+            total += maximum(closure.color, 0.0) * max(closure.weight, 0.0)
+        elif closure.kind == ClosureKind.PRINCIPLED:
+            if closure.thin_wall != 0 and closure.transmission_weight > 0:
+                return _built_transparency(closures, point)
+            total += max(closure.weight, 0.0) * (1 - opacity_of(closure))
     return total

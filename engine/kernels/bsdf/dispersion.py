@@ -1,4 +1,4 @@
-"""The refractive index of a shader at a wavelength."""
+"""The refractive index of a closure at a wavelength."""
 
 from typing import Any
 
@@ -55,19 +55,19 @@ def measured_ior(medium: int, wavelength_nm: float) -> float:
 
 
 @inline
-def is_dispersive(shader: Closure) -> bool:
-    return shader.medium != 0 or shader.abbe_number > 0
+def is_dispersive(closure: Closure) -> bool:
+    return closure.medium != 0 or closure.abbe_number > 0
 
 
 @inline
-def refractive_index(shader: Closure, wavelength_nm: float) -> float:
+def refractive_index(closure: Closure, wavelength_nm: float) -> float:
     """Without a measured medium, Cauchy's two terms through the IOR and the Abbe number."""
     if wavelength_nm <= 0:
         wavelength_nm = D_LINE_NM
-    if shader.medium != 0:
-        return measured_ior(shader.medium, wavelength_nm)
-    ior = shader.ior
-    if shader.abbe_number > 0:
+    if closure.medium != 0:
+        return measured_ior(closure.medium, wavelength_nm)
+    ior = closure.ior
+    if closure.abbe_number > 0:
         shape = (1 / wavelength_nm**2 - 1 / D_LINE_NM**2) / (1 / F_LINE_NM**2 - 1 / C_LINE_NM**2)
-        ior += (ior - 1) * shape / shader.abbe_number
+        ior += (ior - 1) * shape / closure.abbe_number
     return clamp(ior, LOWEST_IOR, HIGHEST_IOR)

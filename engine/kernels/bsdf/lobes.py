@@ -101,8 +101,8 @@ class Bsdf(Struct):
     outgoing: Vec3
     smooth_normal: Vec3
     geometric_normal: Vec3
-    shaders: Array[Closure]
-    side: float  # -1 if `outgoing` is on the other side from the one that `shaders` were run for.
+    closures: Array[Closure]
+    side: float  # -1 if `outgoing` is on the other side from the one that `closures` were run for.
     wavelength_nm: float
     outside_ior: float
     arriving_kind: RayKind

@@ -12,7 +12,7 @@ LOWEST_REFLECTION = 0.01  # The sine of a mirror ray's least angle above the tru
 
 @inline
 def shading_normal(bsdf: Bsdf, given: Vec3) -> Vec3:
-    """A shader's normal at unit length, or the surface's own if it has no usable one."""
+    """A closure's normal at unit length, or the surface's own if it has no usable one."""
     squared = dot(given, given)
     if 1 / FAR < squared < FAR:
         return given * (bsdf.side / sqrt(squared))

@@ -2,6 +2,7 @@
 
 from ...compiler import Vec3, inline, kernel, noinline, with_lane
 from ..kinds import RayKind
+from ..sampling.distributions import sample_cosine
 from ..spectrum import BLACK
 from ..vector_math import BELOW_ONE, PI, around, average, dot, normalize, reflect
 from .lobes import Bsdf, BsdfSample, BsdfValue, Lobe, LobeKind, failed_sample
@@ -12,7 +13,7 @@ from .microfacet.scattering import (
     refract,
     sample_microfacet,
 )
-from .models.diffuse import evaluate_oren_nayar, sample_cosine
+from .models.diffuse import evaluate_oren_nayar
 from .models.sheen import evaluate_cloth, sample_cloth
 from .normals import bump_shadowing, terminator_shading
 

@@ -5,12 +5,12 @@ from ..geometry.ray import Hit, Ray
 from ..geometry.surface import describe_triangle
 from ..geometry.tables import Geometry, Instance, ShadingPoint, instance_at
 from ..vector_math import transform_point
-from .layout import Line, leaf_at
+from .layout import CacheLine, leaf_at
 
 
 @kernel
 def describe_hit(
-    geometry: Geometry, bvh: Array[Line], ray: Ray, hit: Hit, point: ShadingPoint
+    geometry: Geometry, bvh: Array[CacheLine], ray: Ray, hit: Hit, point: ShadingPoint
 ) -> None:
     point.instance, point.triangle, point.time = hit.instance, hit.triangle, ray.time
     point.weight1, point.weight2, point.outgoing = hit.weight1, hit.weight2, -ray.direction

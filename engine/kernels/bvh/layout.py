@@ -18,7 +18,7 @@ MAX_LINES = 1 << 29
 CATCHER_SHIFT = RayKind.ALL.bit_length()
 
 
-class Line(Struct):
+class CacheLine(Struct):
     contents: Annotated[Array[UInt8], 64]
 
 
@@ -51,15 +51,15 @@ class InstanceEntry(Struct):
 
 
 @inline
-def node_at(bvh: Array[Line], reference: int) -> Node:
+def node_at(bvh: Array[CacheLine], reference: int) -> Node:
     return reinterpret(Node, view(bvh, reference >> KIND_BITS, NODE_LINES))[0]
 
 
 @inline
-def leaf_at(bvh: Array[Line], reference: int) -> Leaf:
+def leaf_at(bvh: Array[CacheLine], reference: int) -> Leaf:
     return reinterpret(Leaf, view(bvh, reference >> KIND_BITS, LEAF_LINES))[0]
 
 
 @inline
-def entry_at(bvh: Array[Line], reference: int) -> InstanceEntry:
+def entry_at(bvh: Array[CacheLine], reference: int) -> InstanceEntry:
     return reinterpret(InstanceEntry, view(bvh, reference >> KIND_BITS, INSTANCE_LINES))[0]

@@ -26,7 +26,7 @@ from .layout import (
     INSTANCE,
     KIND_MASK,
     LEAVE_INSTANCE,
-    Line,
+    CacheLine,
     entry_at,
     leaf_at,
     node_at,
@@ -45,7 +45,7 @@ def pop(state: Traversal) -> int:
 
 
 @inline
-def meet_children(bvh: Array[Line], state: Traversal, stop_at_first: bool) -> None:
+def meet_children(bvh: Array[CacheLine], state: Traversal, stop_at_first: bool) -> None:
     node, space = node_at(bvh, state.reference), state.space
     # The distances that matter are not negative, so their bits compare as they do, and faster.
     near, far = Int4(0), Int4(float_as_bits(state.hit.distance))
@@ -95,7 +95,9 @@ def _sheared(
 
 
 @inline
-def visit_leaf(bvh: Array[Line], state: Traversal, stop_at_first: bool, first_lane: int) -> int:
+def visit_leaf(
+    bvh: Array[CacheLine], state: Traversal, stop_at_first: bool, first_lane: int
+) -> int:
     """The watertight test of Woop, Benthin and Wald (2013), on four triangles."""
     leaf, space = leaf_at(bvh, state.reference), state.space
     ax, ay, az = _sheared(leaf.coordinates, 0, space)
@@ -126,7 +128,7 @@ def visit_leaf(bvh: Array[Line], state: Traversal, stop_at_first: bool, first_la
 
 
 @inline
-def visit_instance(geometry: Geometry, bvh: Array[Line], state: Traversal) -> int:
+def visit_instance(geometry: Geometry, bvh: Array[CacheLine], state: Traversal) -> int:
     reference = state.reference
     if reference == LEAVE_INSTANCE:
         reference = pop(state)

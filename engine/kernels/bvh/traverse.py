@@ -13,7 +13,7 @@ from .layout import (
     KIND_MASK,
     LEAF,
     NODE,
-    Line,
+    CacheLine,
 )
 from .state import Traversal, enter_space
 from .steps import meet_children, pop, stack_children, visit_instance, visit_leaf
@@ -24,7 +24,7 @@ _LEAF_QUEUE, _INSTANCE_QUEUE, _QUEUES_SIZE = MAX_RAYS + 1, 2 * MAX_RAYS + 2, 3 *
 
 @inline
 def _enqueue(
-    bvh: Array[Line],
+    bvh: Array[CacheLine],
     state: Traversal,
     index: int,
     reference: int,
@@ -47,7 +47,7 @@ def _enqueue(
 @inline
 def _sweep_until_done(
     geometry: Geometry,
-    bvh: Array[Line],
+    bvh: Array[CacheLine],
     states: Array[Traversal],
     queues: Array[UInt8],
     ends: tuple[int, int, int],
@@ -91,7 +91,7 @@ def _start(states: Array[Traversal], queues: Array[UInt8]) -> tuple[int, int, in
 
 @inline
 def _resume(
-    bvh: Array[Line], states: Array[Traversal], queues: Array[UInt8]
+    bvh: Array[CacheLine], states: Array[Traversal], queues: Array[UInt8]
 ) -> tuple[int, int, int]:
     ends = (0, _LEAF_QUEUE, _INSTANCE_QUEUE)
     for index in range(len(states)):
@@ -105,7 +105,7 @@ def _resume(
 
 
 @noinline
-def find_nearest(geometry: Geometry, bvh: Array[Line], states: Array[Traversal]) -> None:
+def find_nearest(geometry: Geometry, bvh: Array[CacheLine], states: Array[Traversal]) -> None:
     """Finds the nearest hit of up to MAX_RAYS rays."""
     queues = local_array(UInt8, _QUEUES_SIZE)
     _sweep_until_done(geometry, bvh, states, queues, _start(states, queues), False)
@@ -113,7 +113,7 @@ def find_nearest(geometry: Geometry, bvh: Array[Line], states: Array[Traversal])
 
 @noinline
 def _find_any(
-    geometry: Geometry, bvh: Array[Line], states: Array[Traversal], resumes: bool
+    geometry: Geometry, bvh: Array[CacheLine], states: Array[Traversal], resumes: bool
 ) -> None:
     queues = local_array(UInt8, _QUEUES_SIZE)
     ends = _resume(bvh, states, queues) if resumes else _start(states, queues)
@@ -121,13 +121,13 @@ def _find_any(
 
 
 @inline
-def find_any(geometry: Geometry, bvh: Array[Line], states: Array[Traversal]) -> None:
+def find_any(geometry: Geometry, bvh: Array[CacheLine], states: Array[Traversal]) -> None:
     """Finds some hit of up to MAX_RAYS rays."""
     _find_any(geometry, bvh, states, False)
 
 
 @inline
-def find_next(geometry: Geometry, bvh: Array[Line], states: Array[Traversal]) -> None:
+def find_next(geometry: Geometry, bvh: Array[CacheLine], states: Array[Traversal]) -> None:
     """After `find_any`, takes each ray that `wants_next` from its hit to another.
 
     Each hit comes once, in no order.

@@ -17,12 +17,10 @@ from ...compiler import (
     where,
     with_lane,
 )
-from ..geometry.tables import Geometry, vertices_of
+from ..geometry.tables import MAX_COORDINATE, Geometry, vertices_of
 from ..vector_math import FAR, Transform, transform_point
 from .build import Box, set_box
 from .layout import Leaf
-
-MAX_COORDINATE = 1e12  # Its cube still fits a float.
 
 
 class Part(Struct):

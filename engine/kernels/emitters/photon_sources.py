@@ -5,11 +5,11 @@ make up for that. A photon has not, so the closer a panel, the more are sampled 
 """
 
 from ...compiler import Float4, Vec3, inline, kernel, noinline, sqrt
-from ..bsdf.models.diffuse import sample_cosine
 from ..geometry.tables import ShadingPoint
 from ..lights.lamps import hit_lamp, is_beam
 from ..lights.tables import Light, LightKind, LightSample, no_light
 from ..lights.tree import choice_probability
+from ..sampling.distributions import sample_cosine
 from ..scene import Scene, ShadingContext
 from ..vector_math import PI, around, cross, dot, normalize
 from .sampling import light_from_triangle, sample_light

@@ -1,9 +1,8 @@
 """Facts about whole meshes and instances, worked out once before a render."""
 
 from ...compiler import Array, Float64, Vec3, all_lanes, entry, local_array, maximum, minimum
-from ..bvh.triangles import MAX_COORDINATE
 from ..vector_math import cross, dot, invert_transform, length, max_component, normalize
-from .tables import Instance, Mesh, vertices_of
+from .tables import MAX_COORDINATE, Instance, Mesh, vertices_of
 
 
 @entry

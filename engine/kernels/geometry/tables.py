@@ -17,6 +17,8 @@ from ..kinds import AttributeDomain, RayKind
 from ..vector_math import Transform, blend_transforms, invert_transform
 from .ray import RayHistory, clear_history
 
+MAX_COORDINATE = 1e12  # The cube of a larger coordinate would soon overflow a float.
+
 
 class MeshAttribute(Struct):
     domain: AttributeDomain

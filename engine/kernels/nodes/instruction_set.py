@@ -2,9 +2,9 @@
 
 from enum import IntEnum, auto
 
-MAX_SHADERS = 64  # In one material, as in Cycles.
+MAX_CLOSURES = 64  # In one material, as in Cycles.
 MAX_REGISTERS = 256
-LARGEST_INPUT = 1e18  # A shader's input beyond this counts as broken. Its square is still finite.
+LARGEST_INPUT = 1e18  # A closure's input beyond this counts as broken. Its square is still finite.
 
 
 class Op(IntEnum):
@@ -70,7 +70,9 @@ class Op(IntEnum):
     FROM_CAMERA = auto()
     TO_WINDOW = auto()
     # These give no value.
-    BEGIN_SHADER = auto()  # Copies shader `mode`, of weight a. At no weight, skips `target` steps.
+    BEGIN_CLOSURE = (
+        auto()
+    )  # Copies closure `mode`, of weight a. At no weight, skips `target` steps.
     STORE_NUMBER = auto()  # To the copy, `mode` floats in.
     STORE_VECTOR = auto()
 

@@ -22,7 +22,7 @@ from ..geometry.tables import Geometry, ShadingPoint
 from ..spectrum import Spectrum
 from .arithmetic import compute
 from .images import Texture, look_up
-from .instruction_set import LARGEST_INPUT, MAX_REGISTERS, MAX_SHADERS, Op
+from .instruction_set import LARGEST_INPUT, MAX_CLOSURES, MAX_REGISTERS, Op
 from .noise import noise
 from .patterns import brick, gabor
 from .surface import attribute_value, camera_value, generated, object_value, point_value
@@ -39,8 +39,8 @@ class Instruction(Struct):
 
 
 class Material(Struct):
-    first_shader: Int32
-    shader_count: Int32
+    first_closure: Int32
+    closure_count: Int32
     first_instruction: Int32
     instruction_count: Int32
     absorption: Spectrum  # Per unit length.
@@ -60,7 +60,7 @@ class Material(Struct):
 
 class Shading(Struct):
     materials: Array[Material]
-    shaders: Array[Closure]
+    closures: Array[Closure]
     instructions: Array[Instruction]
     constants: Array[Float4]
     textures: Array[Texture]
@@ -70,7 +70,7 @@ class ShadingScratch(Struct):
     """Working space for one evaluation at a time. It needs no initialising."""
 
     registers: Annotated[Array[Float4], MAX_REGISTERS]
-    shaders: Annotated[Array[Closure], MAX_SHADERS]
+    closures: Annotated[Array[Closure], MAX_CLOSURES]
 
 
 @inline
@@ -91,7 +91,7 @@ def _run(
     point: ShadingPoint,
     scratch: ShadingScratch,
 ) -> int:
-    """Fills `scratch.shaders`, and returns how many there are."""
+    """Fills `scratch.closures`, and returns how many there are."""
     material = shading.materials[point.material]
     instructions, registers, constants = shading.instructions, scratch.registers, shading.constants
     count, index = 0, material.first_instruction
@@ -101,18 +101,18 @@ def _run(
         index += 1
         op, mode, target = instruction.op, instruction.mode, instruction.target
         a = _operand(registers, constants, instruction.a)
-        if op == Op.BEGIN_SHADER:
+        if op == Op.BEGIN_CLOSURE:
             if 0 < a.x < LARGEST_INPUT:
-                scratch.shaders[count] = shading.shaders[mode]
-                scratch.shaders[count].weight = a.x
+                scratch.closures[count] = shading.closures[mode]
+                scratch.closures[count].weight = a.x
                 count += 1
             else:
                 index += target
         elif op == Op.STORE_NUMBER:
-            reinterpret(float, scratch.shaders[count - 1])[mode] = _finite(a).x
+            reinterpret(float, scratch.closures[count - 1])[mode] = _finite(a).x
         elif op == Op.STORE_VECTOR:
             # All four lanes, so that reading the field back need not wait for two stores.
-            store_lanes(reinterpret(float, scratch.shaders[count - 1]), mode, _finite(a))
+            store_lanes(reinterpret(float, scratch.closures[count - 1]), mode, _finite(a))
         elif op == Op.POINT:
             registers[target] = point_value(point, mode)
         elif op == Op.ATTRIBUTE:
@@ -149,8 +149,8 @@ def evaluate_material(
     point: ShadingPoint,
     scratch: ShadingScratch,
 ) -> Array[Closure]:
-    """The shaders of `point.material`: read-only, finite, and good until `scratch` is reused."""
+    """The closures of `point.material`: read-only, finite, and good until `scratch` is reused."""
     material = shading.materials[point.material]
     if material.instruction_count == 0:
-        return view(shading.shaders, material.first_shader, material.shader_count)
-    return view(scratch.shaders, 0, _run(shading, geometry, camera, point, scratch))
+        return view(shading.closures, material.first_closure, material.closure_count)
+    return view(scratch.closures, 0, _run(shading, geometry, camera, point, scratch))

@@ -44,6 +44,13 @@ def sample_disc(u: float, v: float) -> tuple[float, float]:
 
 
 @inline
+def sample_cosine(randoms: Vec3) -> Vec3:
+    """A direction about +z with the density cos θ / π. It uses the first two random numbers."""
+    x, y = sample_disc(randoms.x, randoms.y)
+    return Vec3(x, y, safe_sqrt(1 - randoms.x))
+
+
+@inline
 def sample_cone(axis: Vec3, versine: float, u: float, v: float) -> Vec3:
     """Uniform over the directions whose 1 - cos to the axis is under `versine`."""
     drop = u * versine

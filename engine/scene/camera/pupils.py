@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ...device.thread_pool import ThreadPool
-from ...kernels.cameras.lens.pupil_search import PupilProbe, find_clearest, find_edges
+from ...kernels.cameras.lens.pupil_search import PupilRay, find_clearest, find_edges
 from ...kernels.cameras.lens.tables import PUPIL_CORNERS
 from .surfaces import chroma_of, trace_from_film
 
@@ -123,7 +123,7 @@ class PupilFinder:
 def _probes(
     film_mm: np.ndarray, sines: np.ndarray, chroma: float, iris_only: np.ndarray | bool
 ) -> np.ndarray:
-    probes = PupilProbe.zeros(film_mm.size)
+    probes = PupilRay.zeros(film_mm.size)
     probes["film_x"], probes["film_y"] = film_mm.real.ravel(), film_mm.imag.ravel()
     probes["sine_x"], probes["sine_y"] = sines.real.ravel(), sines.imag.ravel()
     probes["chroma"], probes["iris_only"] = chroma, np.ravel(iris_only)

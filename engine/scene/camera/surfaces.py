@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ...kernels.cameras.lens.trace import (
-    INDEX_TERMS,
+    IOR_TERMS,
     LANES,
     LOST,
     LensSurface,
@@ -117,10 +117,10 @@ def _shapes(lens: Prescription, towards_film: bool) -> np.ndarray:
         behind = -heading if surface.is_mirror else heading
         if towards_film:
             row["heading_in"], row["heading_out"] = heading, behind
-            row["index_ratio"] = _index_ratio(in_front, surface.glass)
+            row["ior_ratio"] = _index_ratio(in_front, surface.glass)
         else:
             row["heading_in"], row["heading_out"] = -behind, -heading
-            row["index_ratio"] = _index_ratio(surface.glass, in_front)
+            row["ior_ratio"] = _index_ratio(surface.glass, in_front)
         vertex_z, heading = vertex_z - surface.thickness_mm, behind
     return table if towards_film else table[::-1]
 
@@ -150,5 +150,5 @@ def _index_ratio(before: Glass, after: Glass) -> np.ndarray:
     wavelengths_nm = np.linspace(SHORTEST_NM, LONGEST_NM, 33)
     at_d_line = before.ior / after.ior
     change = before.ior_at(wavelengths_nm) / after.ior_at(wavelengths_nm) - at_d_line
-    powers = chroma_of(wavelengths_nm)[:, None] ** np.arange(1, INDEX_TERMS)
+    powers = chroma_of(wavelengths_nm)[:, None] ** np.arange(1, IOR_TERMS)
     return np.append(at_d_line, np.linalg.lstsq(powers, change, rcond=None)[0])

@@ -104,7 +104,7 @@ class HierarchyBuilder:
             line_count = group.first_line + group.line_count
         if line_count > layout.MAX_LINES:
             raise SeidelError("The scene has over 400 million unique triangles. Instance some.")
-        lines = layout.Line.zeros(line_count)
+        lines = layout.CacheLine.zeros(line_count)
         for group in world, *shared:
             _write_group(tables, group, lines, pool)
         _write_entries(tables, placed, shared, members, lines, first_entry)

@@ -8,9 +8,9 @@ import numpy as np
 
 from ...errors import SeidelError
 from ...kernels.bvh.layout import CATCHER_SHIFT
-from ...kernels.bvh.triangles import MAX_COORDINATE
 from ...kernels.geometry import tables as packed
 from ...kernels.geometry.measures import complete_instances, encloses_volume
+from ...kernels.geometry.tables import MAX_COORDINATE
 from ...kernels.kinds import AttributeDomain
 from ...kernels.vector_math import Transform
 from ..attribute_keys import AttributeKey, AttributeKind

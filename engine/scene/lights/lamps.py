@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from ...errors import SeidelError
-from ...kernels.bvh.triangles import MAX_COORDINATE
+from ...kernels.geometry.tables import MAX_COORDINATE
 from ...kernels.kinds import RayKind
 from ...kernels.lights.tables import DISTANT, Light, LightKind
 from ...kernels.lights.tree_build import Cluster

@@ -17,7 +17,7 @@ FLOAT_BYTES = 4
 class Step(NamedTuple):
     op: Op
     target: int
-    mode: int  # BEGIN_SHADER counts the material's own shaders.
+    mode: int  # BEGIN_CLOSURE counts the material's own shaders.
     operands: list[int | Expression]  # Registers and constants.
     data: Any
 
@@ -36,7 +36,7 @@ def _store(field: str, value: Expression) -> Expression:
 
 
 def _schedule(material: MaterialDescription) -> list[Expression]:
-    """What only one shader needs comes after its BEGIN_SHADER, and is skipped along with it."""
+    """What only one shader needs comes after its BEGIN_CLOSURE, and is skipped along with it."""
     blocks = []
     for _, fields in material.inputs:
         driven = [name for name in fields if name != "weight" and not fields[name].is_constant]
@@ -48,7 +48,7 @@ def _schedule(material: MaterialDescription) -> list[Expression]:
         shared = in_order([weight, *(each for each in body if users[each] > 1)])
         steps |= dict.fromkeys(each for each in shared if not each.is_constant)
         own = [each for each in body if each not in steps and not each.is_constant]
-        steps |= dict.fromkeys([Expression(Op.BEGIN_SHADER, (weight,), index, len(own)), *own])
+        steps |= dict.fromkeys([Expression(Op.BEGIN_CLOSURE, (weight,), index, len(own)), *own])
     return [*steps]
 
 
@@ -67,7 +67,7 @@ def assemble(material: MaterialDescription) -> list[Step]:
         for operand in each.inputs:
             if last_user[operand] is each and operand in registers:
                 heapq.heappush(free, registers.pop(operand))
-        if each.op >= Op.BEGIN_SHADER:
+        if each.op >= Op.BEGIN_CLOSURE:
             steps.append(Step(each.op, each.data or 0, each.mode, operands, None))
             continue
         if not free:

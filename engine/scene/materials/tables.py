@@ -9,7 +9,7 @@ import numpy as np
 from ...errors import SeidelError
 from ...kernels.closure import Closure
 from ...kernels.nodes.images import Texture
-from ...kernels.nodes.instruction_set import LARGEST_INPUT, MAX_SHADERS, Op
+from ...kernels.nodes.instruction_set import LARGEST_INPUT, MAX_CLOSURES, Op
 from ...kernels.nodes.interpreter import Instruction, Material, Shading
 from ..attribute_keys import AttributeKey
 from .description import Image, Lookup, MaterialDescription
@@ -30,8 +30,8 @@ _prepared: weakref.WeakKeyDictionary[MaterialDescription, _Prepared] = weakref.W
 
 
 def _prepare(material: MaterialDescription) -> _Prepared:
-    if len(material.inputs) > MAX_SHADERS:
-        raise too_large(material.name, f"{len(material.inputs)} shaders, and {MAX_SHADERS} fit")
+    if len(material.inputs) > MAX_CLOSURES:
+        raise too_large(material.name, f"{len(material.inputs)} shaders, and {MAX_CLOSURES} fit")
     steps = assemble(material)
     shaders = Closure.zeros(len(material.inputs))
     for shader, (kind, fields) in zip(shaders, material.inputs, strict=True):
@@ -41,7 +41,7 @@ def _prepare(material: MaterialDescription) -> _Prepared:
                 lanes = finite_rgb(value)
                 shader[name] = lanes if shaders.dtype[name].shape else lanes[0]
     record = Material.zeros(1)
-    summary = summarise(material) | {"shader_count": len(shaders), "instruction_count": len(steps)}
+    summary = summarise(material) | {"closure_count": len(shaders), "instruction_count": len(steps)}
     for name, fact in summary.items():
         record[name] = np.clip(fact, -LARGEST_INPUT, LARGEST_INPUT) if np.ndim(fact) else fact
     return _Prepared(record, shaders, steps)
@@ -82,10 +82,10 @@ def build_shading(materials: Sequence[MaterialDescription]) -> tuple[Shading, li
     """Images are shared, not copied. Meshes must list their attributes in the order of the keys."""
     constants, textures, keys = _Pool(), _Pool(), _Pool()
 
-    def encode(step: Step, first_shader: int) -> tuple[int, ...]:
+    def encode(step: Step, first_closure: int) -> tuple[int, ...]:
         mode, data = step.mode, step.data
-        if step.op == Op.BEGIN_SHADER:
-            mode += first_shader
+        if step.op == Op.BEGIN_CLOSURE:
+            mode += first_closure
         elif isinstance(data, AttributeKey):
             mode = keys.find(data, [data])
         elif step.op == Op.IMAGE:
@@ -105,7 +105,7 @@ def build_shading(materials: Sequence[MaterialDescription]) -> tuple[Shading, li
         if material not in _prepared:
             _prepared[material] = _prepare(material)
         records[index : index + 1], own_shaders, steps = _prepared[material]
-        records["first_shader"][index] = len(shaders)
+        records["first_closure"][index] = len(shaders)
         records["first_instruction"][index] = len(instructions)
         instructions += [encode(step, len(shaders)) for step in steps]
         shaders.extend(own_shaders)
@@ -114,7 +114,7 @@ def build_shading(materials: Sequence[MaterialDescription]) -> tuple[Shading, li
         lanes = np.array(constants.rows, np.float32)
     shading = Shading(
         materials=records,
-        shaders=_records(Closure, shaders),
+        closures=_records(Closure, shaders),
         instructions=_records(Instruction, instructions),
         constants=lanes,
         textures=textures.rows,

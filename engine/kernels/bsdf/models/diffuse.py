@@ -5,7 +5,7 @@ import math
 from ....compiler import Vec3, inline, noinline, sqrt
 from ...kinds import RayKind
 from ...spectrum import BLACK, Spectrum
-from ...vector_math import PI, ZERO, cos_sin_turns, safe_sqrt, saturate3
+from ...vector_math import PI, ZERO, saturate3
 from ..lobes import (
     NEGLIGIBLE,
     Bsdf,
@@ -21,14 +21,6 @@ from ..lobes import (
 # The integral of the roughness term over the hemisphere: at grazing incidence, and on average.
 GRAZING_INTEGRAL = PI / 2 - 2 / 3
 MEAN_INTEGRAL = 2 * PI / 3 - 28 / 15
-
-
-@inline
-def sample_cosine(randoms: Vec3) -> Vec3:
-    """A direction about +z with the density cos θ / π."""
-    cosine, sine = cos_sin_turns(randoms.y)
-    radius = sqrt(randoms.x)
-    return Vec3(radius * cosine, radius * sine, safe_sqrt(1 - randoms.x))
 
 
 @inline

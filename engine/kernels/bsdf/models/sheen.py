@@ -2,11 +2,11 @@
 
 from ....compiler import Vec3, exp, noinline
 from ...kinds import RayKind
+from ...sampling.distributions import sample_cosine
 from ...spectrum import BLACK, Spectrum
 from ...vector_math import PI, TAU, ZERO, clamp, cos_sin_turns, dot, normalize, safe_sqrt
 from ..lobes import Bsdf, Lobe, LobeKind, add_lobe, begin_lobe, set_frame, to_local, to_world
 from ..tables import sheen_fit
-from .diffuse import sample_cosine
 
 
 @noinline

@@ -67,32 +67,34 @@ def isotropic_finish(normal: Vec3, roughness: float, distribution: Distribution)
 
 
 @noinline
-def _brushed_tangent(shader: Closure, normal: Vec3) -> Vec3:
-    tangent = shader.tangent if dot(shader.tangent, shader.tangent) > 0 else cross(UP, normal)
-    cosine, sine = cos_sin_turns(shader.anisotropic_rotation)
+def _brushed_tangent(closure: Closure, normal: Vec3) -> Vec3:
+    tangent = closure.tangent if dot(closure.tangent, closure.tangent) > 0 else cross(UP, normal)
+    cosine, sine = cos_sin_turns(closure.anisotropic_rotation)
     return tangent * cosine + cross(normal, tangent) * sine
 
 
 @inline
-def brushed_finish(shader: Closure, normal: Vec3, stretch: float) -> Finish:
-    tangent = ZERO if stretch == 1 else _brushed_tangent(shader, normal)
-    return Finish(normal, tangent, clamp(shader.roughness, 0.0, 1.0), stretch, shader.distribution)
+def brushed_finish(closure: Closure, normal: Vec3, stretch: float) -> Finish:
+    tangent = ZERO if stretch == 1 else _brushed_tangent(closure, normal)
+    return Finish(
+        normal, tangent, clamp(closure.roughness, 0.0, 1.0), stretch, closure.distribution
+    )
 
 
 @inline
-def principled_finish(shader: Closure, normal: Vec3) -> Finish:
+def principled_finish(closure: Closure, normal: Vec3) -> Finish:
     """The Principled and Metallic nodes' meaning of anisotropy."""
-    stretch = 1 / sqrt(1 - 0.9 * min(shader.anisotropic, 1.0)) if shader.anisotropic > 0 else 1.0
-    return brushed_finish(shader, normal, stretch)
+    stretch = 1 / sqrt(1 - 0.9 * min(closure.anisotropic, 1.0)) if closure.anisotropic > 0 else 1.0
+    return brushed_finish(closure, normal, stretch)
 
 
 @inline
-def film_of(shader: Closure, near_ior: float) -> ThinFilm:
+def film_of(closure: Closure, near_ior: float) -> ThinFilm:
     """`near_ior` is the index on the outgoing side."""
-    if not shader.thin_film_thickness > THINNEST_FILM_NM:
+    if not closure.thin_film_thickness > THINNEST_FILM_NM:
         return ThinFilm(0.0, 1.0)
-    ior = clamp(shader.thin_film_ior, LOWEST_IOR, HIGHEST_IOR)
-    return ThinFilm(shader.thin_film_thickness, ior / near_ior)
+    ior = clamp(closure.thin_film_ior, LOWEST_IOR, HIGHEST_IOR)
+    return ThinFilm(closure.thin_film_thickness, ior / near_ior)
 
 
 @inline
@@ -163,18 +165,18 @@ def add_mirror(
 
 @noinline
 def add_metal(
-    bsdf: Bsdf, shader: Closure, finish: Finish, weight: Spectrum, fresnel_type: int
+    bsdf: Bsdf, closure: Closure, finish: Finish, weight: Spectrum, fresnel_type: int
 ) -> None:
     lobe, roughness = _begin(bsdf, finish, weight, False)
-    lobe.thin_film = film_of(shader, 1.0)
+    lobe.thin_film = film_of(closure, 1.0)
     if fresnel_type == MetalFresnel.F82:
         lobe.fresnel = FresnelKind.F82
-        lobe.f0 = saturate3(shader.color)
-        edge = f82_reflectance(EDGE_COSINE, lobe.f0, BLACK) * saturate3(shader.specular_tint)
+        lobe.f0 = saturate3(closure.color)
+        edge = f82_reflectance(EDGE_COSINE, lobe.f0, BLACK) * saturate3(closure.specular_tint)
     else:
         lobe.fresnel = FresnelKind.CONDUCTOR
-        lobe.conductor_ior = minimum(maximum(shader.conductor_ior, LOWEST_IOR), 1e3)
-        lobe.extinction = minimum(maximum(shader.extinction, 0.0), 1e3)
+        lobe.conductor_ior = minimum(maximum(closure.conductor_ior, LOWEST_IOR), 1e3)
+        lobe.extinction = minimum(maximum(closure.extinction, 0.0), 1e3)
         lobe.f0 = conductor_reflectance(1.0, lobe.conductor_ior, lobe.extinction)
         edge = conductor_reflectance(EDGE_COSINE, lobe.conductor_ior, lobe.extinction)
     lobe.edge_dip = edge_dip_for(lobe.f0, edge)
@@ -209,16 +211,16 @@ def add_layer(
 
 @inline
 def _begin_boundary(
-    bsdf: Bsdf, shader: Closure, normal: Vec3, weight: Spectrum
+    bsdf: Bsdf, closure: Closure, normal: Vec3, weight: Spectrum
 ) -> tuple[Lobe, float]:
-    """A refracting lobe between the shader's medium and the one outside it."""
-    ior = refractive_index(shader, bsdf.wavelength_nm)
+    """A refracting lobe between the closure's medium and the one outside it."""
+    ior = refractive_index(closure, bsdf.wavelength_nm)
     bsdf.interior_ior = ior
-    bsdf.is_dispersive |= is_dispersive(shader)
+    bsdf.is_dispersive |= is_dispersive(closure)
     eta = bsdf.outside_ior / ior if bsdf.is_backfacing else ior / bsdf.outside_ior
     # Between equal indices no facet bends a ray.
     finish = isotropic_finish(
-        normal, shader.roughness if abs(eta - 1) >= 1e-4 else 0.0, shader.distribution
+        normal, closure.roughness if abs(eta - 1) >= 1e-4 else 0.0, closure.distribution
     )
     lobe, roughness = _begin(bsdf, finish, weight, True)
     lobe.eta = eta
@@ -234,9 +236,9 @@ def _add_refractor(bsdf: Bsdf, lobe: Lobe, albedo: Spectrum) -> None:
 
 
 @noinline
-def add_refraction(bsdf: Bsdf, shader: Closure, normal: Vec3, weight: Spectrum) -> None:
+def add_refraction(bsdf: Bsdf, closure: Closure, normal: Vec3, weight: Spectrum) -> None:
     """Refracts all that it can, and reflects nothing."""
-    lobe, _ = _begin_boundary(bsdf, shader, normal, BLACK)
+    lobe, _ = _begin_boundary(bsdf, closure, normal, BLACK)
     lobe.transmitted = weight
     _add_refractor(bsdf, lobe, weight)
 
@@ -244,7 +246,7 @@ def add_refraction(bsdf: Bsdf, shader: Closure, normal: Vec3, weight: Spectrum) 
 @noinline
 def add_glass(
     bsdf: Bsdf,
-    shader: Closure,
+    closure: Closure,
     normal: Vec3,
     weight: Spectrum,
     specular_tint: Spectrum,
@@ -252,16 +254,16 @@ def add_glass(
     refracted: Spectrum,
 ) -> None:
     """`specular_tint` colours the Fresnel factor; the last two colour what it divides."""
-    lobe, roughness = _begin_boundary(bsdf, shader, normal, weight * reflected)
+    lobe, roughness = _begin_boundary(bsdf, closure, normal, weight * reflected)
     near_ior = bsdf.interior_ior if bsdf.is_backfacing else bsdf.outside_ior
-    _set_dielectric(lobe, lobe.eta, specular_tint, film_of(shader, near_ior))
+    _set_dielectric(lobe, lobe.eta, specular_tint, film_of(closure, near_ior))
     lobe.transmitted = weight * refracted
     estimate = BLACK
     if roughness > 0:
         flat = reflectance(lobe, lobe.cosine)
         # Tilted facets reflect and refract even where a flat face would not.
         estimate = lobe.transmitted + (lobe.weight - lobe.transmitted) * (0.01 + 0.98 * flat)
-        if shader.distribution == Distribution.MULTI_GGX:
+        if closure.distribution == Distribution.MULTI_GGX:
             albedo, mean_albedo = glass_albedo(lobe.eta, roughness, lobe.cosine)
             gain = _multiple_scattering(albedo, mean_albedo, saturate3(refracted))
             lobe.weight *= gain
@@ -270,21 +272,21 @@ def add_glass(
 
 
 @noinline
-def add_pane(bsdf: Bsdf, shader: Closure, normal: Vec3, weight: Spectrum) -> None:
+def add_pane(bsdf: Bsdf, closure: Closure, normal: Vec3, weight: Spectrum) -> None:
     """Both faces of a glass sheet at once, with all the bounces between them (OpenPBR)."""
-    ior = refractive_index(shader, 0.0)
-    tint = maximum(shader.specular_tint, 0.0)
+    ior = refractive_index(closure, 0.0)
+    tint = maximum(closure.specular_tint, 0.0)
     cosine = max(dot(normal, bsdf.outgoing), SMALLEST_COSINE)
     inner_cosine = max(refracted_cosine(cosine, ior), SMALLEST_COSINE)
     face = bsdf.lobes[bsdf.lobe_count]  # Borrowed for its Fresnel factor.
-    _set_dielectric(face, ior, tint, film_of(shader, 1.0))
+    _set_dielectric(face, ior, tint, film_of(closure, 1.0))
     front = reflectance(face, cosine)
-    _set_dielectric(face, 1 / ior, tint, film_of(shader, ior))
+    _set_dielectric(face, 1 / ior, tint, film_of(closure, ior))
     back = reflectance(face, inner_cosine)
-    crossing = saturate3(shader.color) ** (1 / inner_cosine)
+    crossing = saturate3(closure.color) ** (1 / inner_cosine)
     through = crossing * (1 - front) * (1 - back) / maximum(1 - (back * crossing) ** 2, 1e-6)
 
-    finish = isotropic_finish(normal, shader.roughness, Distribution.MULTI_GGX)
+    finish = isotropic_finish(normal, closure.roughness, Distribution.MULTI_GGX)
     add_mirror(bsdf, finish, weight * (front + through * back * crossing), tint, False)
     # Two rough refractions blur about as much as this one reflection (Kulla and Conty 2017).
     blur = sqrt(sqrt(max(3.4 * (ior - 1) * (ior - 0.5) ** 2 / ior**3, 0.0)))

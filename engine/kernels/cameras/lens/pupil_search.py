@@ -30,7 +30,7 @@ EDGE_TOLERANCE = 1e-3
 UNBRACKETED = 1e9
 
 
-class PupilProbe(Struct):
+class PupilRay(Struct):
     """A film point, and a direction from it as sines."""
 
     film_x: float
@@ -43,7 +43,7 @@ class PupilProbe(Struct):
 
 
 @noinline
-def _reach(surfaces: Array[LensSurface], probe: PupilProbe, dx: Float8, dy: Float8) -> Float8:
+def _reach(surfaces: Array[LensSurface], probe: PupilRay, dx: Float8, dy: Float8) -> Float8:
     packet = local(RayPacket)
     x, y = Float8(probe.film_x), Float8(probe.film_y)
     leave_film(packet, x, y, probe.sine_x + dx, probe.sine_y + dy)
@@ -59,7 +59,7 @@ def _reach(surfaces: Array[LensSurface], probe: PupilProbe, dx: Float8, dy: Floa
 
 
 @inline
-def _move_to_best(probe: PupilProbe, reach: Float8, dx: Float8, dy: Float8) -> bool:
+def _move_to_best(probe: PupilRay, reach: Float8, dx: Float8, dy: Float8) -> bool:
     best = 0
     for lane in range(1, LANES):
         if reach[lane] < reach[best]:
@@ -73,7 +73,7 @@ def _move_to_best(probe: PupilProbe, reach: Float8, dx: Float8, dy: Float8) -> b
 
 
 @entry
-def find_clearest(surfaces: Array[LensSurface], probes: Array[PupilProbe], finest: float) -> None:
+def find_clearest(surfaces: Array[LensSurface], probes: Array[PupilRay], finest: float) -> None:
     """Turns each probe to its least reach: a scan of the meridian, then a pattern search."""
     for index in range(len(probes)):
         probe = probes[index]
@@ -97,7 +97,7 @@ def find_clearest(surfaces: Array[LensSurface], probes: Array[PupilProbe], fines
 
 
 @inline
-def _edge(surfaces: Array[LensSurface], probe: PupilProbe, dx: Float8, dy: Float8) -> Float8:
+def _edge(surfaces: Array[LensSurface], probe: PupilRay, dx: Float8, dy: Float8) -> Float8:
     """The multiples of the offsets at which reach is 1: secants, kept inside a bracket."""
     inside, outside = Float8(0.0), Float8(UNBRACKETED)
     previous, previous_reach = Float8(0.0), Float8(probe.reach)
@@ -129,7 +129,7 @@ def _edge(surfaces: Array[LensSurface], probe: PupilProbe, dx: Float8, dy: Float
 @entry
 def find_edges(
     surfaces: Array[LensSurface],
-    probes: Array[PupilProbe],
+    probes: Array[PupilRay],
     spokes_x: Array[float],
     spokes_y: Array[float],
     scales: Array[float],

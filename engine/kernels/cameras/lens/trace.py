@@ -24,7 +24,7 @@ from ....compiler import (
 )
 
 LANES = 8
-INDEX_TERMS = 5
+IOR_TERMS = 5
 ASPHERIC_TERMS = 10
 MAX_BLADES = 16
 NEWTON_STEPS = 12
@@ -53,7 +53,7 @@ class LensSurface(Struct):
     obscured_radius: float
     heading_in: float  # The sign of a ray's z direction. They differ at a mirror.
     heading_out: float
-    index_ratio: Annotated[Array[float], INDEX_TERMS]  # Before over after, in powers of `chroma`.
+    ior_ratio: Annotated[Array[float], IOR_TERMS]  # Before over after, in powers of `chroma`.
     nearest_sphere_curvature: float
     aspheric_terms: Int32
     aspheric: Annotated[Array[float], ASPHERIC_TERMS]  # Of (r / rim radius) to the 2, 4, 6...
@@ -187,9 +187,9 @@ def _iris_reach(surface: LensSurface, hit: Vectors) -> Float8:
 @inline
 def _deflect(surface: LensSurface, direction: Vectors, normal: Vectors, chroma: Float8) -> Vectors:
     """Snell's law. A mirror is the case of equal indices and opposite headings."""
-    ratio = Float8(surface.index_ratio[INDEX_TERMS - 1])
-    for term in range(INDEX_TERMS - 2, -1, -1):
-        ratio = ratio * chroma + surface.index_ratio[term]
+    ratio = Float8(surface.ior_ratio[IOR_TERMS - 1])
+    for term in range(IOR_TERMS - 2, -1, -1):
+        ratio = ratio * chroma + surface.ior_ratio[term]
     cosine = ratio * _dot(direction, normal)
     bend = surface.heading_out * sqrt(1 - ratio * ratio + cosine * cosine) - cosine
     return _advance(_scaled(direction, ratio), normal, bend)

@@ -116,7 +116,7 @@ def test_a_chain_of_hundreds_of_nodes_exports():
         tree.links.new(value, node.inputs[0])
         value = node.outputs[0]
     feed(material, Color=value)
-    assert list(tables(material).shaders["color"][0]) == [200] * 3
+    assert list(tables(material).closures["color"][0]) == [200] * 3
 
 
 def test_groups_that_multiply_out_of_all_bounds_are_refused():
@@ -145,7 +145,7 @@ def test_a_loop_of_links_ends():
     second = build.add_node(material, "Invert", Color=first.outputs[0])
     build.set_inputs(first, Color=second.outputs[0])
     feed(material, Color=second.outputs[0])
-    assert len(tables(material).shaders) == 1
+    assert len(tables(material).closures) == 1
 
 
 def test_dispersion_settings_reach_the_shader():
@@ -153,7 +153,7 @@ def test_dispersion_settings_reach_the_shader():
     assert not tables(material).materials["is_dispersive"][0]
     material.seidel.abbe_number, material.seidel.medium = 30, "SF11"
     shading = tables(material)
-    assert shading.shaders[["abbe_number", "medium"]].item() == (30, 7)
+    assert shading.closures[["abbe_number", "medium"]].item() == (30, 7)
     assert shading.materials["is_dispersive"][0]
 
 
@@ -169,7 +169,7 @@ def test_the_gltf_importers_dispersion_is_read(dispersion, own_setting, abbe_num
     loose = build.add_node(material, "Group")
     loose.node_tree = group
     build.set_inputs(loose, Dispersion=dispersion)
-    assert tables(material).shaders["abbe_number"].item() == abbe_number
+    assert tables(material).closures["abbe_number"].item() == abbe_number
 
 
 def test_a_volume_alone_is_transparent_and_absorbs():
@@ -235,7 +235,7 @@ def test_a_material_that_reads_the_time_follows_it(scene):
         scene.frame_set(frame)
         exporter.set_time(scene)
         index = exporter.index_of(material)
-        assert build_shading(exporter.descriptions)[0].shaders["color"][index, 0] == frame
+        assert build_shading(exporter.descriptions)[0].closures["color"][index, 0] == frame
 
 
 def test_a_lamp_takes_its_colour_from_its_nodes():

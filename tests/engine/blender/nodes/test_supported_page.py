@@ -8,7 +8,7 @@ bpy = pytest.importorskip("bpy")
 
 from seidel.engine.blender.nodes.table import NODES
 from seidel.engine.blender.nodes.tree import MAX_SOCKETS
-from seidel.engine.kernels.nodes.instruction_set import MAX_REGISTERS, MAX_SHADERS
+from seidel.engine.kernels.nodes.instruction_set import MAX_CLOSURES, MAX_REGISTERS
 from seidel.engine.scene.materials.programs import MAX_INSTRUCTIONS
 from studio import ROOT
 
@@ -48,5 +48,5 @@ def test_each_approximation_is_listed_in_the_words_of_its_notice():
 
 
 def test_the_limits_are_listed():
-    limits = MAX_SHADERS, MAX_SOCKETS, MAX_INSTRUCTIONS, MAX_REGISTERS
+    limits = MAX_CLOSURES, MAX_SOCKETS, MAX_INSTRUCTIONS, MAX_REGISTERS
     assert [value for _, value in rows("Size of a tree")] == [f"{limit:,}" for limit in limits]

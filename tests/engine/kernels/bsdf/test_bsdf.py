@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 import pytest
-from bsdf_rig import UP, Surface, direction, even_randoms, shader, sphere_grid
+from bsdf_rig import UP, Surface, closure, direction, even_randoms, sphere_grid
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -23,32 +23,32 @@ GOLD = {
     "extinction": (3.42, 2.35, 1.77),
 }
 ROUGH = {
-    "diffuse": [shader("DIFFUSE")],
-    "Oren-Nayar": [shader("DIFFUSE", roughness=0.8)],
-    "translucent": [shader("TRANSLUCENT")],
-    "glossy": [shader("GLOSSY", roughness=0.5)],
-    "matte glossy": [shader("GLOSSY", roughness=1.0)],
-    "single GGX": [shader("GLOSSY", roughness=0.7, distribution=GGX)],
-    "brushed GGX": [shader("GLOSSY", roughness=0.6, distribution=GGX, **BRUSHED)],
-    "Beckmann": [shader("GLOSSY", roughness=0.6, distribution=BECKMANN, **BRUSHED)],
-    "Ashikhmin-Shirley": [shader("GLOSSY", roughness=0.6, distribution=PHONG, **BRUSHED)],
-    "glass": [shader("GLASS", roughness=0.7)],
-    "single GGX glass": [shader("GLASS", roughness=0.7, distribution=GGX)],
-    "Beckmann glass": [shader("GLASS", roughness=0.7, distribution=BECKMANN)],
-    "refraction": [shader("REFRACTION", roughness=0.7, distribution=GGX)],
-    "F82 metal": [shader("METALLIC", roughness=0.6)],
-    "conductor": [shader("METALLIC", roughness=0.6, distribution=GGX, **GOLD)],
-    "filmed metal": [shader("METALLIC", roughness=0.6, thin_film_thickness=300, **GOLD)],
-    "sheen": [shader("SHEEN", roughness=0.6, distribution=Distribution.MICROFIBER)],
-    "velvet": [shader("SHEEN", roughness=0.6, distribution=Distribution.ASHIKHMIN)],
-    "plastic": [shader("PRINCIPLED", roughness=0.5)],
-    "coated": [shader("PRINCIPLED", roughness=0.6, coat_weight=1, coat_roughness=0.45)],
-    "cloth": [shader("PRINCIPLED", roughness=0.8, sheen_weight=1, diffuse_roughness=1)],
-    "frosted": [shader("PRINCIPLED", roughness=0.7, transmission_weight=1)],
-    "frosted pane": [shader("PRINCIPLED", roughness=0.6, transmission_weight=1, thin_wall=1)],
-    "paper": [shader("PRINCIPLED", roughness=0.6, subsurface_weight=1, thin_wall=1)],
+    "diffuse": [closure("DIFFUSE")],
+    "Oren-Nayar": [closure("DIFFUSE", roughness=0.8)],
+    "translucent": [closure("TRANSLUCENT")],
+    "glossy": [closure("GLOSSY", roughness=0.5)],
+    "matte glossy": [closure("GLOSSY", roughness=1.0)],
+    "single GGX": [closure("GLOSSY", roughness=0.7, distribution=GGX)],
+    "brushed GGX": [closure("GLOSSY", roughness=0.6, distribution=GGX, **BRUSHED)],
+    "Beckmann": [closure("GLOSSY", roughness=0.6, distribution=BECKMANN, **BRUSHED)],
+    "Ashikhmin-Shirley": [closure("GLOSSY", roughness=0.6, distribution=PHONG, **BRUSHED)],
+    "glass": [closure("GLASS", roughness=0.7)],
+    "single GGX glass": [closure("GLASS", roughness=0.7, distribution=GGX)],
+    "Beckmann glass": [closure("GLASS", roughness=0.7, distribution=BECKMANN)],
+    "refraction": [closure("REFRACTION", roughness=0.7, distribution=GGX)],
+    "F82 metal": [closure("METALLIC", roughness=0.6)],
+    "conductor": [closure("METALLIC", roughness=0.6, distribution=GGX, **GOLD)],
+    "filmed metal": [closure("METALLIC", roughness=0.6, thin_film_thickness=300, **GOLD)],
+    "sheen": [closure("SHEEN", roughness=0.6, distribution=Distribution.MICROFIBER)],
+    "velvet": [closure("SHEEN", roughness=0.6, distribution=Distribution.ASHIKHMIN)],
+    "plastic": [closure("PRINCIPLED", roughness=0.5)],
+    "coated": [closure("PRINCIPLED", roughness=0.6, coat_weight=1, coat_roughness=0.45)],
+    "cloth": [closure("PRINCIPLED", roughness=0.8, sheen_weight=1, diffuse_roughness=1)],
+    "frosted": [closure("PRINCIPLED", roughness=0.7, transmission_weight=1)],
+    "frosted pane": [closure("PRINCIPLED", roughness=0.6, transmission_weight=1, thin_wall=1)],
+    "paper": [closure("PRINCIPLED", roughness=0.6, subsurface_weight=1, thin_wall=1)],
     "everything": [
-        shader(
+        closure(
             "PRINCIPLED",
             weight=0.7,
             color=(0.8, 0.4, 0.2),
@@ -62,16 +62,16 @@ ROUGH = {
             alpha=0.8,
             **BRUSHED,
         ),
-        shader("TRANSLUCENT", weight=0.3, color=(0.1, 0.7, 0.2)),
+        closure("TRANSLUCENT", weight=0.3, color=(0.1, 0.7, 0.2)),
     ],
 }
 SMOOTH = {
-    "mirror": [shader("GLOSSY")],
-    "smooth glass": [shader("GLASS")],
-    "bubble": [shader("GLASS", ior=1.0, thin_film_thickness=400)],
-    "pane": [shader("PRINCIPLED", transmission_weight=1, thin_wall=1)],
-    "coated glass": [shader("PRINCIPLED", transmission_weight=1, coat_weight=1)],
-    "transparent": [shader("TRANSPARENT")],
+    "mirror": [closure("GLOSSY")],
+    "smooth glass": [closure("GLASS")],
+    "bubble": [closure("GLASS", ior=1.0, thin_film_thickness=400)],
+    "pane": [closure("PRINCIPLED", transmission_weight=1, thin_wall=1)],
+    "coated glass": [closure("PRINCIPLED", transmission_weight=1, coat_weight=1)],
+    "transparent": [closure("TRANSPARENT")],
 }
 EVERY = ROUGH | SMOOTH
 LOSSLESS = [
@@ -147,7 +147,7 @@ def test_single_scattering_is_reciprocal_but_for_the_index_squared(name):
         assert forth == pytest.approx(back * (1.5**2 if crosses_glass else 1), rel=1e-3, abs=1e-7)
 
 
-def light_between(shaders, normal, adjoint):
+def light_between(closures, normal, adjoint):
     """The flux from a smooth field of light to a smooth sensor, traced from either end."""
 
     def light(d):
@@ -161,28 +161,28 @@ def light_between(shaders, normal, adjoint):
     for index, outgoing in enumerate(starts):
         if start(outgoing) > 0:
             randoms = (even_randoms(1000) + index * 0.618) % 1 * (1 - 2**-24)
-            samples = Surface(shaders, outgoing, normal).sample(randoms, adjoint)
+            samples = Surface(closures, outgoing, normal).sample(randoms, adjoint)
             found = (samples["weight"] * end(samples["direction"])[:, None]).mean(axis=0)
             total += found * start(outgoing) * abs(outgoing[2])
     return total / len(starts)
 
 
-CAUSTIC = {f"glass {r}": [shader("GLASS", roughness=r)] for r in (0.05, 0.2)}
+CAUSTIC = {f"glass {r}": [closure("GLASS", roughness=r)] for r in (0.05, 0.2)}
 
 
 @pytest.mark.parametrize("name", EVERY | CAUSTIC)
 def test_photons_carry_what_camera_paths_find(name):
-    shaders, normal = (EVERY | CAUSTIC)[name], direction(8, 0)
-    expected = light_between(shaders, normal, adjoint=False)
+    closures, normal = (EVERY | CAUSTIC)[name], direction(8, 0)
+    expected = light_between(closures, normal, adjoint=False)
     # The tolerance is the error of a fixed grid of 240 directions, which no seed changes.
-    assert light_between(shaders, normal, adjoint=True) == pytest.approx(expected, rel=0.02)
+    assert light_between(closures, normal, adjoint=True) == pytest.approx(expected, rel=0.02)
 
 
 def test_sharpness_falls_smoothly_and_photons_take_exactly_that_part():
     outgoing, randoms = direction(30), even_randoms(4000)
     shares = []
     for roughness in np.linspace(0, 0.3, 31):
-        surface = Surface([shader("GLOSSY", roughness=roughness), shader("DIFFUSE")], outgoing)
+        surface = Surface([closure("GLOSSY", roughness=roughness), closure("DIFFUSE")], outgoing)
         shares.append(surface.sample(randoms)["sharp"].mean())
         kernels.keep_sharp_lobes(surface.bsdf)
         assert not surface.bsdf.has_soft_part
@@ -212,17 +212,17 @@ def test_flags_and_ray_kinds_describe_the_lobes(name):
 
 def test_emission_and_transparency_are_the_same_without_lobes():
     glow = {"emission_color": (1, 2, 3), "emission_strength": 2.0}
-    shaders = [
-        shader("PRINCIPLED", weight=0.5, alpha=0.6, coat_weight=1, sheen_weight=1, **glow),
-        shader("EMISSION", weight=0.25, **glow),
-        shader("TRANSPARENT", weight=0.25, color=(1, 0.4, 0)),
-        shader("HOLDOUT", weight=0.125),
+    closures = [
+        closure("PRINCIPLED", weight=0.5, alpha=0.6, coat_weight=1, sheen_weight=1, **glow),
+        closure("EMISSION", weight=0.25, **glow),
+        closure("TRANSPARENT", weight=0.25, color=(1, 0.4, 0)),
+        closure("HOLDOUT", weight=0.125),
     ]
-    surface = Surface(shaders, direction(60))
-    emission = kernels.emission_of(surface.shaders, surface.point)
+    surface = Surface(closures, direction(60))
+    emission = kernels.emission_of(surface.closures, surface.point)
     assert emission == pytest.approx(surface.bsdf.emission)
     assert 0.25 + 0.3 * 0.7 < emission[0] / 2 < 0.25 + 0.3 * 0.95
-    assert kernels.transparency_at(surface.shaders, surface.point) == pytest.approx(
+    assert kernels.transparency_at(surface.closures, surface.point) == pytest.approx(
         [0.45, 0.3, 0.2]
     )
     assert surface.bsdf.transparency == pytest.approx([0.45, 0.3, 0.2])
@@ -236,7 +236,7 @@ angles = st.floats(0, 180)
 @settings(max_examples=200)
 def test_smooth_glass_loses_and_leaks_nothing_whatever_its_normal(view, lean, azimuth, ior):
     outgoing = direction(view)
-    surface = Surface([shader("GLASS", ior=ior)], outgoing, direction(lean, azimuth))
+    surface = Surface([closure("GLASS", ior=ior)], outgoing, direction(lean, azimuth))
     reflected, refracted = kernels.delta_glass_branches(surface.bsdf)
     assert reflected.weight + refracted.weight == pytest.approx([1, 1, 1], abs=1e-5)
     side = math.copysign(1, outgoing[2])
@@ -260,7 +260,7 @@ hostile_sockets = st.fixed_dictionaries(
 @given(st.sampled_from(ClosureKind), hostile_sockets, st.sampled_from([0, 40, 90, 90.001, 180]))
 @settings(max_examples=500)
 def test_no_socket_value_gives_nan_or_negative_light(kind, sockets, view):
-    surface = Surface([shader(kind.name, **sockets)], direction(view), UP, wavelength_nm=700)
+    surface = Surface([closure(kind.name, **sockets)], direction(view), UP, wavelength_nm=700)
     corners = np.stack(np.meshgrid(*[[0, 0.3, 0.7, 1 - 2**-24]] * 3), axis=-1).reshape(-1, 3)
     values = surface.evaluate(np.vstack([sphere_grid(4, 4), direction(view), -direction(view)]))
     results = [values["value"], values["pdf"], surface.bsdf.albedo]

@@ -5,7 +5,7 @@ import math
 
 import numpy as np
 import pytest
-from bsdf_rig import Surface, direction, shader
+from bsdf_rig import Surface, closure, direction
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -30,9 +30,9 @@ MEDIA = {  # By their numbers in `material.seidel.medium`.
 
 def indices(kind="GLASS", **sockets):
     """At the F, d and C lines."""
-    shaders = [shader(kind, transmission_weight=1, **sockets)]
+    closures = [closure(kind, transmission_weight=1, **sockets)]
     lines = (F_LINE_NM, D_LINE_NM, C_LINE_NM)
-    return [Surface(shaders, direction(0), wavelength_nm=nm).bsdf.interior_ior for nm in lines]
+    return [Surface(closures, direction(0), wavelength_nm=nm).bsdf.interior_ior for nm in lines]
 
 
 def reflectance(degrees, *indices, phase=0.0):
@@ -70,7 +70,7 @@ def test_dispersion_fades_into_none(abbe_number):
 @given(st.floats(1, 85) | st.floats(95, 179), st.floats(1, 3), st.sampled_from([1, 1.33]))
 def test_smooth_glass_obeys_snell_and_fresnel_in_any_medium(degrees, ior, outside_ior):
     outgoing = direction(degrees)
-    surface = Surface([shader("GLASS", ior=ior)], outgoing, outside_ior=outside_ior)
+    surface = Surface([closure("GLASS", ior=ior)], outgoing, outside_ior=outside_ior)
     reflected, refracted = kernels.delta_glass_branches(surface.bsdf)
     near, far = (outside_ior, ior) if degrees < 90 else (ior, outside_ior)
     assert reflected.direction == pytest.approx(outgoing * (-1, -1, 1), abs=1e-6)
@@ -84,17 +84,17 @@ def test_smooth_glass_obeys_snell_and_fresnel_in_any_medium(degrees, ior, outsid
 
 def test_a_thin_wall_sums_both_faces_bends_nothing_and_passes_shadow_rays():
     outgoing = direction(60)
-    surface = Surface([shader("PRINCIPLED", transmission_weight=1, thin_wall=1)], outgoing)
+    surface = Surface([closure("PRINCIPLED", transmission_weight=1, thin_wall=1)], outgoing)
     through, face = kernels.strongest_delta(surface.bsdf), reflectance(60, 1, 1.5)
     assert through.direction == pytest.approx(-outgoing, abs=1e-6)
     assert through.weight == pytest.approx([(1 - face) / (1 + face)] * 3, rel=1e-5)
     surface.point.ray_kind = RayKind.SHADOW
-    assert kernels.transparency_at(surface.shaders, surface.point) == pytest.approx(through.weight)
+    assert kernels.transparency_at(surface.closures, surface.point) == pytest.approx(through.weight)
 
 
 def metal(index, **sockets):
     conductor = {"conductor_ior": [index.real] * 3, "extinction": [index.imag] * 3}
-    return shader("METALLIC", fresnel_type=MetalFresnel.PHYSICAL_CONDUCTOR, **conductor, **sockets)
+    return closure("METALLIC", fresnel_type=MetalFresnel.PHYSICAL_CONDUCTOR, **conductor, **sockets)
 
 
 @given(st.floats(0, 89), st.floats(0.1, 4), st.floats(0, 8))
@@ -107,7 +107,7 @@ def test_conductors_obey_fresnel(degrees, n, k):
 @pytest.mark.parametrize("thickness_nm", [100, 300, 700])
 def test_a_film_has_the_colour_of_its_spectrum(substrate, thickness_nm):
     film = {"thin_film_thickness": thickness_nm, "thin_film_ior": 1.4}
-    node = metal(substrate, **film) if substrate.imag else shader("GLASS", ior=substrate, **film)
+    node = metal(substrate, **film) if substrate.imag else closure("GLASS", ior=substrate, **film)
     surface = Surface([node], direction(35))
     wavelengths_nm = np.arange(380, 780)
     rgb = observer_xyz(wavelengths_nm) @ XYZ_TO_REC709.T

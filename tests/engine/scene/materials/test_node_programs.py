@@ -16,8 +16,8 @@ from seidel.engine.kernels.geometry.tables import Geometry, ShadingPoint
 from seidel.engine.kernels.kinds import ClosureKind
 from seidel.engine.kernels.nodes import Shading, ShadingScratch, evaluate_material
 from seidel.engine.kernels.nodes.instruction_set import (
+    MAX_CLOSURES,
     MAX_REGISTERS,
-    MAX_SHADERS,
     Extension,
     Feature,
     Fractal,
@@ -46,7 +46,7 @@ def evaluate(
 
 
 def shade(material, position=(0, 0, 0)):
-    out, point = Closure.zeros(MAX_SHADERS), ShadingPoint(instance=-1, position=position)
+    out, point = Closure.zeros(MAX_CLOSURES), ShadingPoint(instance=-1, position=position)
     return out[: evaluate(build_shading([material])[0], Geometry(), Camera(), point, out)]
 
 
@@ -169,7 +169,7 @@ def too_many_values():
     "make",
     [
         lambda: diffuse(chain(15_001)),
-        lambda: MaterialDescription("Paint", [(ClosureKind.DIFFUSE, {})] * (MAX_SHADERS + 1)),
+        lambda: MaterialDescription("Paint", [(ClosureKind.DIFFUSE, {})] * (MAX_CLOSURES + 1)),
         too_many_values,
     ],
 )
@@ -206,7 +206,7 @@ LOOKUPS = st.builds(
 def formulas(draw):
     made = [POSITION, *map(ex.expression, draw(st.lists(st.tuples(*[NUMBERS] * 4), max_size=3)))]
     for op in draw(
-        st.lists(st.sampled_from([op for op in Op if op < Op.BEGIN_SHADER]), min_size=4)
+        st.lists(st.sampled_from([op for op in Op if op < Op.BEGIN_CLOSURE]), min_size=4)
     ):
         a, b, c = (draw(st.sampled_from(made)) for _ in range(3))
         if op == Op.RAMP:
@@ -216,7 +216,7 @@ def formulas(draw):
         else:
             mode, data = draw(MODES.get(op, st.just(0))), draw(LOOKUPS) if op == Op.IMAGE else None
             made.append(ex.apply(op, a, b, c, mode=mode, data=data))
-    return made[-MAX_SHADERS:]
+    return made[-MAX_CLOSURES:]
 
 
 @settings(max_examples=200)
