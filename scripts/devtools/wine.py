@@ -58,6 +58,13 @@ REGISTRY = r"""WINE REGISTRY Version 2
 "Image Path"="rsaenh.dll"
 "Type"=dword:00000001
 """
+# Wine kills a process that is slow to end, as Blender is under box64, and its exit code is lost
+# to Linux. A parent inside Wine still gets the code, and prints it.
+EXIT_MARK = b"Exit code in Wine:"
+REPORTER = (
+    "import subprocess, sys;"
+    f"print({EXIT_MARK.decode()!r}, subprocess.call([sys.executable, *sys.argv[1:]]))"
+)
 # box64 reports each optional library that Wine looks for and the root lacks.
 BOX64_NOISE = re.compile(rb".*BOX64.*Error initializing native")
 
@@ -82,16 +89,20 @@ def run_python(arguments: Command, cwd: Path) -> None:
     private = "--unshare-pid", "--tmpfs", f"/run/user/{os.getuid()}"
     sandbox = [*debian.enter(root, cwd), *private, *settings]
     wine: Command = ["box64", WINE / "wine"] if IS_EMULATED else [WINE / "wine"]
-    command = [*sandbox, *wine, PYTHON / "python.exe", *arguments]
+    command = [*sandbox, *wine, PYTHON / "python.exe", "-c", REPORTER, *arguments]
     # Python for Windows cannot start on a Unix terminal or file, so it writes to a pipe.
     pipe, merged = subprocess.PIPE, subprocess.STDOUT
+    exit_code = 1  # Unless Wine gets as far as reporting one.
     with subprocess.Popen(command, stdin=subprocess.DEVNULL, stdout=pipe, stderr=merged) as process:
         for line in process.stdout or ():
-            if not BOX64_NOISE.match(line):
-                sys.stdout.buffer.write(line)
+            text, mark, number = line.partition(EXIT_MARK)
+            if mark:
+                exit_code = int(number)
+            if not BOX64_NOISE.match(text):
+                sys.stdout.buffer.write(text)
                 sys.stdout.flush()
-    if process.returncode:
-        raise subprocess.CalledProcessError(process.returncode, command)
+    if exit_code:
+        raise subprocess.CalledProcessError(min(exit_code, 255), command)  # Linux keeps one byte.
 
 
 def _root() -> Path:
