@@ -1,1 +1,1 @@
-"""A render job: passes, threads, progress, cancelling and merging."""
+"""A render job: its film, its prepass, its progress and when it stops."""

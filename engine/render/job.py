@@ -11,7 +11,7 @@ import numpy as np
 from ..device.cpu.device import CancelledError, CpuDevice
 from ..errors import SeidelError
 from ..kernels.film.passes import FilmPass, Source
-from ..kernels.integrator.params import MAX_LIGHT_SAMPLES, IntegratorParams
+from ..kernels.integrator.params import MAX_LIGHT_SAMPLES, Bokeh, CameraMedia, IntegratorParams
 from ..scene.build import BuiltScene
 from ..scene.camera.tables import build_camera
 from .adaptive import StoppingRule
@@ -53,6 +53,27 @@ def _varies_with_wavelength_or_time(built: BuiltScene) -> bool:
     return bool(disperses or camera.motion or len(scene.geometry.motion))
 
 
+def _integrator_params(
+    built: BuiltScene, settings: RenderSettings, film: Film, bokeh: Bokeh, media: CameraMedia
+) -> IntegratorParams:
+    glass_roughness = settings.transparent_glass_roughness if settings.transparent_film else None
+    return IntegratorParams(
+        film=film.buffer,
+        seed=settings.seed & 0xFFFFFFFF,
+        max_depth=settings.max_depth,
+        light_samples=settings.light_samples,
+        integrator=settings.integrator,
+        has_transparent_film=settings.transparent_film,
+        transparent_glass_roughness=-1 if glass_roughness is None else glass_roughness,
+        pass_alpha_threshold=settings.pass_alpha_threshold,
+        uv_key=built.uv_key,
+        draws_wavelength_and_time=_varies_with_wavelength_or_time(built),
+        has_surface_passes=any(each.source == Source.SURFACE for each in film.passes),
+        bokeh=bokeh,
+        camera_media=media,
+    )
+
+
 class RenderJob:
     """The picture depends on the scene and the settings alone, not on threads or timing."""
 
@@ -61,30 +82,13 @@ class RenderJob:
         self.built, self.settings = built, settings
         self.scene = built.tables.replace(camera=build_camera(built.camera, settings))
         bokeh = plan_bokeh(built, self.scene, settings.region)
-        summed = {*settings.passes} - _from_chief_rays(settings.passes) | catcher_passes(self.scene)
-        self.film = Film(
-            settings.region, summed | {FilmPass.SPLATS} if bokeh.per_sample else summed
-        )
-        self.samples_done = 0  # By every pixel that still needs them.
+        internal = catcher_passes(self.scene) | ({FilmPass.SPLATS} if bokeh.per_sample else set())
+        summed = {*settings.passes} - _from_chief_rays(settings.passes)
+        self.film = Film(settings.region, summed | internal)
         self._device = CpuDevice(self.scene, settings.threads)
-        glass_roughness = (
-            settings.transparent_glass_roughness if settings.transparent_film else None
-        )
-        self._params = IntegratorParams(
-            film=self.film.buffer,
-            seed=settings.seed & 0xFFFFFFFF,
-            max_depth=settings.max_depth,
-            light_samples=settings.light_samples,
-            integrator=settings.integrator,
-            has_transparent_film=settings.transparent_film,
-            transparent_glass_roughness=-1 if glass_roughness is None else glass_roughness,
-            pass_alpha_threshold=settings.pass_alpha_threshold,
-            bokeh=bokeh,
-            camera_media=plan_camera_media(self.scene, settings, self._device),
-            draws_wavelength_and_time=_varies_with_wavelength_or_time(built),
-            has_surface_passes=any(each.source == Source.SURFACE for each in summed),
-            uv_key=built.uv_key,
-        )
+        media = plan_camera_media(self.scene, settings, self._device)
+        self._params = _integrator_params(built, settings, self.film, bokeh, media)
+        self.samples_done = 0  # By every pixel that still needs them.
         self.pixels = self.film.pixels_by_tile()  # Those that have not converged.
         self.stopping_rule = self._new_stopping_rule()
         self._share_of_next_sample = 0.0  # Where one sample of the frame takes several steps.
@@ -116,7 +120,7 @@ class RenderJob:
         self._device.should_cancel = condition
 
     def restart(self, sample_offset: int, samples: int) -> None:
-        """Clears the film for another range of samples. What the pilot has learned is kept."""
+        """Clears the film for another range of samples. What the prepass has learned is kept."""
         self.settings = replace(self.settings, sample_offset=sample_offset, samples=samples)
         self.film.sums[:] = 0
         self.stopping_rule = self._new_stopping_rule()

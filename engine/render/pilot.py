@@ -22,7 +22,7 @@ class Pilot:
     def __init__(
         self, scene: Scene, params: IntegratorParams, device: CpuDevice, pixels: int
     ) -> None:
-        """It has about `pixels` of those on the film of `params`."""
+        """It renders about `pixels` pixels, spread evenly over the film of `params`."""
         self.scene, self.device, whole = scene, device, params.film
         self.spacing = spacing = max(round(math.sqrt(whole.width * whole.height / pixels)), 1)
         x, y = (min(spacing, side) // 2 for side in (whole.width, whole.height))

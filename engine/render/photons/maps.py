@@ -1,4 +1,4 @@
-"""Makes the photon maps for a batch of passes, in memory that every batch reuses."""
+"""Makes the photon maps for a batch of samples, in memory that every batch reuses."""
 
 import math
 from collections.abc import Iterator
@@ -25,7 +25,7 @@ _BATCH_PHOTONS = 131072  # More than this in a batch's maps would not stay in th
 
 @dataclass(frozen=True, eq=False)
 class PhotonPlan:
-    """How every pass emits and gathers. It depends on the scene and the seed alone."""
+    """How every photon pass emits and gathers. It depends on the scene and the seed alone."""
 
     scene: Scene  # With the lights as photons choose among them.
     guide: EmissionGuide
@@ -37,18 +37,19 @@ class PhotonPlan:
     traced_share: float = 1.0  # Of the photons emitted, those that find a light to come from.
 
     def radius_scale(self, index: int) -> float:
-        """The closed form of r²(i + 1) = r²(i) (i + α) / (i + 1); `index` counts from 0."""
+        """The closed form of r²(i + 1) = r²(i) (i + α) / (i + 1) (Knaus and Zwicker 2011).
+
+        `index` counts photon passes from 0.
+        """
         squared = math.lgamma(index + 1 + self.alpha) - math.lgamma(index + 2)
         return math.exp((squared - math.lgamma(1 + self.alpha)) / 2)
 
     def batch_limit(self, threads: int) -> int:
-        """How many passes to make at once. Each thread builds the grid of one at a time."""
+        """How many maps to make at once. Each thread builds the grid of one at a time."""
         traced = max(self.guide.photons_per_pass * self.traced_share, 1)
-        return (
-            threads * max(int(_BATCH_PHOTONS / traced / threads), 1)
-            if traced < _BATCH_PHOTONS
-            else 1
-        )
+        if traced >= _BATCH_PHOTONS:
+            return 1
+        return threads * max(int(_BATCH_PHOTONS / traced / threads), 1)
 
 
 class PhotonPasses:
@@ -88,7 +89,7 @@ class PhotonPasses:
             self._device.trace_photons(plan.scene, params, photons[start : start + piece])
             yield
         fullest = max(int(np.max(photon_map.chunk_counts)) for photon_map in maps)
-        if fullest > self._chunk_capacity:
+        if fullest > self._chunk_capacity:  # Some did not fit, so all are traced again.
             self._chunk_capacity, self._maps = fullest + fullest // 4, []
             yield from self.make(params, passes)
         else:

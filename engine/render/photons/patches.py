@@ -95,7 +95,7 @@ class Patches:
             is_coarse = np.sqrt(lengths.prod(axis=1)) > _MAX_PATCH_ANGLE * patches.distances(eye)
             if not is_coarse.any():
                 break
-            patches = patches.split(is_coarse)[0]
+            patches = patches.subdivided(is_coarse)[0]
         return patches
 
     def __len__(self) -> int:
@@ -111,7 +111,7 @@ class Patches:
         within_target = weights / np.bincount(self.targets, weights)[self.targets]
         return (weights / weights.sum() + within_target / within_target.sum()) / 2
 
-    def split(self, is_chosen: np.ndarray) -> tuple["Patches", np.ndarray, np.ndarray]:
+    def subdivided(self, is_chosen: np.ndarray) -> tuple["Patches", np.ndarray, np.ndarray]:
         """Quarters some patches. Also gives each new patch's parent, and its share of that."""
         parents = np.repeat(np.arange(len(self)), np.where(is_chosen, 4, 1))
         quarters = np.arange(len(parents)) - np.searchsorted(parents, parents)

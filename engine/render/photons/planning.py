@@ -29,21 +29,26 @@ Planning = Generator[None, None, PhotonPlan | None]
 
 _TRIALS = 6
 _TRIAL_PIXELS = 4096
-_TRIAL_PHOTONS = 8192  # Traced. More are emitted where few find a light.
+# Photons are counted as traced. More are emitted where few of them find a light to come from.
+_TRIAL_PHOTONS, _MAX_PHOTONS = 8192, 1 << 20
 _MAX_EMITTED_PER_TRACED = 64
-_MAX_PHOTONS = 1 << 20  # Traced in a pass.
-_BRIGHT_LIGHT = 3.0  # Times the picture's brightness: paths find dimmer lights quietly enough.
-_FINE_PROBABILITY = 1 / 128  # A patch likelier than this is cut up.
-# Sent by the first guess and by stored power, in case the trials missed something that matters.
+# A light sends photons if it is this many times brighter than the picture. Camera paths find
+# dimmer ones quietly enough.
+_BRIGHT_LIGHT = 3.0
+_FINE_PROBABILITY = 1 / 128  # A patch that is likelier than this is cut into quarters.
+# In case the trials missed something that matters, these shares of the photons follow the first
+# guess, and the power that landed anywhere.
 _GUESS_SHARE, _STORED_SHARE = 0.12, 0.12
+_KEPT_SHARE = 0.3  # Each trial keeps this much of what the earlier ones taught.
 _POWER_SHARE, _CLASSIC_POWER_SHARE = 0.15, 0.6  # See `even_out`.
-# Photons for each pixel, by the share of the picture that is caustics, as measured to be best.
+# The number of photons for each pixel that measured best, by the caustics' share of the picture.
 _CAUSTIC_SHARES, _PHOTONS_PER_PIXEL = (0, 0.015, 0.1, 0.5), (0, 0.15, 0.4, 2)
-_CAUSTIC_RADIUS_PX, _CLASSIC_RADIUS_PX = 1.5, 3.0  # Of the first pass.
-_KEPT_SHARE = 0.3  # Of what earlier trials taught.
+_CAUSTIC_RADIUS_PX, _CLASSIC_RADIUS_PX = 1.5, 3.0  # In the first photon pass.
 _DARK = 0.03  # Times a bright light's radiance: caustics fainter than this hardly show.
-_FAINT_CAUSTICS = 0.002  # A share of the picture under which one more trial is no use.
-_FAINT_ROUGH_CAUSTICS = 0.025  # One under which light sampling will do, where nothing is smooth.
+# Where caustics are a smaller share of the picture than this, further trials are of no use.
+_FAINT_CAUSTICS = 0.002
+# Light sampling finds the caustics of rough metal too, so those need this share to earn photons.
+_FAINT_ROUGH_CAUSTICS = 0.025
 
 
 def _casters(scene: Scene, is_shiny: np.ndarray) -> np.ndarray:
@@ -63,7 +68,9 @@ def _normalised(weights: np.ndarray, otherwise: np.ndarray) -> np.ndarray:
     return weights / weights.sum() if 0 < weights.sum() < np.inf else otherwise
 
 
-def _worth(photon_map: PhotonMap, probabilities: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def _importance_and_power(
+    photon_map: PhotonMap, probabilities: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
     """For each patch, the root mean square of what its photons add to pixels, and their power."""
     photons = stored_photons(photon_map)
     patches, count = photons["patch"], len(probabilities)
@@ -94,7 +101,7 @@ class _Trials:
     def even_out(self, share: float) -> None:
         """Sends a share of the photons by power alone, which bounds the power of any one."""
         for _ in range(3):
-            self._split(share * self._by_power() > _FINE_PROBABILITY / 4)
+            self._subdivide(share * self._by_power() > _FINE_PROBABILITY / 4)
         self._probabilities = (1 - share) * self._probabilities + share * self._by_power()
 
     def _by_power(self) -> np.ndarray:
@@ -102,8 +109,8 @@ class _Trials:
         estimate_flux(self._sources.lights.tree, self._patches.packed(), fluxes)
         return _normalised(fluxes.astype(float), self._guess)
 
-    def _split(self, is_chosen: np.ndarray) -> None:
-        self._patches, parents, shares = self._patches.split(is_chosen)
+    def _subdivide(self, is_chosen: np.ndarray) -> None:
+        self._patches, parents, shares = self._patches.subdivided(is_chosen)
         self._probabilities = self._probabilities[parents] * shares
         self._guess = self._guess[parents] * shares
 
@@ -129,7 +136,9 @@ class _Trials:
             plan = self.plan(_TRIAL_PHOTONS, pilot.spacing, alpha=1)
             yield from PhotonPasses(plan, pilot.device).make(pilot.params, range(trial, trial + 1))
             whole, caustic = pilot.render(trial), pilot.brightness(FilmPass.CAUSTICS)
-            importance, power = _worth(pilot.params.photon_maps[0], self._probabilities)
+            importance, power = _importance_and_power(
+                pilot.params.photon_maps[0], self._probabilities
+            )
             self.has_stored |= bool(power.any())
             traced_share = int(plan.guide.traced[0]) / plan.guide.photons_per_pass
             self._traced_share = max(traced_share, 1 / _MAX_EMITTED_PER_TRACED)
@@ -148,10 +157,11 @@ class _Trials:
         learned += _GUESS_SHARE * self._guess + _STORED_SHARE * stored
         self._probabilities = (1 - _KEPT_SHARE) * learned + _KEPT_SHARE * self._probabilities
         for _ in range(0 if is_settling else 2):
-            self._split(self._probabilities > _FINE_PROBABILITY)
+            self._subdivide(self._probabilities > _FINE_PROBABILITY)
 
 
 def _plan_classic(built: BuiltScene, pilot: Pilot, settings: RenderSettings) -> Planning:
+    """For the PHOTON integrator, whose photons carry all indirect light (Jensen 1996)."""
     trials = _Trials(built, pilot, np.arange(len(pilot.scene.geometry.instances)), bright=0)
     yield from trials.run()
     trials.even_out(_CLASSIC_POWER_SHARE)
@@ -168,8 +178,8 @@ def _plan_caustics(
 ) -> Planning:
     trials = _Trials(built, pilot, casters, _BRIGHT_LIGHT * typical_brightness(pilot.render(0)))
     yield from trials.run()
-    is_smooth = pilot.scene.shading.materials["lowest_roughness"] < SHARP_ROUGHNESS
-    is_all_rough = not len(_casters(pilot.scene, is_smooth))
+    is_polished = pilot.scene.shading.materials["lowest_roughness"] < SHARP_ROUGHNESS
+    is_all_rough = not len(_casters(pilot.scene, is_polished))
     if not trials.has_stored or (is_all_rough and trials.caustic_share < _FAINT_ROUGH_CAUSTICS):
         return None
     trials.even_out(_POWER_SHARE)

@@ -10,7 +10,7 @@ from ...kernels.scene import Scene
 from ...scene.build import BuiltScene
 from ..settings import Region
 
-_LEAST_BLUR = 4  # Times the emitter's own image, by area.
+_LEAST_BLUR = 4  # An emitter is joined if its blur covers this many times its sharp image.
 _CONNECTIONS_PER_BLURRED_PIXEL = 1.5
 _MOST_PER_PIXEL, _MOST_PER_SAMPLE = 0.75, 200_000
 _MAX_EMITTERS = 20_000

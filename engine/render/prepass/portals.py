@@ -8,10 +8,11 @@ from ..pilot import Pilot
 from .portal_fit import find_portals
 
 _SAMPLES = 2
-_MOST_ESCAPING = 0.25  # Of first bounces. Where more get out, they find the world well enough.
-_LEAST_WORLD_SHARE = 0.15
-_LEAST_RAYS, _MOST_RAYS = 40, 1500
-_MOST_VARIANCE_LEFT = 0.5
+# If more first bounces than this share get out, they find the world well enough by themselves.
+_MOST_ESCAPING = 0.25
+_LEAST_WORLD_SHARE = 0.15  # Of the picture's light.
+_LEAST_RAYS, _MOST_RAYS = 40, 1500  # To fit portals to.
+_MOST_VARIANCE_LEFT = 0.5  # Portals are kept only if they take away the rest.
 
 
 def plan_portals(pilot: Pilot) -> Portals:
@@ -22,9 +23,8 @@ def plan_portals(pilot: Pilot) -> Portals:
         pixels = pilot.render(sample)
         brightness += float(np.minimum(pixels, np.quantile(pixels, 0.99)).sum())
         found.append(escapes[escapes["brightness"] > 0])
-        if (found[-1]["depth"] == 1).sum() > _MOST_ESCAPING * np.count_nonzero(
-            pixels
-        ) + 0.1 * pixel_count:
+        first_bounces = (found[-1]["depth"] == 1).sum()
+        if first_bounces > _MOST_ESCAPING * np.count_nonzero(pixels) + 0.1 * pixel_count:
             return Portals()
     rays = np.concatenate(found, out=Escape.zeros(sum(map(len, found))))
     if len(rays) < _LEAST_RAYS or rays["brightness"].sum() < _LEAST_WORLD_SHARE * brightness:

@@ -13,12 +13,14 @@ from ..settings import Region
 
 _BATCHES, _BATCH_SAMPLES = 4, 4  # Comparing batches leaves out the noise that stratifying removes.
 PILOT_SAMPLES = _BATCHES * _BATCH_SAMPLES
+NO_SPLITTING = np.zeros(0, np.uint8)
 _BLURS = 3
-_RAY_COST = 0.3  # Of a path that meets nothing, beside that of each surface met.
+_RAY_COST = 0.3  # What a path costs before it meets anything. Each surface then costs 1.
 _MAX_LOG2_SPLITS = 4
 _MAX_MEAN_PATHS = 3.0
-# A predicted gain flatters, as the pilot's noise looks like one. Discounting it by a power of the
-# extra work also makes splitting set in gradually, so that a film's frames are alike in noise.
+# The pilot's own noise looks like variance that splitting could remove, so predicted gains are too
+# high. They are divided by a power of the extra work. That also makes splitting set in gradually,
+# so that the frames of an animation are alike in noise.
 _LEAST_GAIN, _WORK_POWER = 1.05, 0.25
 _DARK = 0.5  # Times the typical brightness: in darker places, noise counts no more than here.
 
@@ -42,8 +44,8 @@ def _best_splits(variances: np.ndarray, costs: np.ndarray) -> np.ndarray | None:
     return best
 
 
-def plan_splitting(pilot: Pilot, region: Region) -> Generator[None, None, np.ndarray | None]:
-    """For each pixel, log2 of its paths; None where splitting would gain little."""
+def plan_splitting(pilot: Pilot, region: Region) -> Generator[None, None, np.ndarray]:
+    """For each pixel, log2 of its paths, or `NO_SPLITTING` where that would gain little."""
     batches = []
     pilot.params.surface_counts = surfaces = np.zeros(len(pilot.film.sums), np.int32)
     for batch in range(_BATCHES):
@@ -59,7 +61,7 @@ def plan_splitting(pilot: Pilot, region: Region) -> Generator[None, None, np.nda
     costs = _blurred(surfaces.reshape(mean.shape) / PILOT_SAMPLES) + _RAY_COST
     log2_splits = _best_splits(variances, costs) if variances.mean() > 1e-8 else None
     if log2_splits is None:
-        return None
+        return NO_SPLITTING
     rows = np.minimum(np.arange(region.height) // pilot.spacing, sparse.height - 1)
     columns = np.minimum(np.arange(region.width) // pilot.spacing, sparse.width - 1)
     return log2_splits.astype(np.uint8)[np.ix_(rows, columns)].ravel()

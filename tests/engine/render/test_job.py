@@ -94,7 +94,7 @@ def test_joining_bulbs_to_the_aperture_changes_only_the_noise(monkeypatch):
     monkeypatch.setattr(prepass, "PLAIN_SAMPLES", 1 << 30)
     stage = blurred_bulbs()
     joined, joined_noise = stage.runs(64, size=96), noise(stage)
-    monkeypatch.setattr(job, "plan_bokeh", lambda *_: job.IntegratorParams().bokeh)
+    monkeypatch.setattr(job, "plan_bokeh", lambda *_: job.Bokeh())
     reference = stage.runs(2048, size=96)
     assert_agree(joined.map(np.mean), reference.map(np.mean), ceiling=0.01)
     assert_same_picture(joined, reference, ceiling=0.03)

@@ -20,8 +20,9 @@ class Patch(Struct):
 class EmissionGuide(Struct):
     patches: Array[Patch]
     cdf: Array[float]
-    # The first of four quarters, or the complement of a patch's number. Each target's faces come
-    # first, in the order +x, -x, +y and so on.
+    # A quadtree over each face of each target's box. An entry is the index of the first of its four
+    # children, or, if negative, the complement of a patch's number. The roots come first: six for
+    # each target, in the order +x, -x, +y and so on.
     quadtrees: Array[Int32]
     to_targets: Array[Transform]  # Each takes a box to the cube from -1 to 1.
     instance_targets: Array[Int32]  # -1 for instances that are no target.
@@ -56,7 +57,7 @@ def area_per_photon(guide: EmissionGuide, number: int) -> float:
 
 @entry
 def estimate_flux(tree: Array[LightNode], patches: Array[Patch], fluxes: Array[float]) -> None:
-    """What would leave through each patch if nothing were in the way."""
+    """The light that would leave through each patch if nothing were in the way."""
     for number in range(len(patches)):
         patch = patches[number]
         middle = patch.corner + (patch.side_u + patch.side_v) * 0.5

@@ -1,4 +1,4 @@
-"""One pass's photons, and a hash grid that finds those near a point by reading a single bucket.
+"""One photon pass's photons, and a hash grid that finds those near a point in a single bucket.
 
 The radius grows with distance from the camera, as a pixel's footprint does, so the grid has a
 level for each power of two. A photon is listed in every cell from which it can be seen.
@@ -41,20 +41,21 @@ class Photon(Struct):
     instance: Int32
     is_backfacing: bool
     lets_light_through: bool  # Its surface does.
-    etendue: float  # 0 under PHOTON, or from a lamp of no size by way of a delta lobe.
+    etendue: float  # See `photon_mis.py`. 0 if no camera path can compete with it.
     depth: Int16
     visibility: Int16  # The kinds of ray that can see where it came from.
     patch: Int32  # What it was aimed at.
-    # The summed squares of what camera paths made of it, per unit of irradiance.
+    # For pilots: the sum of the squared weights with which camera paths have gathered it.
     importance: Annotated[Array[Int32], 1]
 
 
 class PhotonMap(Struct):
     photons: Array[Photon]  # In chunks of equal capacity.
     chunk_counts: Array[Int32]
-    bucket_starts: Array[Int32]  # A power of two, plus one.
-    entries: Array[Float4]  # A position, and the bits of the photon's number plus NUMBER_BIAS.
-    index: int  # Of the pass.
+    bucket_starts: Array[Int32]  # In `entries`, for a power of two of buckets. Then the end.
+    # A position, and the photon's number as the bits of a float. NUMBER_BIAS keeps that normal.
+    entries: Array[Float4]
+    index: int  # Of the photon pass.
     eye: Vec3
     base_radius: float
     radius_slope: float  # Under 1/3, so that a photon is seen from two levels at most.

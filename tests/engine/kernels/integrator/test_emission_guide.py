@@ -17,7 +17,7 @@ def test_a_ray_through_a_patch_finds_that_patch(seed, is_flat):
     boxes = Bounds(rng.normal(size=(3, 3)), turns * lengths)
     patches = Patches.around(boxes, eye=np.array([0, -9.0, 0]))
     for _ in range(3):
-        patches = patches.split(rng.random(len(patches)) < 0.3)[0]
+        patches = patches.subdivided(rng.random(len(patches)) < 0.3)[0]
     aim = EmissionGuide(quadtrees=patches.quadtrees, to_targets=patches.to_targets)
     for number in rng.integers(len(patches), size=20):
         target = patches.targets[number]
