@@ -16,6 +16,7 @@ from plain_scenes import (
 )
 
 from seidel.engine.errors import SeidelError
+from seidel.engine.kernels.integrator.params import MAX_LIGHT_SAMPLES
 from seidel.engine.render import job
 from seidel.engine.render.prepass import prepass
 from seidel.engine.render.settings import Region, RenderSettings
@@ -132,6 +133,7 @@ def test_moving_the_camera_builds_nothing_and_moving_an_object_keeps_other_trees
         ({"border": Region(5, 5, 9, 1)}, "region"),
         ({"max_depth": 1025}, "1024"),
         ({"samples": 0}, "at least 1"),
+        ({"light_samples": 65}, "from 1 to 64"),
     ],
 )
 def test_impossible_settings_are_refused(settings, message):
@@ -155,3 +157,14 @@ def test_cancelling_in_mid_step_keeps_an_unbiased_picture():
             running.step()
         is_started = running.film.sample_counts.reshape(64, 64) > 0
         assert running.read()[is_started, :3].mean() == pytest.approx(201, rel=0.02)
+
+
+def test_the_shadow_queue_has_room_for_the_most_that_a_surface_can_ask():
+    """Portals, a lamp and photons all queue shadow rays here, and the tests check bounds."""
+    stage = room_with_a_window().add(BALL, glass(), (-1, 1, -1), 0.5)
+    stage.light(LampKind.POINT, 50, (0, 0, 1), radius=0.05)
+    many, one = (
+        stage.runs(4, 2, size=96, max_depth=3, light_samples=count).map(np.mean)
+        for count in (MAX_LIGHT_SAMPLES, 1)
+    )
+    assert_agree(many, one, ceiling=0.03)
