@@ -9,8 +9,10 @@ from plain_scenes import Stage, ball, cube, diffuse, glass, material, mesh, plac
 from seidel.engine.kernels.kinds import ClosureKind, RayKind
 from seidel.engine.scene.description import LampKind
 from seidel.engine.scene.materials.description import MaterialDescription
+from studio.noise import assert_agree
 
 UNSEEN = RayKind.ALL & ~RayKind.CAMERA
+BLUR_BIAS = 0.005  # Photons are gathered over more than a pixel, which blurs edges of light.
 
 
 def joined(*parts):
@@ -32,7 +34,7 @@ def veil(opacity):
 
 
 def by_photons_and_directly(build, sun=(-1, 0, 2)):
-    """Pictures in the sun, with and without a pane of index 1 that leaves it all to photons."""
+    """Runs in the sun, with and without a pane of index 1 that leaves it all to photons."""
     pictures = []
     for has_pane in True, False:
         stage = Stage((0, -0.001, 3), focal_length_mm=100).light(
@@ -42,8 +44,13 @@ def by_photons_and_directly(build, sun=(-1, 0, 2)):
         if has_pane:
             centre = np.multiply(sun, 4 / np.linalg.norm(sun))
             stage.add(square(), glass(1.0), centre, 1.5, (0, 0, 0), visibility=UNSEEN)
-        pictures.append(stage.render(256, max_depth=1 + has_pane)[..., 0])
+        pictures.append(stage.runs(256, max_depth=1 + has_pane))
     return pictures
+
+
+def assert_same_mean(runs, expected, columns=slice(None), **limits):
+    means = (each.map(lambda picture: picture[:, columns].mean()) for each in (runs, expected))
+    assert_agree(*means, **{"bias": BLUR_BIAS} | limits)
 
 
 @pytest.mark.parametrize("is_one_mesh", [False, True])
@@ -55,7 +62,7 @@ def test_stacked_sheets_each_keep_their_own_photons(gap, is_one_mesh):
             stage.add(shape, veil(0.3), at)
 
     picture, expected = by_photons_and_directly(sheets)
-    assert picture.mean() == pytest.approx(expected.mean(), rel=0.015)
+    assert_same_mean(picture, expected, ceiling=0.015)
 
 
 def test_a_decal_on_a_ball_is_not_lit_by_the_balls_photons():
@@ -63,7 +70,7 @@ def test_a_decal_on_a_ball_is_not_lit_by_the_balls_photons():
         stage.add(ball(), diffuse(), (0, 0, -1)).add(ball(), veil(0.3), (0, 0, -1), 1.0005)
 
     picture, expected = by_photons_and_directly(wrapped)
-    assert picture.mean() == pytest.approx(expected.mean(), rel=0.02)
+    assert_same_mean(picture, expected, ceiling=0.02)
 
 
 @pytest.mark.parametrize("thickness", [0, 1e-3])
@@ -71,7 +78,7 @@ def test_no_light_comes_through_a_slab(thickness):
     def slab(stage):
         stage.add(cube() if thickness else square(), diffuse(), scale=(1, 1, thickness or 1))
 
-    assert not by_photons_and_directly(slab, sun=(-1, 0, -2))[0].any()
+    assert not by_photons_and_directly(slab, sun=(-1, 0, -2))[0].mean.any()
 
 
 @pytest.mark.parametrize("is_one_mesh", [False, True])
@@ -88,10 +95,10 @@ def test_a_wall_on_a_floor_keeps_photons_out_of_its_shadow(thickness, is_one_mes
             stage.add(square(), diffuse()).add(wall[0], diffuse(), *wall[1:])
 
     picture, expected = by_photons_and_directly(room, sun=(-1, 0, 1))
-    assert not picture[:, 17:].any()
-    assert picture[:, 16].mean() <= expected[:, 16].mean()  # Only the wall's top is lit there.
+    assert not picture.mean[:, 17:].any()
+    assert picture.mean[:, 16].sum() <= expected.mean[:, 16].sum()  # Only the wall's top is lit.
     # The wall's own photons make up for the part of the gathering disc that it hides.
-    assert picture[:, 15].mean() == pytest.approx(expected[:, 15].mean(), rel=0.04)
+    assert_same_mean(picture, expected, 15, ceiling=0.04)
 
 
 @pytest.mark.parametrize("step", [0, 1e-3])
@@ -101,7 +108,7 @@ def test_tiles_show_no_seam(step):
         stage.add(square(), diffuse(), (1, 0, -step), (1, -1, 1))
 
     picture, expected = by_photons_and_directly(tiles)
-    assert picture[:, 15:17].mean() == pytest.approx(expected[:, 15:17].mean(), rel=0.04)
+    assert_same_mean(picture, expected, slice(15, 17), ceiling=0.04)
 
 
 @pytest.mark.parametrize(("rings", "smooth"), [(8, False), (8, True), (100, True)])
@@ -115,7 +122,7 @@ def test_a_curved_surface_is_not_darkened(rings, smooth, is_bowl):
         stage.add(shape, diffuse(), scale=0.5, terminator_geometry_offset=0)
 
     picture, expected = by_photons_and_directly(curved)
-    assert picture.mean() == pytest.approx(expected.mean(), rel=0.02)
+    assert_same_mean(picture, expected, ceiling=0.02)
 
 
 def test_a_translucent_sheet_glows_with_the_photons_on_its_far_side():
@@ -123,12 +130,12 @@ def test_a_translucent_sheet_glows_with_the_photons_on_its_far_side():
         stage.add(square(), material(ClosureKind.TRANSLUCENT, color=0.5))
 
     picture, expected = by_photons_and_directly(paper, sun=(-1, 0, -2))
-    assert picture.mean() == pytest.approx(expected.mean(), rel=0.015)
+    assert_same_mean(picture, expected, ceiling=0.015)
 
 
 def test_a_table_under_satin_glass_is_lit_once():
     stage = Stage((0, -0.001, 3), focal_length_mm=200).add(square(), diffuse(0.8), scale=3)
     stage.add(cube(), glass(roughness=0.12), (0, 0, 0.0501), (0.5, 0.5, 0.05))
     stage.light(LampKind.RECTANGLE, 200, (-1, 0, 4), size=(0.8, 0.8))
-    expected = stage.render(512, integrator="PATH").mean()
-    assert stage.render(32, size=64).mean() == pytest.approx(expected, rel=0.025)
+    expected = stage.runs(512, integrator="PATH")
+    assert_same_mean(stage.runs(32, size=64), expected, ceiling=0.025)

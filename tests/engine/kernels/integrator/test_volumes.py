@@ -10,6 +10,7 @@ from plain_scenes import Stage, cube, diffuse, emission, glass, glossy, material
 from seidel.engine.kernels.film.passes import FilmPass
 from seidel.engine.kernels.kinds import ClosureKind, Projection, RayKind
 from seidel.engine.scene.description import LampKind
+from studio.noise import assert_agree
 
 
 def fog(absorption):
@@ -111,13 +112,13 @@ def test_photons_start_in_the_volumes_that_hold_their_lamp():
     stage.add(square(), glossy(), (0, 0, 3)).light(LampKind.POINT, 4 * math.pi**2, (0, 0, 2))
     add_layer(add_layer(stage, fog(0.2), 1, 4), fog(0.3), 1.5, 2.5, 11)
     expected = math.exp(-0.2 * 3 - 0.3 * 1.5) / 4**2
-    picture = stage.passes(FilmPass.CAUSTICS, samples=128, max_depth=2)[FilmPass.CAUSTICS]
-    assert picture.mean() == pytest.approx(expected, rel=0.02)
+    caustics = stage.runs(128, kind=FilmPass.CAUSTICS, max_depth=2)
+    assert_agree(caustics.map(np.mean), expected, bias=0.005)  # The corners are a little dimmer.
 
 
 def test_a_lamp_under_water_shines_through_glass_as_paths_find_it():
     stage = Stage((0, -0.001, 0.5), focal_length_mm=30).add(square(), diffuse(), scale=3)
     add_layer(add_layer(stage, glass(1.5), -1, 4), glass(1.7), 1, 1.5, 1)
     stage.light(LampKind.RECTANGLE, 50, (0, 0, 2.5), size=(0.6, 0.6))
-    expected = stage.render(2048, integrator="PATH", max_depth=3).mean()
-    assert np.mean(stage.render(128, max_depth=3)) == pytest.approx(expected, rel=0.02)
+    expected = stage.runs(2048, integrator="PATH", max_depth=3).map(np.mean)
+    assert_agree(stage.runs(128, max_depth=3).map(np.mean), expected)
