@@ -39,7 +39,7 @@ MODULES: tuple[str, ...] = (
     "ui_panels.visibility",
     # Long renders
     "engine.blender.farm.finished_layers",
-    "operators.cluster",
+    "operators.commands",
     "operators.merge",
     "ui_panels.long_renders",
     # Last, so that it stops any render before the rest is taken away

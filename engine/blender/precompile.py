@@ -72,7 +72,7 @@ def _start() -> None:
             return
         with contextlib.suppress(OSError):
             _worker = subprocess.Popen(
-                [sys.executable or "", "-P", Path(__file__).with_name("compile_worker.py")],
+                [sys.executable or "", "-P", Path(__file__).with_name("compile_process.py")],
                 stdin=subprocess.DEVNULL,
                 env={**os.environ, "PYTHONPATH": os.pathsep.join(sys.path)},
                 creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0),

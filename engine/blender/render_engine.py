@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 import bpy
 
 from ..errors import SeidelError
-from . import probe, shutdown
+from . import render_depsgraph, shutdown
 from .farm import finished_layers
 
 if TYPE_CHECKING:
@@ -41,7 +41,7 @@ class SeidelRenderEngine(bpy.types.RenderEngine):
     def _render_or_report(self, depsgraph: Any) -> None:
         # Blender would print an exception, save a black picture and exit as if all were well.
         try:
-            if not self.is_preview and probe.intercept(depsgraph):
+            if not self.is_preview and render_depsgraph.intercept(depsgraph):
                 return
             from . import final_render
 

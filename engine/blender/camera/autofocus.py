@@ -11,7 +11,7 @@ from .. import precompile
 from ..export.cameras import export_camera
 from ..export.render_settings import sampling_settings
 from ..final_render import Session
-from ..probe import with_render_depsgraph
+from ..render_depsgraph import with_render_depsgraph
 from .keyframes import curves_of
 
 

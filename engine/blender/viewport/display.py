@@ -15,8 +15,8 @@ from ...scene.description import SceneDescription
 from .. import unsupported
 from ..export.exporter import SceneExporter
 from ..export.render_settings import film_gain, sampling_settings
+from .renderer import Task, ViewportWorker
 from .view_camera import export_view
-from .worker import Task, ViewportWorker
 
 POLL_S = 1 / 60
 UNLIMITED_SAMPLES = 1 << 24
