@@ -1,7 +1,7 @@
 """Time to equal error beside Cycles on the example scenes, through F12.
 
 Error is the relative variance between two seeds, so it counts noise but not a photon's blur.
-Each time is the whole of `bpy.ops.render.render()`, export and hierarchy included.
+Each time is the whole of `bpy.ops.render.render()`, export and BVH included.
 """
 
 import argparse

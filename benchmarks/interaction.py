@@ -13,18 +13,18 @@ Timing = Generator[None, None, float]
 
 
 def view_change() -> Timing:
-    """From the draw that notices a new view until the worker has an image of it."""
+    """From the draw that notices a new view until the renderer has an image of it."""
     from seidel.engine.blender.viewport import display
 
     (view,) = display._viewports
-    yield from window.until(lambda: view.worker.is_idle)
-    submitted, image = view._submitted, view.worker.image
+    yield from window.until(lambda: view.renderer.is_idle)
+    submitted, image = view._submitted, view.renderer.image
     times = []
 
     def watch() -> None:  # On a thread, since Blender's own is busy drawing in software.
         for has_happened in (
             lambda: view._submitted is not submitted,
-            lambda: view.worker.image is not image,
+            lambda: view.renderer.image is not image,
         ):
             while not has_happened():
                 time.sleep(0.001)

@@ -18,7 +18,7 @@ HITS = 20_000
 MATERIALS = {
     "Diffuse": (ClosureKind.DIFFUSE, {}),
     "Glossy": (ClosureKind.GLOSSY, {"roughness": 0.5}),
-    "Glass, smooth": (ClosureKind.GLASS, {}),
+    "Glass, polished": (ClosureKind.GLASS, {}),
     "Glass, diamond": (ClosureKind.GLASS, {"medium": 1}),
     "Glass, rough": (ClosureKind.GLASS, {"roughness": 0.5}),
     "Principled": (ClosureKind.PRINCIPLED, {"roughness": 0.5}),
@@ -30,13 +30,13 @@ SOCKETS = WHITE | {"color": 0.5, "ior": 1.5, "coat_ior": 1.5, "specular_ior_leve
 
 
 @entry
-def shade(shaders: Array[Closure], directions: Array[Vec3], randoms: Array[Vec3]) -> Vec3:
+def shade(closures: Array[Closure], directions: Array[Vec3], randoms: Array[Vec3]) -> Vec3:
     bsdf, point, total = local(Bsdf), local(ShadingPoint), ZERO
     point.normal = point.geometric_normal = Vec3(0.0, 0.6, 0.8)
     point.is_backfacing = False
     for index in range(1, len(randoms)):
         point.outgoing = directions[index]
-        build_bsdf(bsdf, shaders, point, 550.0, 1.0)
+        build_bsdf(bsdf, closures, point, 550.0, 1.0)
         if bsdf.has_non_delta_lobe:
             total += evaluate_bsdf(bsdf, directions[index - 1], RayKind.ALL).value
         sample = sample_bsdf(bsdf, randoms[index])
@@ -52,11 +52,11 @@ def main() -> None:
     inputs = directions.astype(np.float32), rng.random((HITS, 3), np.float32)
     shade.load()
     for name, (kind, sockets) in MATERIALS.items():
-        shaders = [Closure(kind=kind, **SOCKETS | sockets)]
+        closures = [Closure(kind=kind, **SOCKETS | sockets)]
         seconds = []
         for _ in range(20):
             start = time.thread_time()
-            shade(shaders, *inputs)
+            shade(closures, *inputs)
             seconds.append(time.thread_time() - start)
         print(f"{name:20}{min(seconds) / HITS * 1e9:6.0f} ns a hit")
 

@@ -61,7 +61,7 @@ def steps() -> window.Steps:
     space.overlay.show_extras = space.overlay.show_cursor = space.overlay.show_floor = False
     space.shading.type = "RENDERED"
     yield from window.pause(1)
-    yield from window.until(lambda: all(view.worker.is_idle for view in display._viewports), 500)
+    yield from window.until(lambda: all(view.renderer.is_idle for view in display._viewports), 500)
     yield from window.pause(1)
     window.screenshot("docs/images/window.jpg")
 

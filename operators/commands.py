@@ -1,20 +1,23 @@
-"""`blender -c seidel_cluster`, which sets up TLS for a Dask cluster."""
+"""The commands that `blender -c` runs from a terminal."""
 
 from typing import Any
 
 import bpy
 
+from ..engine.render.farm import merge
 from ..engine.render.farm.cluster import security
 
-_commands: list[Any] = []
+COMMANDS = {merge.COMMAND: merge.main, security.COMMAND: security.main}
+
+_handles: list[Any] = []
 
 classes = ()
 
 
 def register() -> None:
-    command = bpy.utils.register_cli_command(security.COMMAND, security.main)
-    _commands.append(command)
+    _handles.extend(bpy.utils.register_cli_command(name, main) for name, main in COMMANDS.items())
 
 
 def unregister() -> None:
-    bpy.utils.unregister_cli_command(_commands.pop())
+    while _handles:
+        bpy.utils.unregister_cli_command(_handles.pop())

@@ -7,9 +7,17 @@ import bpy
 from bpy.props import BoolProperty, StringProperty
 
 from ..engine.optics.errors import LensError
-from ..engine.optics.formats.files import EXTENSIONS, NATIVE_EXTENSION, read_lens, write_lens
+from ..engine.optics.formats.files import (
+    EXTENSIONS,
+    FORMATS,
+    NATIVE_EXTENSION,
+    read_lens,
+    write_lens,
+)
 from ..properties.paths import BLEND_RELATIVE
 from .camera_operator import CameraOperator, camera_in
+
+_FORMAT_LABELS = ", ".join(each.label for each in FORMATS.values())
 
 
 class _LensFileOperator(CameraOperator):
@@ -34,10 +42,9 @@ class _LensFileOperator(CameraOperator):
 
 
 class SEIDEL_OT_import_lens(_LensFileOperator):
-    """Load a lens from a Seidel, pbrt, .fx, Zemax, Optical Bench or CODE V file"""
-
     bl_idname = "seidel.import_lens"
     bl_label = "Import Lens"
+    bl_description = f"Load a lens from a file: Seidel, {_FORMAT_LABELS}"
     bl_options = {"UNDO"}
 
     filter_glob: StringProperty(
@@ -73,7 +80,7 @@ class SEIDEL_OT_export_lens(_LensFileOperator):
         return self.browse(context)
 
     def check(self, _context: Any) -> bool:
-        """In the browser, clicking a designer's file must not offer to overwrite it."""
+        """Adds our extension, so that clicking another program's file never overwrites it."""
         typed = self.filepath
         if bpy.path.basename(typed):
             self.filepath = bpy.path.ensure_ext(typed, NATIVE_EXTENSION)

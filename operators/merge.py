@@ -1,4 +1,4 @@
-"""Merging renders of disjoint sample ranges: an operator, and `blender -c seidel_merge`."""
+"""Merging renders of disjoint sample ranges, from a file browser or a script."""
 
 import itertools
 from pathlib import Path
@@ -11,8 +11,6 @@ from ..engine.blender.farm.saved_picture import expose_bundled_modules
 from ..engine.errors import SeidelError
 from ..engine.render.farm import merge
 from ..properties.paths import BLEND_RELATIVE
-
-_commands: list[Any] = []
 
 
 class SEIDEL_OT_merge_renders(bpy.types.Operator):
@@ -65,11 +63,3 @@ def _unused_name(folder: Path) -> Path:
 
 
 classes = (SEIDEL_OT_merge_renders,)
-
-
-def register() -> None:
-    _commands.append(bpy.utils.register_cli_command("seidel_merge", merge.main))
-
-
-def unregister() -> None:
-    bpy.utils.unregister_cli_command(_commands.pop())

@@ -239,7 +239,7 @@ class SeidelCamera(bpy.types.PropertyGroup):
 
     @property
     def follows_preset(self) -> bool:
-        """Whether `lens_preset` overrides the rows: keys set it without calling its update."""
+        """Whether `lens_preset` overrides the rows. A key can change it without filling them."""
         return self.lens_preset not in (CUSTOM, self.stored_preset)
 
     def rows(self) -> tuple[Surface, ...]:
@@ -266,6 +266,7 @@ class SeidelCamera(bpy.types.PropertyGroup):
 
     @contextmanager
     def rewriting(self) -> Iterator[None]:
+        """Within this, changing a row does not count as the user's edit, nor refocus."""
         _being_rewritten.add(self.as_pointer())
         try:
             yield
@@ -299,7 +300,7 @@ class SeidelCamera(bpy.types.PropertyGroup):
         with suppress(LensError):
             dof = camera.dof
             self.film_distance = solve(self.zoom, dof.focus_distance, dof.aperture_fstop)
-            # A baked pull keys both. Film keys alone do not say what their subjects were.
+            # Bake Autofocus keys both distances. Without the subject's, a key cannot be solved.
             if curves_of(camera, ["dof.focus_distance"]):
                 rekey(camera, "seidel.film_distance", solve_at)
         match_frame(self.camera, scene)

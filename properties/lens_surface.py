@@ -56,7 +56,7 @@ def _glass_names(_self: "SeidelSurface", _context: bpy.types.Context, _text: str
 
 
 @lru_cache(maxsize=4096)
-def _typed(value: float) -> float:
+def _as_typed(value: float) -> float:
     """The shortest decimal that Blender's single precision stands for: 29.475, not 29.4750004."""
     return float(str(np.float32(value)))
 
@@ -160,20 +160,20 @@ class SeidelSurface(bpy.types.PropertyGroup):
     zoom_diameters: CollectionProperty(type=SeidelZoomValue)
 
     def to_surface(self, in_front: Glass) -> Surface:
-        glass = Glass(_typed(self.ior), _typed(self.abbe_number), self.glass)
+        glass = Glass(_as_typed(self.ior), _as_typed(self.abbe_number), self.glass)
         return Surface(
-            radius_mm=_typed(self.radius),
-            thickness_mm=_typed(self.thickness),
-            diameter_mm=_typed(self.diameter),
+            radius_mm=_as_typed(self.radius),
+            thickness_mm=_as_typed(self.thickness),
+            diameter_mm=_as_typed(self.diameter),
             glass=in_front if self.is_mirror else AIR if glass.is_air else glass,
             is_stop=self.is_stop,
             is_mirror=self.is_mirror,
-            conic=_typed(self.conic),
-            aspheric=tuple(map(_typed, trimmed(self.aspheric[:]))),
+            conic=_as_typed(self.conic),
+            aspheric=tuple(map(_as_typed, trimmed(self.aspheric[:]))),
             cylinder=None if self.cylinder == "NONE" else self.cylinder,
-            obscuration_mm=_typed(self.obscuration),
-            zoom_thicknesses_mm=tuple(_typed(item.value) for item in self.zoom_thicknesses),
-            zoom_diameters_mm=tuple(_typed(item.value) for item in self.zoom_diameters),
+            obscuration_mm=_as_typed(self.obscuration),
+            zoom_thicknesses_mm=tuple(_as_typed(item.value) for item in self.zoom_thicknesses),
+            zoom_diameters_mm=tuple(_as_typed(item.value) for item in self.zoom_diameters),
         )
 
     def assign(self, surface: Surface) -> None:

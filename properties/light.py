@@ -6,9 +6,7 @@ from typing import Any
 import bpy
 from bpy.props import EnumProperty, FloatProperty, PointerProperty
 
-
-def _redraw(settings: Any, _context: Any) -> None:
-    settings.id_data.update_tag()
+from .updates import tag_owner
 
 
 # `spot_blend` is the share of the cone, measured in the cosine, over which the light fades.
@@ -36,7 +34,7 @@ class SeidelLightSettings(bpy.types.PropertyGroup):
             ("LINEAR", "Linear", "Fade linearly in the cosine of the angle", 1),
         ),
         default="SMOOTH",
-        update=_redraw,
+        update=tag_owner,
     )
     falloff_start: FloatProperty(
         name="Falloff Start",

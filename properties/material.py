@@ -5,9 +5,7 @@ from typing import Any
 import bpy
 from bpy.props import EnumProperty, FloatProperty, PointerProperty
 
-
-def _redraw(settings: Any, _context: Any) -> None:
-    settings.id_data.update_tag()
+from .updates import tag_owner
 
 
 class SeidelMaterialSettings(bpy.types.PropertyGroup):
@@ -29,7 +27,7 @@ class SeidelMaterialSettings(bpy.types.PropertyGroup):
             ("WATER", "Water", "Index 1.33", 9),
         ),
         default="CUSTOM",
-        update=_redraw,
+        update=tag_owner,
     )
     abbe_number: FloatProperty(
         name="Abbe Number",
@@ -39,7 +37,7 @@ class SeidelMaterialSettings(bpy.types.PropertyGroup):
         soft_max=100.0,
         step=100,
         precision=1,
-        update=_redraw,
+        update=tag_owner,
     )
 
 

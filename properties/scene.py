@@ -154,7 +154,7 @@ class SeidelSceneSettings(bpy.types.PropertyGroup):
     )
     photon_radius: FloatProperty(
         name="First Radius",
-        description="Radius within which the first pass gathers photons, automatic if 0",
+        description="Radius within which the first photon pass gathers photons, automatic if 0",
         min=0.0,
         step=0.1,
         precision=4,
@@ -204,7 +204,7 @@ class SeidelSceneSettings(bpy.types.PropertyGroup):
         step=1000,
         unit="TIME_ABSOLUTE",
     )
-    # A view of the preference: a file from someone else must not choose where scenes are sent.
+    # This only shows the preference: a file from someone else must not choose where scenes are sent.
     scheduler: StringProperty(
         name="Dask Scheduler",
         description="Address of a Dask scheduler to render on. Leave empty to render here. "

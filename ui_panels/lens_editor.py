@@ -40,7 +40,7 @@ def _has_room_for_fields(context: Any) -> bool:
 
 
 def cross_section(camera: Any, scene: bpy.types.Scene, size: int) -> NDArray[np.uint8]:
-    """With the active surface marked. An impossible lens has no rays, and its fault is marked."""
+    """The drawing, with the active surface marked, or the faulty one of an impossible lens."""
     settings = camera.seidel
     try:
         view = lens_view(camera, scene)

@@ -24,7 +24,7 @@ from .farm import long_render
 
 PREVIEW_SAMPLES = 32
 PREVIEW_DEPTH = 12
-DISPLAY_SHARE = 0.02  # Of a long render's time goes to showing its progress.
+DISPLAY_SHARE = 0.02  # The share of a long render's time that goes to showing its progress.
 LOG_INTERVAL_S = 5.0
 
 
@@ -104,8 +104,8 @@ def _render_view(engine: Any, depsgraph: Any, session: Session) -> None:
         picture = read(FilmPass.COMBINED)
         if is_denoised and not engine.should_stop():
             show_status("Denoising")
-            guides = job.read(FilmPass.DENOISING_ALBEDO), job.read(FilmPass.DENOISING_NORMAL)
-            picture = denoise.denoised(picture, *guides, settings.threads, engine.should_stop)
+            data = job.read(FilmPass.DENOISING_ALBEDO), job.read(FilmPass.DENOISING_NORMAL)
+            picture = denoise.denoised(picture, *data, settings.threads, engine.should_stop)
         _write(result, passes.COMBINED.name, picture)
         for output in outputs:
             _write(result, output.name, read(output.source))
@@ -129,6 +129,7 @@ def _refine(
     result: Any,
     picture: Callable[[], np.ndarray],
 ) -> None:
+    """Steps the job until it ends or the user stops it, and shows its progress."""
     next_display = began = time.perf_counter()
     while not job.is_finished and not engine.should_stop():
         job.step()
@@ -141,13 +142,14 @@ def _refine(
             "", f"Sample {job.samples_done}/{job.settings.samples} | Remaining: {left}"
         )
         engine.update_progress(job.progress)
-        if bpy.app.background:  # There, every status is a line in the log and nobody sees pixels.
+        if bpy.app.background:  # Nobody sees the pixels, and each status is a line in the log.
             next_display = started + LOG_INTERVAL_S
         else:
             _write(result, passes.COMBINED.name, picture())
             engine.update_result(result)
             affordable_s = (time.perf_counter() - started) / DISPLAY_SHARE
-            next_display = started + min(affordable_s, started - began)  # Sooner while it is new.
+            # Early pictures change fastest, so the wait is never longer than the render so far.
+            next_display = started + min(affordable_s, started - began)
 
 
 def _write(result: Any, name: str, pixels: np.ndarray) -> None:

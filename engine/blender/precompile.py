@@ -1,7 +1,7 @@
 """Compiling the kernels as soon as Seidel is chosen.
 
 The compiler is Python and holds the GIL, so on a thread it would stall every panel. It runs in
-another process instead, and the two meet in the kernel cache.
+another process instead, which leaves the machine code in the kernel cache.
 """
 
 import contextlib
@@ -21,10 +21,10 @@ from .. import compiler_packages
 COMPILING = "Compiling kernels (once, for up to a minute)"
 CACHE_VARIABLE = "SEIDEL_CACHE"
 POLL_S = 0.5
-QUIET_S = 1.5  # A worker that finds everything compiled ends sooner, and needs no mention.
+QUIET_S = 1.5  # A process that finds everything compiled ends sooner, so no status is shown.
 
 _lock = threading.Lock()
-_worker: "subprocess.Popen[bytes] | None" = None
+_process: "subprocess.Popen[bytes] | None" = None
 _was_started = False
 _started_s = 0.0
 _is_ready = False
@@ -53,17 +53,17 @@ def wait(report: Callable[[str], None], is_cancelled: Callable[[], bool]) -> boo
             return False
         report(status() or COMPILING)
         time.sleep(0.1)
-    entry_points.compile_all()  # Whatever a worker did not do or could not store, is done here.
+    entry_points.compile_all()  # This loads the cache, and compiles whatever is missing from it.
     return True
 
 
 def _is_running() -> bool:
-    return _worker is not None and _worker.poll() is None
+    return _process is not None and _process.poll() is None
 
 
 def _start() -> None:
-    """Start the worker, once. Where a policy or a virus scanner forbids that, `wait` compiles."""
-    global _worker, _was_started, _started_s
+    """Starts the process, once. If a policy or a virus scanner forbids it, `wait` compiles."""
+    global _process, _was_started, _started_s
     with _lock:
         if _was_started:
             return
@@ -71,7 +71,7 @@ def _start() -> None:
         if compiler_packages.problem():
             return
         with contextlib.suppress(OSError):
-            _worker = subprocess.Popen(
+            _process = subprocess.Popen(
                 [sys.executable or "", "-P", Path(__file__).with_name("compile_process.py")],
                 stdin=subprocess.DEVNULL,
                 env={**os.environ, "PYTHONPATH": os.pathsep.join(sys.path)},
@@ -80,7 +80,7 @@ def _start() -> None:
 
 
 def _watch() -> float | None:
-    """A timer: starts the worker when a scene uses Seidel, and keeps its status on screen."""
+    """A timer: starts the process when a scene uses Seidel, and keeps its status on screen."""
     blender: Any = bpy.data
     if any(scene.render.engine == "SEIDEL" for scene in blender.scenes):
         _start()
@@ -107,11 +107,11 @@ def register() -> None:
 
 
 def unregister() -> None:
-    global _worker, _was_started
+    global _process, _was_started
     if bpy.app.timers.is_registered(_watch):
         bpy.app.timers.unregister(_watch)
     with _lock:
-        if _worker is not None:
-            _worker.kill()
-            _worker.wait()
-        _worker, _was_started = None, False
+        if _process is not None:
+            _process.kill()
+            _process.wait()
+        _process, _was_started = None, False

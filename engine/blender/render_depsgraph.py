@@ -1,4 +1,4 @@
-"""Looking at the scene as F12 would, without making a picture.
+"""Getting the depsgraph that F12 would render, without making a picture.
 
 Render visibility and render subdivision exist only in the depsgraph of a render. So this starts
 one, whose engine hands the depsgraph over and returns at once.
@@ -29,14 +29,14 @@ _waiting: list[Callable[[Any], None]] = []
 
 
 def intercept(depsgraph: Any) -> bool:
-    """For the engine to call first. True means that this render is a probe, and is over."""
+    """The engine calls this first. True means that only the depsgraph was wanted, so it stops."""
     for receive in _waiting:
         receive(depsgraph)
     return bool(_waiting)
 
 
 def with_render_depsgraph(context: Any, camera: Any, look: Callable[[Any], Seen]) -> Seen:
-    """`look` must copy what it needs: the depsgraph is gone when it returns."""
+    """Returns `look(depsgraph)`. That must copy what it needs, as the depsgraph is then freed."""
     scene = context.scene
     if scene.render.engine != "SEIDEL":
         raise SeidelError("This needs Seidel as the render engine. Choose it in the Render tab.")
@@ -48,7 +48,7 @@ def with_render_depsgraph(context: Any, camera: Any, look: Callable[[Any], Seen]
     def receive(depsgraph: Any) -> None:
         try:
             seen.append(look(depsgraph))
-        except Exception as error:  # It cannot pass through Blender's render loop.
+        except Exception as error:  # Blender's render loop would swallow it, so it is kept.
             errors.append(error)
 
     with ExitStack() as stack:
@@ -86,7 +86,7 @@ def _changed(owner: Any, name: str, value: Any) -> Iterator[None]:
 
 @contextmanager
 def _render_result_kept() -> Iterator[None]:
-    """A render wipes the active slot, so a spare one stands in."""
+    """A render wipes the Render Result's active slot, so a spare slot is made active meanwhile."""
     image = _render_result()
     if image is None:
         yield

@@ -104,7 +104,10 @@ def _end_render(scene: Any, *_arguments: Any) -> None:
 
 
 def _remove_engine() -> float | None:
-    """Also a timer. Removing an engine frees those of all running renders, even Cycles'."""
+    """Unregisters the engine, or as a timer returns the seconds until its next attempt.
+
+    It waits for renders to end, because Blender frees the engines of all of them, even Cycles'.
+    """
     if bpy.app.is_job_running("RENDER"):
         return _POLL_S
     bpy.utils.unregister_class(SeidelRenderEngine)

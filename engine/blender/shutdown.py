@@ -1,6 +1,6 @@
 """Stopping renders when the add-on is disabled.
 
-Blender disables an add-on without a thought for its other threads, which would then read settings
+Blender disables an add-on without waiting for its render threads, which would then read settings
 and engines that have been freed.
 """
 
@@ -9,10 +9,10 @@ from typing import Any
 
 import bpy
 
-_PATIENCE_S = 120.0  # An export or a compile cannot be interrupted.
+_LONGEST_WAIT_S = 120.0  # It is long because an export or a compile cannot be interrupted.
 
 _is_disabled = False
-_frame_thread: int | None = None  # That of the F12 or animation in which Seidel has rendered.
+_frame_thread: int | None = None  # The thread of the F12 or animation that Seidel is rendering.
 _frame_ended = threading.Event()
 
 
@@ -38,7 +38,7 @@ def _end_frame(*_arguments: Any) -> None:
 
 
 def _end_previews() -> None:
-    """Python has no call for this, but reloading an image first waits for previews to end."""
+    """Blender has no call for this, but it ends material previews before it reloads an image."""
     image = bpy.data.images.new("Seidel", 1, 1)
     with bpy.context.temp_override(edit_image=image):
         bpy.ops.image.reload()
@@ -62,4 +62,4 @@ def unregister() -> None:
         _end_previews()
     # A script's handler may be disabling the add-on from within the render.
     if _frame_thread not in (None, threading.get_ident()):
-        _frame_ended.wait(_PATIENCE_S)
+        _frame_ended.wait(_LONGEST_WAIT_S)

@@ -14,9 +14,9 @@ from .prescription import MAX_LENGTH_MM, Prescription, bends_light, media_in_fro
 
 # The share of the stop's width left open to the edge of the field: photographic lenses vignette.
 _EDGE_BEAM = 0.6
-_CLEARANCE = 1.01
+_CLEARANCE = 1.01  # A surface is this much wider than the beams that cross it.
 _SCAN_RAYS = 1025
-_PROFILE = np.linspace(0.0, 1.0, 101)
+_PROFILE = np.linspace(0.0, 1.0, 101)  # Where two surfaces are compared, from the axis to the rim.
 _CONTACT = 0.002  # Rims that overlap by less than this share of their radius only touch.
 
 

@@ -15,8 +15,8 @@ VISIBLE_NM = (360.0, 830.0)
 CATALOG_PATH = Path(__file__).with_name("glasses.tsv")
 OTHER_MAKER = "Other"
 
-# On the glass map, a step of 0.01 in index sets two glasses about as far apart as 1 in Abbe number.
-_ABBE_PER_INDEX = 100.0
+# On the glass map, a step of 0.01 in ior sets two glasses about as far apart as 1 in Abbe number.
+_ABBE_PER_IOR = 100.0
 
 
 class CatalogGlass(NamedTuple):
@@ -49,7 +49,7 @@ def read_table(path: Path) -> list[list[str]]:
 
 @cache
 def glasses() -> dict[str, CatalogGlass]:
-    """By label, maker after maker, Schott first."""
+    """Every glass by its label. They are grouped by maker, with Schott first."""
     rows = (
         CatalogGlass(maker, name, float(nd), float(abbe_number), formula, coefficients)
         for maker, name, nd, abbe_number, formula, coefficients in read_table(CATALOG_PATH)
@@ -58,15 +58,15 @@ def glasses() -> dict[str, CatalogGlass]:
 
 
 @lru_cache(maxsize=1024)
-def nearest_glass(index: float, abbe_number: float) -> CatalogGlass:
-    indices, abbe_numbers = _glass_map()
-    distances = np.hypot(_ABBE_PER_INDEX * (indices - index), abbe_numbers - abbe_number)
+def nearest_glass(ior: float, abbe_number: float) -> CatalogGlass:
+    iors, abbe_numbers = _glass_map()
+    distances = np.hypot(_ABBE_PER_IOR * (iors - ior), abbe_numbers - abbe_number)
     return list(glasses().values())[distances.argmin()]
 
 
 @cache
 def _glass_map() -> NDArray[np.float64]:
-    """Crystals, liquids and plastics are put out of reach: their curves are not typical."""
+    """Each glass's ior and Abbe number. Crystals, liquids and plastics are never the nearest."""
     points = [
         (np.inf if glass.maker == OTHER_MAKER else glass.nd, glass.abbe_number)
         for glass in glasses().values()

@@ -61,7 +61,7 @@ def fans(
     heights_mm = np.asarray(heights_mm, float)[:, np.newaxis]
     turned = _turned_round(lens)
     angles = _scan_angles(lens, film_distance_mm, heights_mm[:, 0])
-    # The first pass finds the beam wide open, and the second finds the stop's edges within it.
+    # The first scan finds the beam wide open, and the second finds the stop's edges within it.
     for radius_mm, margin in ((math.inf, 1), (stop_radius_mm, 0)):
         passes = trace(turned, -film_distance_mm, heights_mm, angles, radius_mm, section).passes
         first = np.maximum(passes.argmax(axis=1) - margin, 0)

@@ -12,9 +12,9 @@ from .catalog import C_LINE_NM, D_LINE_NM, F_LINE_NM, glasses, nearest_glass
 class Glass:
     """A medium. `ior` is n at the d line; an `abbe_number` of 0 means no dispersion.
 
-    The two figures always hold, and a measured curve is stretched to meet them: that of the catalog
-    glass called `name`, else of the nearest one. A two-term formula would give every glass the
-    same shape, and so rob every achromat of its purple and green fringes.
+    The dispersion curve is that of the catalog glass called `name`, or else of the nearest one,
+    stretched to give exactly these two figures. A two-term formula would give every curve the same
+    shape, and achromats would lose their purple and green fringes (the secondary spectrum).
     """
 
     ior: float = 1.0

@@ -1,7 +1,7 @@
 """Real rays in a plane through the axis, from the scene to the film, in NumPy.
 
-The render traces skew rays the other way in compiled code. This trace serves what must answer at
-once, with nothing to compile: the drawing, the image circle, apertures for imported lenses.
+A render traces skew rays the other way, in kernels. This trace needs no compiler, so the panels
+never wait for it. It serves the drawing, the image circle and the apertures of imported lenses.
 """
 
 import math
@@ -17,12 +17,12 @@ from .prescription import Prescription, Section, Surface
 Floats = NDArray[np.float64]
 
 _NEWTON_STEPS = 8
-_NEWTON_TOLERANCE_MM = 1e-5  # The step that follows this error leaves about its square.
+_NEWTON_TOLERANCE_MM = 1e-5  # One more step follows, which about squares the error.
 
 
 @dataclass(frozen=True)
 class Rays:
-    """Where rays meet each surface, as (surface, *ray) arrays. A ray that misses is NaN after."""
+    """Where rays meet each surface, as (surface, *ray) arrays. A ray that misses stays NaN."""
 
     z_mm: Floats  # Behind the first vertex.
     height_mm: Floats
@@ -47,7 +47,7 @@ def trace(
     along, across = np.cos(angle), np.sin(angle)
     passes = np.ones(z.shape, dtype=bool)
     all_z, all_y = [], []
-    vertex_mm, index, direction = 0.0, 1.0, 1.0
+    vertex_mm, ior, direction = 0.0, 1.0, 1.0
     with np.errstate(all="ignore"):
         for surface in lens.surfaces:
             step = _distance_to(surface, z - vertex_mm, y, along, across, direction, section)
@@ -69,11 +69,11 @@ def trace(
                 ratio, bend = 1.0, -2.0 * cosine
                 direction = -direction
             else:
-                ratio = index / surface.glass.ior
+                ratio = ior / surface.glass.ior
                 bend = np.sqrt(1.0 - ratio * ratio * (1.0 - cosine * cosine)) - ratio * cosine
             along, across = ratio * along + bend * normal_z, ratio * across + bend * normal_y
             vertex_mm += surface.thickness_mm
-            index = surface.glass.ior
+            ior = surface.glass.ior
     exit_angle = np.arctan2(across, along)
     return Rays(np.array(all_z), np.array(all_y), exit_angle, passes & np.isfinite(exit_angle))
 

@@ -36,9 +36,14 @@ class FirstOrder:
         """An f-number below the lens's own means wide open."""
         return self.widest_stop_radius_mm * self.f_number / max(f_number, self.f_number)
 
+    def image_distance_mm(self, film_distance_mm: float) -> float:
+        """Film height per radian of view near the axis. It grows as the lens focuses closer."""
+        extension_mm = max(film_distance_mm - self.infinity_film_distance_mm, 0.0)
+        return self.focal_length_mm + extension_mm / abs(self.pupil_magnification)
+
     @property
     def longest_film_distance_mm(self) -> float:
-        """At life size, or sooner if the subject would touch the front surface before that."""
+        """The lens extends to life size, or less if the subject would then touch the glass."""
         extension_mm = self.focal_length_mm**2 / self._nearest_from_front_focus_mm
         return self.infinity_film_distance_mm + extension_mm
 
@@ -101,15 +106,15 @@ def trace_paraxial(
 ) -> tuple[list[float], float]:
     """A ray's height at every surface, and its angle behind the last."""
     heights_mm = []
-    index = 1.0
+    ior = 1.0
     for surface in lens.surfaces:
         heights_mm.append(height_mm)
         glass = surface.glass
         behind = glass.ior if wavelength_nm == D_LINE_NM else float(glass.ior_at(wavelength_nm))
-        behind = -index if surface.is_mirror else math.copysign(behind, index)
-        angle -= height_mm * surface.paraxial_curvature(section) * (behind - index)
+        behind = -ior if surface.is_mirror else math.copysign(behind, ior)
+        angle -= height_mm * surface.paraxial_curvature(section) * (behind - ior)
         height_mm += surface.thickness_mm * angle / behind
-        index = behind
+        ior = behind
     return heights_mm, angle
 
 

@@ -136,7 +136,7 @@ class Prescription:
 
     @property
     def sections(self) -> tuple[Section, ...]:
-        """Those that differ."""
+        """The sections in which the lens differs: both if it is anamorphic, else only X."""
         return ("X", "Y") if self.is_anamorphic else ("X",)
 
     def at_zoom(self, zoom: float = 0.0) -> "Prescription":
@@ -223,7 +223,7 @@ def _check_air_gaps(surfaces: tuple[Surface, ...], zoom_positions: int) -> None:
         zip(surfaces, media_in_front(surfaces), strict=True)
     ):
         if bends_light(surface, in_front):
-            # Patents round their gaps, so elements in contact can overlap by a hair.
+            # Patents round their gaps, so elements in contact can overlap slightly.
             if previous is not None and (direction * gaps_mm).min() < -_OVERLAP_TOLERANCE_MM:
                 raise surface_error(
                     previous,

@@ -14,7 +14,7 @@ from .attribute_keys import AttributeKey, AttributeKind
 from .camera.description import CameraDescription
 from .description import SceneDescription
 from .geometry.bounds import Bounds, bounds_of, mark_touching_media
-from .geometry.bvh import HierarchyBuilder
+from .geometry.bvh import Bvh, BvhBuilder
 from .geometry.tables import GeometryTables, pack_geometry
 from .lights.tables import pack_lights, with_world_sampled
 from .lights.world import WorldSurvey, survey
@@ -31,10 +31,10 @@ class BuiltScene:
 
     tables: Scene  # Complete but for the camera, which depends on the settings.
     camera: CameraDescription
-    lights: Lights  # Before it is settled how the world is sampled.
+    lights: Lights  # Without a map for sampling the world, which the prepass may choose.
     world: WorldSurvey
     instance_bounds: Bounds
-    uv_key: int
+    uv_key: int  # The number of the attribute that holds the UV map for rendering.
 
 
 def _is_same(old: Any, new: Any) -> bool:
@@ -55,10 +55,11 @@ class SceneBuilder:
 
     def __init__(self, interactive: bool = False) -> None:
         self._interactive = interactive
-        self.bvh_builder = HierarchyBuilder()
+        self.bvh_builder = BvhBuilder()
         self._made: dict[str, tuple[Any, Any]] = {}
 
     def _reusing(self, name: str, inputs: tuple[Any, ...], make: Callable[[], Made]) -> Made:
+        """The result of `make`, which is called again only when its inputs have changed."""
         if name not in self._made or not _is_same(self._made[name][0], inputs):
             self._made.pop(name, None)
             self._made[name] = inputs, make()
@@ -76,14 +77,14 @@ class SceneBuilder:
         records = np.asarray(shading.materials)
         placement = list(description.objects), list(vars(description.instances).values())
 
-        def pack() -> tuple[GeometryTables, Any, Bounds]:
+        def pack() -> tuple[GeometryTables, Bvh, Bounds]:
             tables = pack_geometry(description, keys, flattens=not self._interactive)
             return tables, self.bvh_builder.build(tables, pool), bounds_of(tables)
 
-        tables, hierarchy, bounds = self._reusing("geometry", (placement, keys), pack)
+        tables, bvh, bounds = self._reusing("geometry", (placement, keys), pack)
 
         def light() -> tuple[Any, Any]:
-            # Earlier renders may still be reading the instances, so these notes go in a copy.
+            # Earlier renders may still be reading the instances, so a copy is marked.
             own = tables.with_own_instances()
             mark_touching_media(own, bounds, records)
             return own.geometry, pack_lights(description, own, bounds, records, pool)
@@ -94,12 +95,12 @@ class SceneBuilder:
         to_working = description.rec709_to_working
         scene = Scene(
             geometry=geometry,
-            bvh=hierarchy.lines,
+            bvh=bvh.cache_lines,
             shading=shading,
             lights=lights,
-            observer=self._reusing("spectrum", (to_working,), lambda: build_observer(to_working)),
-            lower=hierarchy.lower,
-            upper=hierarchy.upper,
+            observer=self._reusing("observer", (to_working,), lambda: build_observer(to_working)),
+            lower=bvh.lower,
+            upper=bvh.upper,
             has_transparency=shading.materials["may_be_transparent"].any(),
         )
         world = self._reusing(

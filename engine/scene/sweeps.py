@@ -16,7 +16,7 @@ _SQUARE = 1e-4  # Unit axes whose dot products are under this are at right angle
 
 
 def split_turns(motion: np.ndarray, max_turn_rad: float) -> np.ndarray:
-    """Finite (movers, steps, 3 or 4, 4) matrices, as evenly spaced (movers, more, 3, 4) ones."""
+    """Takes finite (movers, steps, 3 or 4, 4) matrices, and returns (movers, poses, 3, 4)."""
     motion = motion[..., :3, :]
     movers, steps = motion.shape[:2]
     axes, angles = _turns(motion[..., :3].astype(np.float64))
@@ -39,7 +39,7 @@ def split_turns(motion: np.ndarray, max_turn_rad: float) -> np.ndarray:
 
 
 def _turns(linear: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The axis and angle from each step to the next. No angle leads into or through flatness."""
+    """The axis and angle from each step to the next; 0 if one is flat or mirrors the other."""
     frames = linear / np.linalg.norm(linear, axis=-2, keepdims=True).clip(1e-300)
     volumes = np.linalg.det(frames)
     is_sheared = (abs(frames.swapaxes(-1, -2) @ frames - np.eye(3)) > _SQUARE).any(axis=(-1, -2))

@@ -24,9 +24,9 @@ def settled():
     yield from window.pause(0.1)
     yield from window.until(lambda: display._viewports)
     (view,) = display._viewports
-    yield from window.until(lambda: view.worker.is_idle and not view.has_news())
-    assert view.worker.status == "Rendering done", view.worker.status
-    return view.worker.image
+    yield from window.until(lambda: view.renderer.is_idle and not view.has_news())
+    assert view.renderer.status == "Rendering done", view.renderer.status
+    return view.renderer.image
 
 
 def the_viewport_follows_edits_without_exporting_meshes_again():
@@ -122,7 +122,7 @@ def fifty_resizes_and_restarts_leak_nothing():
             yield from window.until(lambda: not viewport_threads())
             memory_mb, threads = resources()
         shade("RENDERED")
-        yield from window.until(lambda: any(v.worker.image is not None for v in display._viewports))
+        yield from window.until(lambda: any(v.renderer.image is not None for v in display._viewports))
         scene.render.preview_pixel_size = "24"[cycle % 2]
         yield from window.pause(0.02)
         shade("WIREFRAME")

@@ -31,7 +31,7 @@ def steps():
     window.area("VIEW_3D").spaces.active.shading.type = "RENDERED"
     yield from window.until(lambda: display._viewports)
     (view,) = display._viewports
-    yield from window.until(lambda: "pip install" in (view._export_error or view.worker.status))
+    yield from window.until(lambda: "pip install" in (view._export_error or view.renderer.status))
     yield from window.pause(0.3)
     print("All checked")
 

@@ -25,7 +25,7 @@ _OUTLINE = (0.62, 0.76, 0.88)
 _METAL = (0.95, 0.95, 0.95)
 _ACTIVE = (1.0, 0.68, 0.2)
 _FAULT = (1.0, 0.2, 0.15)
-# From the centre of the film to its corner.
+# Each fan of rays: its height, from 0 at the film's centre to 1 at its corner, and its colour.
 _FANS = ((0.0, (0.4, 0.85, 0.45)), (0.6, (0.9, 0.85, 0.35)), (1.0, (0.95, 0.5, 0.55)))
 _FLINT_BELOW_ABBE_NUMBER = 50.0
 _PROFILE_POINTS = 33
@@ -91,7 +91,7 @@ def _profile(surface: Surface, vertex_mm: float, section: Section) -> Floats:
 
 
 def _draw_glass(canvas: Canvas, surfaces: Sequence[Surface], profiles: dict[int, Floats]) -> None:
-    """The smaller face of an element runs flat out to the rim of the larger."""
+    """Fills each element. Its smaller face is extended straight to the rim of the larger."""
     outlines: dict[tuple[float, float, float], list[Floats]] = {_CROWN: [], _FLINT: []}
     rims = []
     for index, front in profiles.items():

@@ -1,4 +1,4 @@
-"""Antialiased lines and polygons in NumPy, which is all that a Blender panel can be given."""
+"""Antialiased lines and polygons in NumPy. A Blender panel can show pixels, but cannot draw."""
 
 from collections.abc import Sequence
 

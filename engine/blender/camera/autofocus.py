@@ -16,6 +16,8 @@ from .keyframes import curves_of
 
 
 class Focus(NamedTuple):
+    """A position of a camera's focusing mechanism. See `Mount` for what the setting means."""
+
     mount: Mount
     setting: float
 
@@ -32,7 +34,7 @@ class Autofocus:
         self._session = Session()
 
     def measure(self, context: Any) -> Focus:
-        """Changes nothing. Raises `FocusError` if there is nothing to focus on."""
+        """Finds the focus, but does not set it. Raises `FocusError` if there is nothing to focus on."""
 
         def export(depsgraph: Any) -> Any:
             scene, placed = depsgraph.scene_eval, self._object.evaluated_get(depsgraph)
@@ -40,18 +42,18 @@ class Autofocus:
             camera = export_camera(placed, scene, *size, allow_too_close=True)
             options = placed.data.seidel
             zones = zones_of(options.af_zones)
-            aim = zones, FocusMethod[options.af_method], FocusMode[options.af_mode]
+            choices = zones, FocusMethod[options.af_method], FocusMode[options.af_mode]
             description = self._session.exporter.export_still(depsgraph, camera)
-            return description, sampling_settings(scene, *size), aim
+            return description, sampling_settings(scene, *size), choices
 
-        description, settings, aim = with_render_depsgraph(context, self._object, export)
+        description, settings, choices = with_render_depsgraph(context, self._object, export)
         precompile.wait(print, is_cancelled=lambda: False)
         built = self._session.builder.build(description, settings.threads)
         mount = mount_of(description.camera)
-        return Focus(mount, find_focus(built, settings, mount, *aim))
+        return Focus(mount, find_focus(built, settings, mount, *choices))
 
     def apply(self, focus: Focus) -> list[str]:
-        """Returns the paths of the camera's properties that hold the focus."""
+        """Sets the focus, and returns the paths of the camera's properties that hold it."""
         camera = self._object.data
         camera.dof.focus_distance = focus.distance
         if focus.mount.camera.lens is None:
@@ -80,7 +82,10 @@ def is_animated(camera: Any, paths: list[str]) -> bool:
 
 
 def smoothed(frames: Sequence[int], found: Sequence[Focus], spread_frames: float) -> list[Focus]:
-    """A Gaussian over one over the distance, in which a pull looks even and zooming cancels."""
+    """Blurs the focus over time with a Gaussian.
+
+    It averages 1 / distance. A focus pull looks even in that measure, and zooming leaves it alone.
+    """
     if spread_frames <= 0:
         return list(found)
     times = np.array(frames, float)

@@ -23,6 +23,8 @@ _SHORTEST_FOCAL_LENGTH_MM = 1.0  # Blender's limit.
 
 @dataclass(frozen=True)
 class LensView:
+    """A lens as a camera has set it: zoomed, stopped down, focused and given a film."""
+
     lens: Prescription
     figures: FirstOrder
     f_number: float
@@ -87,9 +89,10 @@ def lens_view(camera: Any, scene: bpy.types.Scene) -> LensView:
 
 
 def match_frame(camera: Any, scene: bpy.types.Scene) -> None:
-    """Gives the camera the focal length that frames what the lens sees, and later the user's back.
+    """Sets Blender's focal length so that the viewport's camera frame shows what the lens sees.
 
-    A focal length that is not the one written here was typed or keyed by the user, and is theirs.
+    The user's own focal length is stored, and put back when they leave the Real Lens model. Any
+    value other than the one last written here was typed or keyed by the user.
     """
     settings = camera.seidel
     is_ours = camera.lens == settings.shown_focal_length
@@ -112,7 +115,7 @@ def match_frame(camera: Any, scene: bpy.types.Scene) -> None:
 
 
 def _framing_focal_length_mm(camera: Any, scene: bpy.types.Scene) -> float:
-    """That of a pinhole whose frame is as wide as the lens's view where the subject is."""
+    """For a pinhole whose frame, at the subject's distance, is as wide as the lens's view."""
     view = lens_view(camera, scene)
     figures = view.figures
     angle = view.angle_of_view(view.film_width_mm)

@@ -1,7 +1,7 @@
 """What becomes of the checkpoints of a frame's finished view layers and views.
 
-They are deleted once the picture is saved. If the frame is whole but unsaved they become spares,
-of which a folder keeps a few. After Esc or an error they stay as they are.
+They are deleted once the picture is saved. If the frame is finished but not saved, they become
+spares (see `render/farm/checkpoint.py`). After Esc or an error they stay as they are.
 """
 
 import time
@@ -31,7 +31,7 @@ def add(checkpoint_path: Path, is_animation: bool) -> None:
 
 
 def keep() -> None:
-    """After an error. Blender saves the frame anyway if that was in one of its further scenes."""
+    """Call this after an error. If a secondary scene failed, Blender still saves the frame."""
     if _frame is not None:
         _frame.has_failed = True
 
@@ -50,12 +50,12 @@ def _take_frame(scene: Any) -> _Frame | None:
 
 def _begin(scene: Any, *_arguments: Any) -> None:
     global _frame
-    _complete(scene)  # An animation's frame before, if it wrote no picture.
+    _complete(scene)  # This ends an animation's previous frame, if that wrote no picture.
     _frame = _frame or _Frame(scene.session_uid)
 
 
 def _written(scene: Any, *_arguments: Any) -> None:
-    """An animation stops short of this event when it cannot save a frame. A still does not."""
+    """Blender sends this event even when it failed to save a still, so the file is checked."""
     if _frame is None or not _frame.checkpoints or _frame.scene_uid != scene.session_uid:
         return
     is_saved = _frame.is_animation or saved_picture.is_saved(scene.render, _frame.began_at)

@@ -27,7 +27,7 @@ OFFLINE = (
 
 
 def prepare(scene: Any, settings: "RenderSettings") -> "RenderSettings":
-    """The settings to render with. Raises now what would otherwise wait for a long export."""
+    """The settings to render with. It checks the folder and the cluster before a long export."""
     from ...render.farm import checkpoint
 
     if folder := _checkpoint_folder(scene):
@@ -76,8 +76,8 @@ def open_job(
         if folder := _checkpoint_folder(scene):
             checkpoints = Checkpoints(job, digest, folder, scene.seidel.checkpoint_interval, warn)
             checkpoints.resume()
-            cleanup.callback(checkpoints.save)  # After Esc, or the loss of a cluster.
-        else:  # A step that is cut short could not be saved.
+            cleanup.callback(checkpoints.save)  # This runs after Esc or a lost cluster too.
+        else:  # Only without checkpoints may Esc cut a step short: half a step cannot be saved.
             job.cancel_when(engine.should_stop)
         if job.samples_done:
             resuming = f"resuming from a checkpoint at sample {job.samples_done}"
@@ -99,7 +99,7 @@ def _checkpoint_folder(scene: Any) -> Path | None:
 
 
 def allows_plain_tcp() -> bool:
-    """Never a scene's setting, nor a view of one: a file's keyframes and drivers can set those."""
+    """No property of the scene may decide this, since a file's keys and drivers could set it."""
     context: Any = bpy.context
     addon = context.preferences.addons.get(str(__package__).rpartition(".engine.")[0])
     is_preferred = addon is not None and addon.preferences.allow_plain_tcp
@@ -124,6 +124,7 @@ def _await_cluster(engine: Any, job: Any) -> None:
 
 
 def _stamp(engine: Any, depsgraph: Any, scene_digest: str, job: "RenderJob") -> None:
+    """Notes in the picture's metadata which samples of which scene it holds, for merging."""
     from ...render.farm.digest import digest, sampled_settings
     from .. import passes
     from ..export.render_settings import film_gain

@@ -6,7 +6,7 @@ from typing import Any
 
 import bpy
 
-_TELLTALE_FRAME = 987654
+_MARKER_FRAME = 987654  # A number that is easy to find again in a file's name.
 
 
 def is_saved(render: Any, since: float) -> bool:
@@ -26,10 +26,13 @@ def _view_suffixes(render: Any) -> list[str]:
 
 
 def _possible_paths(render: Any, view_suffix: str) -> set[Path]:
-    """Blender gives out only an animation's paths. A still's has no number, and keeps any "#"."""
-    numbered = Path(render.frame_path(frame=_TELLTALE_FRAME))
+    """Where a still may have been saved.
+
+    Blender only tells the path of an animation's frame. A still's has no number, and keeps any "#".
+    """
+    numbered = Path(render.frame_path(frame=_MARKER_FRAME))
     hashes = "".join(re.findall("#+", re.sub("{.*?}", "", render.filepath))[-1:])
-    before, _, after = numbered.name.rpartition(str(_TELLTALE_FRAME).zfill(len(hashes)))
+    before, _, after = numbered.name.rpartition(str(_MARKER_FRAME).zfill(len(hashes)))
     typed = Path(before + hashes + after.removesuffix(render.file_extension))
     # An extension that the user typed may be kept, replaced or added to. Blender 5 fills in a name.
     stems = typed.name, typed.stem or "Untitled", Path(render.frame_path()).stem
@@ -42,7 +45,7 @@ def _possible_paths(render: Any, view_suffix: str) -> set[Path]:
 
 
 def _is_new_and_whole(path: Path, since: float) -> bool:
-    """A full disk leaves the start of a file. Where that cannot be checked, the answer is no."""
+    """Reads the whole file, as a full disk leaves part of one. False if it cannot be checked."""
     try:
         if path.stat().st_mtime < since:
             return False

@@ -15,18 +15,18 @@ from ...scene.description import SceneDescription
 from .. import unsupported
 from ..export.exporter import SceneExporter
 from ..export.render_settings import film_gain, sampling_settings
-from .renderer import Task, ViewportWorker
+from .renderer import Task, ViewportRenderer
 from .view_camera import export_view
 
 POLL_S = 1 / 60
 UNLIMITED_SAMPLES = 1 << 24
 
-_viewports: dict["Viewport", Any] = {}  # Each with its engine.
+_viewports: dict["Viewport", Any] = {}  # The engine instance that draws each one.
 
 
 class Viewport:
     def __init__(self) -> None:
-        self.worker = ViewportWorker()
+        self.renderer = ViewportRenderer()
         self._exporter = SceneExporter()
         self._description: SceneDescription | None = None
         self._export_error = ""
@@ -53,11 +53,11 @@ class Viewport:
             self._view_error = ""
         except SeidelError as error:
             self._view_error = str(error)
-        self._drawn_status = self.worker.status
+        self._drawn_status = self.renderer.status
         error_text = self._export_error or self._view_error
         engine.update_stats("", error_text or self._drawn_status)
 
-        image, gain = self.worker.image, film_gain(scene)
+        image, gain = self.renderer.image, film_gain(scene)
         if image is not self._drawn_image or gain[0] != self._drawn_gain:
             self._drawn_image, self._drawn_gain = image, gain[0]
             self._texture = None if image is None else _texture(image * gain)
@@ -70,7 +70,7 @@ class Viewport:
 
     def has_news(self) -> bool:
         return (
-            self.worker.image is not self._drawn_image or self.worker.status != self._drawn_status
+            self.renderer.image is not self._drawn_image or self.renderer.status != self._drawn_status
         )
 
     def _submit(self, context: Any, depsgraph: Any, pixel_size: int) -> None:
@@ -87,7 +87,7 @@ class Viewport:
         settings = replace(sampling_settings(scene, *size), samples=samples)
         if self._submitted != (self._description, camera, settings):
             self._submitted = (self._description, camera, settings)
-            self.worker.submit(Task(replace(self._description, camera=camera), settings))
+            self.renderer.submit(Task(replace(self._description, camera=camera), settings))
 
 
 def _rendered_part(context: Any, window: Rectangle) -> Rectangle:
@@ -119,13 +119,16 @@ def of(engine: Any) -> Viewport:
 
 
 def _poll() -> float | None:
-    """A timer: workers may not call into Blender, and Blender does not say when it drops a view."""
+    """A timer that redraws viewports with news, and closes those that Blender has dropped.
+
+    A renderer's thread may not call into Blender, and Blender does not say when it drops a view.
+    """
     for viewport, engine in list(_viewports.items()):
         try:
             redraw = engine.tag_redraw
         except ReferenceError:
             del _viewports[viewport]
-            viewport.worker.close()
+            viewport.renderer.close()
         else:
             if viewport.has_news():
                 redraw()
@@ -137,5 +140,5 @@ def close_all() -> None:
         bpy.app.timers.unregister(_poll)
     while _viewports:
         viewport, _ = _viewports.popitem()
-        viewport.worker.close()
-        viewport.worker.join()
+        viewport.renderer.close()
+        viewport.renderer.join()

@@ -21,7 +21,7 @@ from .. import precompile
 
 FIRST_IMAGE_S = 0.025  # The coarsest image is sized to take about this long.
 FEWEST_PIXELS = 2_000
-REFINEMENT = 3  # Each preliminary image is this many times as wide as the one before.
+REFINEMENT = 3  # Each draft is this many times as wide as the one before.
 
 
 class Task(NamedTuple):
@@ -29,8 +29,11 @@ class Task(NamedTuple):
     settings: RenderSettings
 
 
-class ViewportWorker:
-    """The interface submits tasks and looks at `image` and `status`; none of that ever waits."""
+class ViewportRenderer:
+    """Renders the latest task in ever larger drafts, and then at full size.
+
+    Blender's thread submits tasks and reads `image` and `status`. None of those ever waits.
+    """
 
     def __init__(self) -> None:
         self.image: np.ndarray | None = None
@@ -86,19 +89,19 @@ class ViewportWorker:
         if not precompile.wait(self._set_status, lambda: self._is_closed):
             return
         built = self._builder.build(task.description, task.settings.threads)
-        for stage, settings in enumerate(self._stages(task.settings)):
+        for level, settings in enumerate(self._coarse_to_fine(task.settings)):
             started = time.perf_counter()
             with RenderJob(built, settings) as job:
-                # The first stage always finishes, or a view that keeps moving would show nothing.
-                self._refine(job, is_interruptible=stage > 0)
-            if stage == 0:
+                # The first draft always finishes, or a view that keeps moving would show nothing.
+                self._refine(job, is_interruptible=level > 0)
+            if level == 0:
                 seconds = time.perf_counter() - started
                 self._pixels_per_s = settings.width * settings.height / seconds
             if self._is_superseded():
                 return
         self.status = "Rendering done"
 
-    def _stages(self, final: RenderSettings) -> Iterator[RenderSettings]:
+    def _coarse_to_fine(self, final: RenderSettings) -> Iterator[RenderSettings]:
         pixels = max(self._pixels_per_s * FIRST_IMAGE_S, FEWEST_PIXELS)
         shrink = max(math.sqrt(final.width * final.height / pixels), 1)
         # Photons would cost a small image as much as a large one.

@@ -200,12 +200,12 @@ class _Reader:
 
     def _define_glass(self, line: int, name: str, words: list[str]) -> None:
         wavelengths_nm = np.array(self.private_wavelengths_nm)
-        indices = np.array([number(line, words, i, "index") for i in range(len(wavelengths_nm))])
+        iors = np.array([number(line, words, i, "index") for i in range(len(wavelengths_nm))])
         # A parabola in 1 / wavelength^2 through the three measurements nearest to our lines.
         lines_nm = np.array([F_LINE_NM, D_LINE_NM, C_LINE_NM])
         nearest = np.unique(abs(wavelengths_nm - lines_nm[:, np.newaxis]).argmin(axis=1))
         fit = np.polynomial.Polynomial.fit(
-            wavelengths_nm[nearest] ** -2, indices[nearest], len(nearest) - 1, domain=[0, 1e-5]
+            wavelengths_nm[nearest] ** -2, iors[nearest], len(nearest) - 1, domain=[0, 1e-5]
         )
         n_f, n_d, n_c = map(float, fit(lines_nm**-2))
         self.private_glasses[name] = Glass(n_d, (n_d - 1) / (n_f - n_c) if n_f > n_c else 0.0)

@@ -18,6 +18,8 @@ _DEFAULT_HALF_FIELD_DEGREES = 10.0
 
 @dataclass
 class Row:
+    """A surface that a reader is still filling in, and the line of the file that began it."""
+
     line: int
     surface: Surface
     is_automatic: bool = False  # The diameter is absent, or only the footprint of a beam.
@@ -51,12 +53,13 @@ class Design:
             self.notes.append(text)
 
     def accept(self, match: Match) -> Glass:
+        """The glass that was found for a name. Any note on the choice is kept for the user."""
         self.note(match.note)
         return match.glass
 
 
 def finish(design: Design) -> Prescription:
-    """Errors name the line of the file as well as the surface."""
+    """Converts to millimetres, and fills in the stop and the diameters. Errors name the line."""
     if not design.rows:
         raise LensError("It lists no lens surfaces.")
     try:

@@ -9,20 +9,28 @@ from typing import NamedTuple
 from ..errors import LensError
 from ..paraxial import first_order, with_stop
 from ..prescription import Prescription
-from . import code_v, native, optical_bench, tables, zemax
+from . import code_v, fx, native, optical_bench, pbrt, zemax
 from .design import Design, finish
 
 MAX_FILE_BYTES = 10_000_000
 MAX_LINES = 100_000
 NATIVE_EXTENSION = ".lens"
-_READERS: dict[str, Callable[[str], Design]] = {
-    ".dat": tables.parse_pbrt,
-    ".fx": tables.parse_fx,
-    ".zmx": zemax.parse,
-    ".txt": optical_bench.parse,
-    ".seq": code_v.parse,
+
+
+class Format(NamedTuple):
+    label: str
+    parse: Callable[[str], Design]
+
+
+# Other programs' formats, by their extensions in lower case.
+FORMATS = {
+    ".dat": Format("pbrt", pbrt.parse),
+    ".fx": Format(".fx", fx.parse),
+    ".zmx": Format("Zemax", zemax.parse),
+    ".txt": Format("Optical Bench", optical_bench.parse),
+    ".seq": Format("CODE V", code_v.parse),
 }
-EXTENSIONS = (NATIVE_EXTENSION, *_READERS)
+EXTENSIONS = (NATIVE_EXTENSION, *FORMATS)
 
 
 class ImportedLens(NamedTuple):
@@ -57,13 +65,13 @@ def parse_lens(data: bytes, file_name: str) -> ImportedLens:
     notes = []
     if extension == NATIVE_EXTENSION or native.is_native(content):
         lens = with_stop(native.parse(content))
-    elif extension in _READERS:
-        design = _READERS[extension](content)
+    elif extension in FORMATS:
+        design = FORMATS[extension].parse(content)
         lens, notes = finish(design), design.notes
         lens = replace(lens, name=lens.name or Path(file_name).stem, source=file_name)
     else:
         raise LensError(f"Its name should end in one of {', '.join(EXTENSIONS)}.")
-    for fixed in lens.at_each_zoom():
+    for fixed in lens.at_each_zoom():  # `first_order` raises if the lens forms no image.
         for section in fixed.sections:
             first_order(fixed, section)
     return ImportedLens(lens, notes)

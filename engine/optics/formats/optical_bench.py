@@ -7,9 +7,7 @@ from ..glass import AIR, Glass
 from ..prescription import Surface
 from . import text
 from .design import Design, Row
-from .text import line_error, number
-
-Line = tuple[int, list[str]]
+from .text import Line, line_error, number
 
 _FLAT_ROWS = ("AS", "FS", "CG")  # Aperture stop, field stop, cover glass.
 _FAR_AWAY_MM = 1e9

@@ -6,6 +6,8 @@ from collections.abc import Iterator, Sequence
 from ..errors import LensError
 from ..prescription import MAX_ZOOM_POSITIONS
 
+Line = tuple[int, list[str]]  # A line's number in its file, and its cells.
+
 # No lens has a figure beyond this, and smaller ones cannot overflow the arithmetic that follows.
 _LARGEST = 1e25
 
@@ -82,6 +84,7 @@ def zoomed_thickness(values: Sequence[float]) -> dict[str, object]:
 
 
 def trimmed(coefficients: Sequence[float]) -> tuple[float, ...]:
+    """The coefficients without any zeros at their end."""
     used = max((count for count, value in enumerate(coefficients, 1) if value), default=0)
     return tuple(coefficients[:used])
 

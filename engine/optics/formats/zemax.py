@@ -8,9 +8,7 @@ from ..glass_names import find_glass
 from ..prescription import MAX_SURFACES, Surface
 from . import text
 from .design import Design, Row
-from .text import line_error, number
-
-Line = tuple[int, list[str]]
+from .text import Line, line_error, number
 
 _UNITS_MM = {"MM": 1.0, "CM": 10.0, "IN": 25.4, "METER": 1000.0, "M": 1000.0}
 # What OpticStudio writes after the name of a catalog glass in place of its index and Abbe number.
@@ -168,7 +166,7 @@ def _read_cylinder(row: Row, line: int, kind: str, parameters: list[float]) -> N
 
 
 def _read_aperture(row: Row, block: _Block, design: Design) -> None:
-    """Only CLAP and FLAP clip in OpticStudio. DIAM is a barrel on glass, if the user set it."""
+    """In OpticStudio only CLAP and FLAP clip. We also clip glass at a DIAM that the user fixed."""
     is_glass = row.surface.is_mirror or not row.surface.glass.is_air
     is_glass = is_glass or (len(design.rows) > 1 and not design.rows[-2].surface.glass.is_air)
     radius = block.value("CLAP", 1)
@@ -200,7 +198,7 @@ def _read_field(design: Design, system: _Block) -> None:
 
 
 def _read_configurations(design: Design, system: _Block, blocks: list[_Block]) -> list[float]:
-    """Makes zoom positions of them. Returns each one's system aperture, 0 where it has none."""
+    """Turns configurations into zoom positions. Returns each one's aperture, or 0 for none."""
     count = text.zoom_count(system.line_of("MNUM"), system.value("MNUM") or 1)
     if count == 1:
         return [0.0]
@@ -227,7 +225,7 @@ def _read_configurations(design: Design, system: _Block, blocks: list[_Block]) -
     def subject(configuration: int) -> str:
         return "".join(overrides.get(("THIC", 0, configuration), [])[2:3])
 
-    # The others focus the lens closer, which Seidel does by moving all of it.
+    # The other configurations focus the lens closer, which Seidel does by moving all of it.
     zooms = [number for number in range(1, count + 1) if subject(number) == subject(1)]
     base = [0.0, *(row.surface.thickness_mm for row in design.rows)]
     gaps = []

@@ -1,6 +1,6 @@
 """The search for the sharpest picture, from coarse to fine.
 
-Wide open, detail shows only within a hair of focus, and a coarse sweep would step over it. So each
+Wide open, detail shows only very near the focus, and a coarse sweep would step over it. So each
 sweep stops the lens down until a step blurs by a few pixels, and only the last ones are wide open.
 """
 
@@ -16,18 +16,20 @@ from .viewfinder import Viewfinder
 FIRST_STEPS = 8
 LATER_STEPS = 6
 MOST_SWEEPS = 16
-COARSE_BLUR_PX = 3.0  # Per step.
-FINE_BLUR_PX = 1.5
-FINE_PIXEL_WIDTH = 1 / 600  # Of the frame.
-NARROWING = 4.0
+COARSE_BLUR_PX = 3.0  # The lens is stopped down until one step blurs by this much.
+FINE_BLUR_PX = 1.5  # The finest step blurs by this much, wide open.
+FINE_PIXEL_WIDTH = 1 / 600  # The search ends with pixels of this share of the frame's width.
+NARROWING = 4.0  # Each sweep's step is this many times shorter than the last one's.
 PROMINENCE = 0.15  # A peak must rise by this share of its score,
 FAINTEST = 2e-3  # by this share of the brightness,
 SIGNIFICANT = 5.0  # and by this many standard errors.
-PRECISE = 10.0  # With this many, more samples would hardly move it.
-BETTER = 2.5  # What a peak needs to overrule a measured distance.
+PRECISE = 10.0  # More samples would hardly move a peak of this many standard errors.
+BETTER = 2.5  # A peak overrules a measured distance if it is this many standard errors sharper.
 
 
 class Sweep(NamedTuple):
+    """The sharpness at evenly spaced settings of the mount."""
+
     finder: Viewfinder
     settings: np.ndarray
     scores: np.ndarray
@@ -71,7 +73,7 @@ class Sweep(NamedTuple):
 def search_whole_range(mount: Mount, finder: Viewfinder) -> float | None:
     """The sharpest setting, or None where no detail stands out from the noise."""
     settings = np.linspace(mount.farthest, mount.nearest, FIRST_STEPS + 1)
-    sweep = _patient_sweep(mount, finder, settings, around=settings[1])
+    sweep = _clean_sweep(mount, finder, settings, around=settings[1])
     if not sweep.has_peak:  # The detail may be too fine for those pixels.
         sweep = _sweep(mount, finder.closer(0.5, 0.5), settings, around=settings[1])
     return _narrow(mount, sweep) if sweep.has_peak else None
@@ -106,7 +108,7 @@ def _narrow(mount: Mount, sweep: Sweep) -> float:
             if is_fine and step < 1.3 * finest:
                 break
             step = max(step / NARROWING, finest)
-        closer = _patient_sweep(mount, finder, _bracket(mount, peak, step), peak)
+        closer = _clean_sweep(mount, finder, _bracket(mount, peak, step), peak)
         if not closer.has_peak:
             break
         sweep = closer
@@ -123,7 +125,8 @@ def _bracket(mount: Mount, centre: float, step: float) -> np.ndarray:
     return np.linspace(low, min(low + width, mount.nearest), LATER_STEPS + 1)
 
 
-def _patient_sweep(mount: Mount, finder: Viewfinder, settings: np.ndarray, around: float) -> Sweep:
+def _clean_sweep(mount: Mount, finder: Viewfinder, settings: np.ndarray, around: float) -> Sweep:
+    """Repeats a sweep with more samples for as long as noise leaves its peak in doubt."""
     for cleaner in finder.ever_cleaner():
         sweep = _sweep(mount, cleaner, settings, around)
         if not sweep.needs_samples:

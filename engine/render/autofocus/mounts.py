@@ -16,10 +16,11 @@ from ...optics.paraxial import first_order
 from ...scene.camera.description import CameraDescription, RealLens
 from ...scene.camera.frame import angle_per_film_unit, frame_on_film
 
-INFINITY = 1e6  # The distance that stands for it, in Blender units.
+INFINITY = 1e6  # This distance, in Blender units, stands for infinity.
 # An ideal lens focuses alike at any stop, so it is measured at one that gives a clear answer.
 MEASURING_SLOPE = 0.02
-PAST_INFINITY = 0.01  # Of the focal length. A curved field can put the sharpest film there.
+# A curved field can be sharpest past infinity, so the film goes this many focal lengths beyond it.
+PAST_INFINITY = 0.01
 
 
 class Mount(ABC):
@@ -40,11 +41,11 @@ class Mount(ABC):
 
     @abstractmethod
     def blur_rate(self, setting: float) -> float:
-        """At the widest opening."""
+        """The blur rate at a setting, with the lens at its widest opening."""
 
     @abstractmethod
     def trial(self, setting: float, around: float, opening: float) -> CameraDescription:
-        """The camera at a setting, with that share of the blur rate that it has `around`."""
+        """The camera at a setting, stopped down to `opening` times the blur rate at `around`."""
 
     def depths(self, origins: np.ndarray, directions: np.ndarray, ranges: np.ndarray) -> np.ndarray:
         """The focus distances of points along rays in the world."""
@@ -137,7 +138,7 @@ class RealLensMount(Mount):
         return min(subject_mm / unit_mm, INFINITY * 1000 / unit_mm)
 
     def blur_rate(self, setting: float) -> float:
-        stretch = self._image_distance_mm(setting) / self._figures.focal_length_mm
+        stretch = self._figures.image_distance_mm(setting) / self._figures.focal_length_mm
         return 1 / (self._f_number * stretch * self.frame.width * self._breathing(setting))
 
     def trial(self, setting: float, around: float, opening: float) -> CameraDescription:
@@ -158,21 +159,16 @@ class RealLensMount(Mount):
         )
 
     def depths(self, origins: np.ndarray, directions: np.ndarray, ranges: np.ndarray) -> np.ndarray:
-        """A fisheye sees as far round as its own side, but no lens focuses on a plane out there."""
+        """Angles are capped: a fisheye sees to its side, where a plane's depth would fall to 0."""
         corner_mm = math.hypot(self.frame.width, self.frame.height) / 2
         least_cosine = math.cos(math.atan2(corner_mm, self._figures.focal_length_mm))
         cosines = np.maximum(directions @ self._forward(), least_cosine)
         return super().depths(origins, directions, 0 * ranges) + ranges * cosines
 
-    def _image_distance_mm(self, setting: float) -> float:
-        figures = self._figures
-        extension_mm = max(setting - figures.infinity_film_distance_mm, 0.0)
-        return figures.focal_length_mm + extension_mm / abs(figures.pupil_magnification)
-
     def _breathing(self, setting: float) -> float:
         """The image's size at a setting, relative to its size as the camera stands."""
-        current_mm = self._lens.film_distance_mm
-        return self._image_distance_mm(setting) / self._image_distance_mm(current_mm)
+        scale_at = self._figures.image_distance_mm
+        return scale_at(setting) / scale_at(self._lens.film_distance_mm)
 
 
 def mount_of(camera: CameraDescription) -> Mount:

@@ -11,7 +11,7 @@ from .viewfinder import Viewfinder
 
 CENTRE_WEIGHTING = 0.4  # The spread of a Gaussian, over half the zone's size.
 GAP = 1.08  # Distances this far apart, with none between them, are of different things.
-LEAST_SHARE = 0.15  # Of the weight. Anything smaller in front is looked past.
+LEAST_SHARE = 0.15  # A thing in front with less of the zone's weight than this is ignored.
 
 
 class Subject(NamedTuple):

@@ -21,11 +21,11 @@ class Sharpness(NamedTuple):
     score: float  # Per pixel, in units of luminance.
     noise: float  # The score's standard error.
     brightness: float
-    detail: np.ndarray  # Of each 3x3 window.
+    detail: np.ndarray  # The score of each 3x3 window.
 
 
 def sharpness(first: np.ndarray, second: np.ndarray) -> Sharpness:
-    """Of two independent renders of the same luminance."""
+    """Takes the luminance of two renders that differ only in their seeds."""
     one, other = _second_differences(first), _second_differences(second)
     agreed = (np.sign(one * other) * np.minimum(abs(one), abs(other))).sum(axis=0)
     detail = sliding_window_view(agreed, (3, 3)).mean(axis=(-1, -2))

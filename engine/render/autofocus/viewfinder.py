@@ -12,7 +12,8 @@ from ...scene.camera.description import CameraDescription, Rectangle
 from ..job import RenderJob
 from ..settings import RenderSettings
 
-EXPOSURES = ((1600, 8), (400, 64), (144, 512))  # Pixels, and samples for each.
+# Pixels and samples a pixel, from the quickest picture to the least noisy.
+QUALITIES = ((1600, 8), (400, 64), (144, 512))
 FEWEST_PIXELS_A_SIDE = 8
 MAX_DEPTH = 8
 FILTER_WIDTH_PX = 1.0
@@ -24,12 +25,12 @@ class Viewfinder:
     built: BuiltScene
     render: RenderSettings  # The user's: for the threads, the depth and the frame's shape.
     window: Rectangle
-    pixels: int = EXPOSURES[0][0]
-    samples: int = EXPOSURES[0][1]
+    pixels: int = QUALITIES[0][0]
+    samples: int = QUALITIES[0][1]
 
     @property
     def size(self) -> tuple[int, int]:
-        """The same number of pixels whatever the render's resolution."""
+        """The width and height in pixels, which do not depend on the render's resolution."""
         aspect = self.window.width * self.render.width / (self.window.height * self.render.height)
         most = self.pixels // FEWEST_PIXELS_A_SIDE
         width = min(max(round(math.sqrt(self.pixels * aspect)), FEWEST_PIXELS_A_SIDE), most)
@@ -42,7 +43,7 @@ class Viewfinder:
 
     @property
     def is_quickest(self) -> bool:
-        return self.samples == EXPOSURES[0][1]
+        return self.samples == QUALITIES[0][1]
 
     def closer(self, x: float, y: float) -> "Viewfinder":
         """Half as wide and high, as near as it can be centred on those fractions of this window."""
@@ -51,7 +52,7 @@ class Viewfinder:
 
     def ever_cleaner(self) -> list["Viewfinder"]:
         """This one, and then those that trade pixels for samples, for noisy light."""
-        cleaner = (replace(self, pixels=pixels, samples=samples) for pixels, samples in EXPOSURES)
+        cleaner = (replace(self, pixels=pixels, samples=samples) for pixels, samples in QUALITIES)
         return [finder for finder in cleaner if finder.samples >= self.samples]
 
     def luminance(self, camera: CameraDescription, seed: int) -> np.ndarray:

@@ -44,7 +44,7 @@ def find_focus(
     method: FocusMethod = FocusMethod.AUTO,
     mode: FocusMode = FocusMode.NEAREST,
 ) -> float:
-    """A setting of the mount. Zones that see nothing are left out."""
+    """The setting of the mount that focuses the zones. Zones that see nothing are left out."""
     if mode is FocusMode.AVERAGE:
         zones = [zone for zone in zones if zone.weight > 0]
         if not zones:

@@ -1,7 +1,9 @@
 """Saving a render between two samples, so that another process can finish it.
 
-Format 1 is a NumPy .npz archive of plain arrays: `format`, and the fields of `State`. Once its
-picture has been shown but not saved, the archive's comment holds a `_Spare`.
+Format 1 is a NumPy .npz archive of plain arrays: `format`, and the fields of `State`.
+
+A *spare* is the checkpoint of a render that finished but whose picture was not saved. It lets the
+user get that picture back at once. The archive's comment marks it, and a folder keeps only a few.
 """
 
 import contextlib
@@ -21,7 +23,7 @@ from .files import replacing
 from .sources import engine_hash
 
 FORMAT = 1
-SPARE_RENDERS = 5  # How many whole renders that nobody saved a folder keeps.
+SPARE_RENDERS = 5  # A folder keeps the spares of this many renders.
 _NO_REVIEW = np.zeros(0, np.float32)
 _FINISHING_S = 5.0  # How long Esc may wait for the end of a sample.
 
@@ -31,16 +33,16 @@ class State(NamedTuple):
     samples_done: int
     seconds: float  # Spent on them.
     pixels: np.ndarray  # int32: those that adaptive sampling has not finished.
-    sums: np.ndarray  # float64: the film, as (pixels, layers, 4).
+    sums: np.ndarray  # float64: the film, as (pixels, passes, 4).
     # float32: the picture at adaptive sampling's last review. Empty or absent if there was none.
     reviewed: np.ndarray
 
 
 class _Spare(NamedTuple):
-    """The mark of a checkpoint whose whole frame was rendered. Only these are ever cleared out."""
+    """What the archive's comment says of a spare. No other checkpoint is deleted to make room."""
 
-    shown_at_ns: int  # The same for all the layers and views of one render.
-    engine: str
+    shown_at_ns: int  # The same for all the view layers and views of one render.
+    engine: str  # The `engine_hash` of the release that rendered it.
 
 
 def save(path: Path, state: State) -> None:
@@ -49,7 +51,7 @@ def save(path: Path, state: State) -> None:
 
 
 def load(path: Path) -> State:
-    """The archive's own checksums find any byte that has changed."""
+    """Raises `SeidelError` with the end of a sentence. The archive's checksums find damage."""
     try:
         with path.open("rb") as file, np.load(file, allow_pickle=False) as stored:
             if int(stored["format"]) == FORMAT:
@@ -67,7 +69,7 @@ def load(path: Path) -> State:
 
 
 def check_folder(folder: Path) -> None:
-    """Better to learn now than after a crash that nothing was being saved."""
+    """Raises if the folder cannot be written to, so that the user learns it before a crash."""
     try:
         folder.mkdir(parents=True, exist_ok=True)
         tempfile.TemporaryFile(dir=folder).close()
@@ -79,14 +81,14 @@ def check_folder(folder: Path) -> None:
 
 
 def remove(path: Path) -> None:
-    """With whatever a kill in mid-save has left of it."""
+    """Deletes a checkpoint, and any partial copy left by a process that died while saving it."""
     for leftover in (path, *path.parent.glob(f"{path.name}.*.partial")):
         with contextlib.suppress(OSError):
             leftover.unlink()
 
 
 def keep_as_spares(paths: Collection[Path]) -> None:
-    """For the files of one whole render. The oldest spares in their folders make room."""
+    """Marks the checkpoints of one finished render, and deletes their folders' oldest spares."""
     comment = f"{time.time_ns()} {engine_hash()}".encode()
     for path in paths:
         # Appending would turn a missing or damaged file into an empty archive.
@@ -112,7 +114,7 @@ def _spare(path: Path) -> _Spare | None:
 
 
 class Checkpoints:
-    """Keeps one job's file up to date. Trouble with the file is told to `warn`, and no more."""
+    """Keeps one job's file up to date. Trouble with it goes to `warn`; the render goes on."""
 
     def __init__(
         self,
@@ -164,7 +166,7 @@ class Checkpoints:
         self._saved_at, self._samples_saved = time.monotonic(), job.samples_done
 
     def finish_sample(self) -> None:
-        """For a job that is being stopped: only a whole sample can be saved, if it is not far."""
+        """Gives a job that is being stopped a few seconds to end its sample, so it can be saved."""
         job, deadline = self._job, time.monotonic() + _FINISHING_S
         if job.samples_done > self._samples_saved:
             while not (job.is_between_samples or job.is_finished or time.monotonic() > deadline):

@@ -25,12 +25,12 @@ from ..settings import RenderSettings
 from .stored_names import BY_NAME, BY_POSITION, CLOSURE_INPUTS, LEFT_OUT, MEMBERS
 
 _PLAIN = {int, float, bool, str, bytes, type(None)}
-# These never change, and an animation brings the same ones back frame after frame.
+# Digests of large records. They are immutable, and an animation reuses them on every frame.
 _known: weakref.WeakKeyDictionary[Any, str] = weakref.WeakKeyDictionary()
 
 
 def scene_digest(description: SceneDescription) -> str:
-    """Renaming things leaves it as it is, and so do materials that nothing uses."""
+    """It ignores the names of things, and materials that nothing uses."""
     materials: Any = description.materials
     objects = [
         replace(owner, materials=tuple(materials[index] for index in owner.materials))

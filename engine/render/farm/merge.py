@@ -16,13 +16,14 @@ import numpy as np
 from ...errors import SeidelError
 from .files import replacing
 
+COMMAND = "seidel_merge"
 FORMAT = 1
 PREFIX = "seidel."  # Followed by a view layer's name, this names a `Stamp` in a header.
 
 
 @dataclass(frozen=True)
 class Stamp:
-    """Which samples of what a view layer holds."""
+    """Which samples of which scene a view layer holds."""
 
     scene: str  # A digest of the scene, and of every setting that changes what a sample is.
     ranges: tuple[tuple[int, int], ...]  # The first sample of each, and one past its last.
@@ -74,7 +75,7 @@ class _Render:
             raise SeidelError(f'"{path}" holds no sample counts. Use the EXR that Seidel rendered.')
 
     def read(self, part: int) -> np.ndarray:
-        """A part as it was sampled: noise averages out, but a denoiser's guesses do not."""
+        """A part's pixels before any denoising: noise averages out, but a denoiser's bias does not."""
         pixels = self._read(part)
         for index, name in enumerate(self.channels[part]):
             if ".Combined." in name and self._stamp(name).is_denoised:
@@ -85,11 +86,11 @@ class _Render:
         return pixels
 
     def samples(self, part: int) -> np.ndarray:
-        """For each channel."""
+        """The number of samples in each channel of a part."""
         return np.array([self._stamp(name).samples for name in self.channels[part]], np.float64)
 
     def _stamp(self, channel: str) -> Stamp:
-        """A channel that names no view layer goes by the first."""
+        """A channel that names no view layer gets the first view layer's stamp."""
         layers = [layer for layer in self.stamps if channel.startswith(f"{layer}.")]
         return self.stamps[max(layers, key=len, default=next(iter(self.stamps)))]
 
@@ -213,14 +214,14 @@ def _notes(renders: list[_Render]) -> list[str]:
 
 
 def _expanded(argument: Path) -> list[Path]:
-    """Windows' shells leave * and ? to the program. Brackets are common in folders' names."""
+    """Expands * and ?, which Windows' shells do not. Brackets stay literal: folders have them."""
     matches = glob.glob(str(argument).replace("[", "[[]"))  # noqa: PTH207
     return [argument] if argument.exists() or not matches else sorted(map(Path, matches))
 
 
 def main(arguments: Sequence[str]) -> int:
     parser = argparse.ArgumentParser(
-        "seidel_merge", description="Merge EXR renders of disjoint sample ranges."
+        COMMAND, description="Merge EXR renders of disjoint sample ranges."
     )
     parser.add_argument("renders", nargs="+", type=Path)
     parser.add_argument("-o", "--output", required=True, type=Path, help="the EXR file to write")

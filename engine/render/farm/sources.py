@@ -8,7 +8,7 @@ _ENGINE = Path(__file__).parents[2]
 
 
 def engine_files() -> dict[str, bytes]:
-    """By their paths within the engine."""
+    """The contents of each file, by its path within the engine."""
     return {
         name.as_posix(): path.read_bytes()
         for path in sorted(_ENGINE.rglob("*"))

@@ -46,6 +46,7 @@ Names = Mapping[str, str]  # From the name in the code to the stored one.
 
 
 def _names(words: str) -> Names:
+    """Reads a list of words, each either `name` or `stored=renamed`."""
     return {word.split("=")[-1]: word.split("=")[0] for word in words.split()}
 
 

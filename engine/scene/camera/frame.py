@@ -26,7 +26,7 @@ def frame_on_film(camera: CameraDescription, aspect: float) -> Rectangle:
 
 
 def fisheye_film_radius(camera: CameraDescription) -> float:
-    """The edge of the image circle."""
+    """The radius of a fisheye's image circle, or `FAR` for a projection that has none."""
     half_angle = camera.panorama.field_of_view_rad / 2
     match camera.projection:
         case Projection.FISHEYE_EQUIDISTANT:
@@ -46,8 +46,7 @@ def angle_per_film_unit(camera: CameraDescription) -> float:
     """In radians, at the centre of the film."""
     if camera.lens is not None and camera.projection is Projection.LENS:
         figures = first_order(camera.lens.prescription)
-        extension_mm = max(camera.lens.film_distance_mm - figures.infinity_film_distance_mm, 0.0)
-        return 1 / (figures.focal_length_mm + extension_mm / abs(figures.pupil_magnification))
+        return 1 / figures.image_distance_mm(camera.lens.film_distance_mm)
     return {
         Projection.ORTHOGRAPHIC: 0.0,
         Projection.SPHERICAL: 0.5,

@@ -1,4 +1,8 @@
-"""A fit, at each node of the pupil grid, of where other wavelengths of a scene ray land."""
+"""Fits the lens's chromatic aberration, for `kernels/cameras/lens/fringe.py`.
+
+From each node of the pupil grid, rings of rays are traced out to the scene, and back again at two
+other wavelengths. A polynomial over the pupil is fitted to how far from the node they land.
+"""
 
 import numpy as np
 
@@ -7,10 +11,10 @@ from .pupils import Pupils
 from .surfaces import chroma_of, trace, trace_from_film
 
 FITTED_CHROMAS = chroma_of([450.0, 640.0])
-RING_SCALES = (0.45, 0.9)
-RING_STRIDE = 6
-DEGREES = np.array([0, 1, 1, 2, 2, 2, 3, 3])
-RIDGE = 1e-4  # Keeps the fit tame where the pupil is a sliver.
+RING_SCALES = (0.45, 0.9)  # The rings' sizes, as fractions of the pupil's outline.
+RING_STRIDE = 6  # A ring has one ray for this many corners of the outline.
+DEGREES = np.array([0, 1, 1, 2, 2, 2, 3, 3])  # Of each term of the polynomial.
+RIDGE = 1e-4  # Ridge regression keeps the fit stable where the pupil is a sliver.
 
 
 def fit_fringe(pupils: Pupils, outward: np.ndarray, inward: np.ndarray) -> np.ndarray:

@@ -18,8 +18,8 @@ from .surfaces import Iris, surface_table, trace_from_film
 CELLS_ACROSS_FRAME = 44  # Along the diagonal of the frame, or of the lit film if that is smaller.
 MOST_CELLS = 48
 FEWEST_CELLS_ACROSS = 12
-SURFACE_BUDGET = 20
-ASPHERE_COST = 5
+SURFACE_BUDGET = 20  # A lens that costs more than this many spheres gets fewer cells.
+ASPHERE_COST = 5  # In spherical surfaces.
 PINHOLE_F_NUMBER = 128.0  # A smaller stop is no sharper, and too small to aim at. It only darkens.
 
 
@@ -40,7 +40,7 @@ def build_lens(
     iris = Iris(figures.stop_radius_mm(min(lens.f_number, PINHOLE_F_NUMBER)), blades, rotation_rad)
     finder = pupil_finder(prescription, lens.film_distance_mm, iris, threads)
 
-    # Upside down on the physical film, and no larger than what light reaches.
+    # The grid covers the image, which is upside down on the film, as far as light reaches.
     low = -np.array([image_mm.left + image_mm.width, image_mm.bottom + image_mm.height])
     high = -np.array([image_mm.left, image_mm.bottom])
     lit = np.array(finder.lit_half_size_mm(max(*abs(low), *abs(high), frame_diagonal_mm / 2)))
@@ -103,6 +103,7 @@ def _cells_across(prescription: Prescription) -> float:
 
 
 def _exposure(lens: RealLens, finder: PupilFinder) -> np.ndarray:
+    """`Lens.exposure`: a gain, quadratic in chroma, that makes the film's centre neutral."""
     chromas = [0.0, BLUE_CHROMA, RED_CHROMA]
     solid_angles = np.array([finder.axial_solid_angle(chroma) for chroma in chromas])
     if solid_angles.min() <= 0.0:

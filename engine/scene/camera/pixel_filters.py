@@ -7,7 +7,7 @@ import numpy as np
 from ...kernels.cameras.pixel_filter import FILTER_STEPS, FilterTable
 from ...kernels.kinds import PixelFilter
 
-BLACKMAN_HARRIS_TERMS = (0.35875, 0.48829, 0.14128, 0.01168)  # Harris 1978, the 92 dB window.
+BLACKMAN_HARRIS_TERMS = (0.35875, 0.48829, 0.14128, 0.01168)  # The -92 dB window (Harris 1978).
 
 
 @lru_cache(maxsize=8)
@@ -27,13 +27,14 @@ def build_filter(kind: PixelFilter, width_px: float) -> FilterTable:
     tail = np.interp(quantiles[1] / 2, cumulative, across)
     offsets[0] = 2 * tail - offsets[1]
     offsets[-1] = -offsets[0]
+    # The density's eighth root is close to a cubic in x^2, which is quick for kernels to evaluate.
     density = values / (2 * radius_px * values.mean())
     cubic = np.polynomial.polynomial.polyfit(across**2, density**0.125, 3, w=values**0.875)
     return FilterTable(radius_px=radius_px, eighth_root=cubic, offsets_px=radius_px * offsets)
 
 
 def build_fringe_filter(kind: PixelFilter, width_px: float) -> FilterTable:
-    """The filter that shares a ray among wavelengths.
+    """The filter that weights a ray's wavelengths by where each would land on the film.
 
     A box would colour the few samples at its edges strongly, which is noisy. A Gaussian of the same
     variance gives fringes of the same strength by colouring all samples a little.

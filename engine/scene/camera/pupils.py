@@ -1,7 +1,11 @@
-"""Exit pupils on a grid over the film, as polygons that hug them.
+"""Exit pupils on a grid over the film, each bounded tightly by a polygon.
 
-Blending four polygons gives bounds that vary smoothly, so there are no rings, and that follow
-blades, cat's eyes and anamorphic ovals alike. Film points and direction sines are complex, x + iy.
+Camera rays are aimed into the exit pupil (Kolb et al. 1995), so that the lens blocks few of them.
+Blending the polygons of four nodes gives bounds that vary smoothly over the film, and that follow
+blades, cat's eyes and anamorphic ovals alike.
+
+Film points and direction sines are complex numbers, x + iy. A ray's *reach* is how near it comes
+to the edges of the rims and the iris: it passes if that is under 1.
 """
 
 from dataclasses import dataclass
@@ -16,9 +20,9 @@ from .surfaces import chroma_of, trace_from_film
 
 BLUE_CHROMA, RED_CHROMA = chroma_of([430.0, 660.0]).tolist()
 SAFETY_MARGIN = 1.003
-LARGEST_GROWTH = 2.0
-DARK_REACH = 0.995
-LEAST_PROBES_A_THREAD = 64
+LARGEST_GROWTH = 2.0  # No corner is moved out by more than this factor.
+DARK_REACH = 0.995  # A film point whose best ray has a greater reach gets next to no light.
+LEAST_POINTS_A_THREAD = 64
 
 
 class Pupils(NamedTuple):
@@ -38,13 +42,13 @@ class PupilFinder:
     def clearest(
         self, film_mm: np.ndarray, iris_only: np.ndarray | bool = False
     ) -> tuple[np.ndarray, np.ndarray]:
-        """The direction farthest from all edges, and its reach, which is under 1 if it passes."""
+        """For each film point, the direction that is farthest from all edges, and its reach."""
         depth_mm = self.exit_pupil_z_mm
         start = -film_mm / np.copysign(np.hypot(abs(film_mm), depth_mm), depth_mm)
-        probes = _probes(film_mm, start, 0.0, iris_only)
-        find_clearest(self.surfaces, probes, 0.02 * self.typical_sine)
-        sines = probes["sine_x"] + 1j * probes["sine_y"]
-        return sines.reshape(film_mm.shape), probes["reach"].reshape(film_mm.shape)
+        searches = _searches(film_mm, start, 0.0, iris_only)
+        find_clearest(self.surfaces, searches, 0.02 * self.typical_sine)
+        sines = searches["sine_x"] + 1j * searches["sine_y"]
+        return sines.reshape(film_mm.shape), searches["reach"].reshape(film_mm.shape)
 
     def lit_half_size_mm(self, limit_mm: float) -> tuple[float, float]:
         """How far light reaches along x and y, with a little to spare."""
@@ -60,6 +64,7 @@ class PupilFinder:
         outline *= self._edges(origin, origin, outline, chroma)
         areas = _sector_areas(outline)
         if self.surfaces["obscured_radius"].any():
+            # Each sector is sampled evenly by area, staggered from the next by the golden ratio.
             radii = np.sqrt((np.arange(32)[:, None] + np.arange(720) * 0.618034 % 1) / 32)
             is_obscured = trace_from_film(self.surfaces, 0j, radii * outline, chroma).is_obscured
             areas *= 1 - is_obscured.mean(axis=0)
@@ -72,6 +77,7 @@ class PupilFinder:
         if iris_only.any():
             centre[iris_only], _ = self.clearest(film_mm[iris_only], iris_only=True)
 
+        # Each round finds the edge along the spokes, then recentres and respaces them.
         outline = np.broadcast_to(self.typical_sine * _compass(16), (*film_mm.shape, 16))
         for corners in 16, 16, PUPIL_CORNERS:
             outline = outline * self._edges(film_mm, centre, outline, 0.0, iris_only)
@@ -107,30 +113,31 @@ class PupilFinder:
         iris_only: np.ndarray | bool = False,
     ) -> np.ndarray:
         """The multiple of each spoke at which the pupil ends. 1 where there is no pupil."""
-        probes = _probes(film_mm, centre, chroma, iris_only)
-        rows = spokes.reshape(len(probes), -1)
+        searches = _searches(film_mm, centre, chroma, iris_only)
+        rows = spokes.reshape(len(searches), -1)
         x, y = (np.ascontiguousarray(part, np.float32) for part in (rows.real, rows.imag))
         scales = np.empty_like(x)
 
         def search(start: int, end: int) -> None:
-            find_edges(self.surfaces, *(part[start:end] for part in (probes, x, y, scales)))
+            find_edges(self.surfaces, *(part[start:end] for part in (searches, x, y, scales)))
 
         with ThreadPool(self.threads) as pool:
-            pool.over_range(search, len(probes), LEAST_PROBES_A_THREAD)
+            pool.over_range(search, len(searches), LEAST_POINTS_A_THREAD)
         return np.where(scales > 0, scales, 1.0).reshape(spokes.shape)
 
 
-def _probes(
+def _searches(
     film_mm: np.ndarray, sines: np.ndarray, chroma: float, iris_only: np.ndarray | bool
 ) -> np.ndarray:
-    probes = PupilRay.zeros(film_mm.size)
-    probes["film_x"], probes["film_y"] = film_mm.real.ravel(), film_mm.imag.ravel()
-    probes["sine_x"], probes["sine_y"] = sines.real.ravel(), sines.imag.ravel()
-    probes["chroma"], probes["iris_only"] = chroma, np.ravel(iris_only)
-    return probes
+    searches = PupilRay.zeros(film_mm.size)
+    searches["film_x"], searches["film_y"] = film_mm.real.ravel(), film_mm.imag.ravel()
+    searches["sine_x"], searches["sine_y"] = sines.real.ravel(), sines.imag.ravel()
+    searches["chroma"], searches["iris_only"] = chroma, np.ravel(iris_only)
+    return searches
 
 
 def _compass(count: int) -> np.ndarray:
+    """Evenly spaced unit directions."""
     return np.exp(2j * np.pi * np.arange(count) / count)
 
 

@@ -41,7 +41,7 @@ class TracedRays:
 
 
 def chroma_of(wavelength_nm: ArrayLike) -> np.ndarray:
-    """The NumPy twin of `chromatic_coordinate`."""
+    """Buchdahl's chromatic coordinate, as the kernel `chromatic_coordinate` gives it."""
     offset_um = (np.asarray(wavelength_nm) - D_LINE_NM) / 1000
     return offset_um / (1 + 2.5 * offset_um)
 
@@ -117,10 +117,10 @@ def _shapes(lens: Prescription, towards_film: bool) -> np.ndarray:
         behind = -heading if surface.is_mirror else heading
         if towards_film:
             row["heading_in"], row["heading_out"] = heading, behind
-            row["ior_ratio"] = _index_ratio(in_front, surface.glass)
+            row["ior_ratio"] = _ior_ratio(in_front, surface.glass)
         else:
             row["heading_in"], row["heading_out"] = -behind, -heading
-            row["ior_ratio"] = _index_ratio(surface.glass, in_front)
+            row["ior_ratio"] = _ior_ratio(surface.glass, in_front)
         vertex_z, heading = vertex_z - surface.thickness_mm, behind
     return table if towards_film else table[::-1]
 
@@ -145,8 +145,8 @@ def _set_shape(row: np.void, surface: Surface) -> None:
 
 
 @lru_cache(maxsize=512)
-def _index_ratio(before: Glass, after: Glass) -> np.ndarray:
-    """A polynomial in chroma that is exact at the d line."""
+def _ior_ratio(before: Glass, after: Glass) -> np.ndarray:
+    """The ratio of two iors, as a polynomial in chroma that is exact at the d line."""
     wavelengths_nm = np.linspace(SHORTEST_NM, LONGEST_NM, 33)
     at_d_line = before.ior / after.ior
     change = before.ior_at(wavelengths_nm) / after.ior_at(wavelengths_nm) - at_d_line

@@ -73,6 +73,7 @@ def build_camera(description: CameraDescription, settings: CameraSettings) -> Ca
 
 
 def _is_connectable(description: CameraDescription) -> bool:
+    """Whether a point in the scene can be joined to a point on the aperture, for bokeh."""
     has_bokeh = description.projection is Projection.LENS or (
         description.projection is Projection.PERSPECTIVE and description.aperture_radius > 0
     )

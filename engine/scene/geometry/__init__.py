@@ -1,1 +1,1 @@
-"""Meshes and instances as tables, and the hierarchy over them."""
+"""Meshes and instances as tables, and the BVH over them."""

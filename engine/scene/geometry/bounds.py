@@ -60,7 +60,7 @@ def bounds_of(tables: GeometryTables) -> Bounds:
 
 
 def instances_with(geometry: Geometry, has_quality: np.ndarray) -> np.ndarray:
-    """Whether each instance has any material with a quality, given for each material."""
+    """Whether each instance has any of the materials that `has_quality` marks."""
     running = np.concatenate([[0], np.cumsum(has_quality[geometry.slot_materials])])
     objects = running[geometry.objects["last_slot"] + 1] > running[geometry.objects["first_slot"]]
     return objects[geometry.instances["object"]]
@@ -95,6 +95,7 @@ def may_be_in_media(
 
 
 def mark_touching_media(tables: GeometryTables, bounds: Bounds, materials: np.ndarray) -> None:
+    """Flags each closed, refracting instance whose box touches that of another."""
     is_closed = tables.objects["is_closed"][tables.instances["object"]]
     media = np.flatnonzero(instances_with(tables.geometry, materials["may_refract"]) & is_closed)
     touches = np.ones(len(media), bool)

@@ -1,4 +1,9 @@
-"""Assembles the two-level hierarchy, keeping the trees of meshes that have not changed."""
+"""Assembles the two-level BVH, keeping the trees of meshes that have not changed.
+
+Flattened meshes share the world's tree, and every other mesh has a tree of its own. A top tree
+joins them. The result is one array of cache lines (see `kernels/bvh/layout.py`), which holds the
+top tree, an entry for each instance, the world's tree, and then the meshes' trees.
+"""
 
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
@@ -15,28 +20,32 @@ from ..description import Mesh
 from .tables import GeometryTables, set_transforms
 from .trees import PARALLEL_BOXES, Tree, build_tree, numbered_boxes
 
-_OUTLINE_LEVELS = 2  # An instance is bounded by this much of its tree: far tighter, once rotated.
-_BRAID_LEVELS = 4  # This much of the world's tree is rebuilt around the instances that lie in it.
+# An instance is bounded by the boxes this far down its tree. Rotated, one box would fit loosely.
+_BOUNDING_LEVELS = 2
+# This many levels of the world's tree are rebuilt with the instances, so that the two do not
+# overlap at the top. This is partial re-braiding (Benthin et al. 2017).
+_BRAID_LEVELS = 4
 
 
 @dataclass(frozen=True, eq=False)
-class Hierarchy:
-    lines: np.ndarray
+class Bvh:
+    cache_lines: np.ndarray
     lower: np.ndarray  # (3,) bounds of everything.
     upper: np.ndarray
 
 
 @dataclass(eq=False)
 class _Group:
-    """The triangles of one tree: a shared mesh, or all the baked instances."""
+    """The triangles of one tree: a shared mesh, or all the flattened instances."""
 
-    key: Hashable
+    key: Hashable  # Groups with equal keys have the same tree.
     parts: np.ndarray
     triangle_count: int
     tree: Tree = None  # type: ignore[assignment]
     first_line: int = 0
 
     def references(self) -> tuple[np.ndarray, np.ndarray]:
+        """How the finished BVH refers to each of this tree's nodes, and to each of its leaves."""
         nodes = self.first_line + layout.NODE_LINES * np.arange(len(self.tree.nodes) + 1)
         leaves = nodes[-1] + layout.LEAF_LINES * np.arange(len(self.tree.leaves))
         return nodes[:-1] << layout.KIND_BITS, leaves << layout.KIND_BITS | layout.LEAF
@@ -46,19 +55,20 @@ class _Group:
         return layout.NODE_LINES * len(self.tree.nodes) + layout.LEAF_LINES * len(self.tree.leaves)
 
 
-def _records(lines: np.ndarray, first_line: int, struct: type, count: int) -> np.ndarray:
+def _records(bvh: np.ndarray, first_line: int, struct: type, count: int) -> np.ndarray:
+    """A view of some cache lines as an array of a struct."""
     dtype = struct.layout().dtype  # type: ignore[attr-defined]
-    return np.ndarray(count, dtype, lines, first_line * lines.itemsize)
+    return np.ndarray(count, dtype, bvh, first_line * bvh.itemsize)
 
 
-def _baked_group(tables: GeometryTables) -> _Group:
-    baked = np.flatnonzero(tables.instances["is_flattened"])
-    meshes = tables.instance_meshes[baked]
+def _flattened_group(tables: GeometryTables) -> _Group:
+    flattened = np.flatnonzero(tables.instances["is_flattened"])
+    meshes = tables.instance_meshes[flattened]
     counts = tables.triangle_counts[meshes]
-    parts = Part.zeros(len(baked))
-    parts["to_tree"], parts["mesh"] = tables.instances["to_world"][baked], meshes
-    parts["instance"], parts["first_number"] = baked, np.cumsum(counts) - counts
-    parts["visibility"] = tables.instance_visibility[baked]
+    parts = Part.zeros(len(flattened))
+    parts["to_tree"], parts["mesh"] = tables.instances["to_world"][flattened], meshes
+    parts["instance"], parts["first_number"] = flattened, np.cumsum(counts) - counts
+    parts["visibility"] = tables.instance_visibility[flattened]
     placements = b"".join(parts["to_tree"][name].tobytes() for name in Transform.layout().fields)
     key = placements, tuple(tables.meshes[mesh] for mesh in meshes)
     return _Group(key, parts, int(counts.sum()))
@@ -71,24 +81,24 @@ def _shared_group(number: int, mesh: Mesh) -> _Group:
     return _Group(mesh, parts, len(mesh.triangles))
 
 
-class HierarchyBuilder:
+class BvhBuilder:
     def __init__(self) -> None:
         self._trees: dict[Hashable, Tree] = {}
         self.trees_built = 0
 
-    def build(self, tables: GeometryTables, pool: ThreadPool) -> Hierarchy:
+    def build(self, tables: GeometryTables, pool: ThreadPool) -> Bvh:
         placed = np.flatnonzero(~tables.instances["is_flattened"]).astype(np.int32)
         placed = placed[np.argsort(tables.instance_meshes[placed], kind="stable")]
         meshes, starts = np.unique(tables.instance_meshes[placed], return_index=True)
         members = np.split(placed, starts[1:])
-        world = _baked_group(tables)
+        world = _flattened_group(tables)
         shared = [_shared_group(number, tables.meshes[number]) for number in meshes]
         self._build_trees(tables, [world, *shared], pool)
 
         # The top tree's leaves are the instances and pieces of the world's tree.
         boxes = Box.zeros(len(tables.instances))
         for group, instances in zip(shared, members, strict=False):
-            bound_instances(tables.geometry, group.tree.cut(_OUTLINE_LEVELS)[0], instances, boxes)
+            bound_instances(tables.geometry, group.tree.cut(_BOUNDING_LEVELS)[0], instances, boxes)
         pieces, piece_references = world.tree.cut(_BRAID_LEVELS if len(placed) else 1)
         boxes = np.concatenate([pieces, boxes[placed]])
         boxes = numbered_boxes(boxes["lower"][:, :3], boxes["upper"][:, :3])
@@ -104,10 +114,10 @@ class HierarchyBuilder:
             line_count = group.first_line + group.line_count
         if line_count > layout.MAX_LINES:
             raise SeidelError("The scene has over 400 million unique triangles. Instance some.")
-        lines = layout.CacheLine.zeros(line_count)
+        bvh = layout.CacheLine.zeros(line_count)
         for group in world, *shared:
-            _write_group(tables, group, lines, pool)
-        _write_entries(tables, placed, shared, members, lines, first_entry)
+            _write_group(tables, group, bvh, pool)
+        _write_entries(tables, placed, shared, members, bvh, first_entry)
 
         in_world = np.concatenate(world.references())
         is_leaf = piece_references & layout.KIND_MASK == layout.LEAF
@@ -115,10 +125,10 @@ class HierarchyBuilder:
         entries = first_entry + layout.INSTANCE_LINES * np.arange(len(placed))
         targets = np.append(in_world[piece_numbers], entries << layout.KIND_BITS | layout.INSTANCE)
         top_nodes = layout.NODE_LINES * np.arange(len(top.nodes)) << layout.KIND_BITS
-        nodes = _records(lines, 0, layout.Node, len(top.nodes))
+        nodes = _records(bvh, 0, layout.Node, len(top.nodes))
         nodes["planes"] = top.nodes["planes"]
         nodes["children"] = top.children(top_nodes, targets[top.leaves[:, 0]])
-        return Hierarchy(lines, np.minimum(lower, upper), np.maximum(lower, upper))
+        return Bvh(bvh, np.minimum(lower, upper), np.maximum(lower, upper))
 
     def _build_trees(
         self, tables: GeometryTables, groups: Sequence[_Group], pool: ThreadPool
@@ -148,13 +158,13 @@ def _triangle_tree(tables: GeometryTables, group: _Group, pool: ThreadPool) -> T
 
 
 def _write_group(
-    tables: GeometryTables, group: _Group, lines: np.ndarray, pool: ThreadPool
+    tables: GeometryTables, group: _Group, bvh: np.ndarray, pool: ThreadPool
 ) -> None:
     tree = group.tree
-    nodes = _records(lines, group.first_line, layout.Node, len(tree.nodes))
+    nodes = _records(bvh, group.first_line, layout.Node, len(tree.nodes))
     nodes["planes"], nodes["children"] = tree.nodes["planes"], tree.children(*group.references())
     first_leaf = group.first_line + layout.NODE_LINES * len(nodes)
-    leaves = _records(lines, first_leaf, layout.Leaf, len(tree.leaves))
+    leaves = _records(bvh, first_leaf, layout.Leaf, len(tree.leaves))
     pool.over_range(
         lambda start, end: write_leaves(
             tables.geometry, group.parts, tree.leaves, leaves, start, end
@@ -168,10 +178,10 @@ def _write_entries(
     placed: np.ndarray,
     shared: Sequence[_Group],
     members: Sequence[np.ndarray],
-    lines: np.ndarray,
+    bvh: np.ndarray,
     first_line: int,
 ) -> None:
-    entries = _records(lines, first_line, layout.InstanceEntry, len(placed))
+    entries = _records(bvh, first_line, layout.InstanceEntry, len(placed))
     roots = [group.first_line << layout.KIND_BITS for group in shared]
     entries["root"] = np.repeat(roots, [len(instances) for instances in members][: len(shared)])
     entries["to_object"], entries["instance"] = tables.instances["to_object"][placed], placed

@@ -18,8 +18,8 @@ from ..description import Instances, Mesh, SceneDescription
 from ..sweeps import split_turns
 
 # Tracing is quicker through one tree than through two levels, so a mesh with one instance is
-# baked into the world's tree. So are the copies of small meshes, up to this many triangles in all.
-_BAKED_COPY_TRIANGLES = 131072
+# flattened into the world's tree. So are copies of small meshes, up to this many triangles in all.
+_FLATTENED_COPY_TRIANGLES = 131072
 _SMALL_MESH_TRIANGLES = 1024
 _MAX_TURN_RAD = np.radians(2)  # Between poses, an object then shrinks by 0.015% at most.
 _COPIED_OBJECT_FIELDS = (
@@ -37,10 +37,11 @@ class GeometryTables:
     triangle_counts: np.ndarray  # For each mesh.
     objects: np.ndarray  # Of `SceneObject`.
     instances: np.ndarray  # Of `Instance`: only those that can be seen.
-    instance_meshes: np.ndarray
-    instance_visibility: np.ndarray  # As traversal tests it.
+    instance_meshes: np.ndarray  # For each instance, its mesh's place in `meshes`.
+    instance_visibility: np.ndarray  # `RayKind` bits, which a shadow catcher repeats higher up.
 
     def with_own_instances(self) -> "GeometryTables":
+        """A copy whose instances can be written to without changing these."""
         instances = packed.Instance.zeros(len(self.instances))
         instances[:] = self.instances
         return replace(
@@ -125,14 +126,14 @@ def _pack_instance_attribute(
     return packed.InstanceAttribute(values=values)
 
 
-def _choose_baked(meshes: np.ndarray, triangle_counts: np.ndarray) -> np.ndarray:
-    """Whether each instance is baked, given its mesh."""
+def _choose_flattened(meshes: np.ndarray, triangle_counts: np.ndarray) -> np.ndarray:
+    """Whether each instance is flattened, given its mesh."""
     users = np.bincount(meshes, minlength=len(triangle_counts))
     is_small = (users > 1) & (triangle_counts <= _SMALL_MESH_TRIANGLES)
     costs = np.where(is_small, users * triangle_counts, 0)
     order = np.argsort(costs, kind="stable")
     is_affordable = np.empty(len(costs), bool)
-    is_affordable[order] = np.cumsum(costs[order]) <= _BAKED_COPY_TRIANGLES
+    is_affordable[order] = np.cumsum(costs[order]) <= _FLATTENED_COPY_TRIANGLES
     return ((users == 1) | (is_small & is_affordable))[meshes]
 
 
@@ -170,7 +171,7 @@ def pack_geometry(
     instances["random"] = 0 if source.random is None else source.random[kept]
     if flattens:
         is_still = instances["first_motion_step"] < 0
-        instances["is_flattened"] = _choose_baked(owners["mesh"], triangle_counts) & is_still
+        instances["is_flattened"] = _choose_flattened(owners["mesh"], triangle_counts) & is_still
     complete_instances(instances)
 
     slot_materials = np.array(

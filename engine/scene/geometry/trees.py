@@ -18,7 +18,7 @@ class Tree:
     leaves: np.ndarray  # (leaves, 4) box numbers, padded with -1.
 
     def children(self, node_references: np.ndarray, leaf_references: np.ndarray) -> np.ndarray:
-        """Every node's children, spelled as the given references. Unused lanes are DONE."""
+        """Every node's children, translated into the given references. Unused lanes are DONE."""
         table = np.concatenate([node_references, leaf_references, [DONE]]).astype(np.int32)
         kinds, numbers = self.nodes["children"] & KIND_MASK, self.nodes["children"] >> KIND_BITS
         return table[np.where(kinds == DONE, -1, numbers + (kinds == LEAF) * len(self.nodes))]
@@ -39,6 +39,7 @@ class Tree:
 
 
 def numbered_boxes(lower: np.ndarray, upper: np.ndarray) -> np.ndarray:
+    """An array of `Box`. Each holds its number in a spare lane, as the builder reorders them."""
     boxes = Box.zeros(len(lower))
     boxes["lower"][:, :3], boxes["upper"][:, :3] = lower, upper
     boxes["lower"][:, 3] = (np.arange(len(lower), dtype=np.int32) + NUMBER_BIAS).view(np.float32)
@@ -48,7 +49,7 @@ def numbered_boxes(lower: np.ndarray, upper: np.ndarray) -> np.ndarray:
 def build_tree(boxes: np.ndarray, leaf_size: int, pool: ThreadPool | None = None) -> Tree:
     """Reorders `boxes`. A leaf holds 1 or 4 of them."""
     most = len(boxes) + 1
-    counts = np.array([1, 0, 0], np.int64)
+    counts = np.array([1, 0, 0], np.int64)  # Of nodes, leaves and postponed ranges.
     nodes, leaves = Node.zeros(most), aligned_zeros(4 * most, np.int32).reshape(-1, 4)
     postponed = Range.zeros(64 * most // PARALLEL_BOXES + 8)
     builder = Builder(
@@ -61,6 +62,7 @@ def build_tree(boxes: np.ndarray, leaf_size: int, pool: ThreadPool | None = None
     )
     ranges = Range.zeros(1)
     ranges["count"] = len(boxes)
+    # Each round builds the top of every large range, and postpones its subtrees to the next round.
     while len(ranges):
         counts[2] = 0
 

@@ -13,10 +13,11 @@ from ...kernels.lights.tree_build import Cluster
 from ..description import Lamp, LampKind
 
 _LEAST_HALF_SPREAD_RAD = 1e-3
-_EVERYWHERE = 2.0  # The slack of a light that shines in all directions.
+_EVERYWHERE = 2.0  # The `Cluster.slack` of a light that shines in all directions.
 
 
 def _versine(angle_rad: float) -> float:
+    """1 - cos(angle), in a form that stays precise for small angles."""
     return 2 * math.sin(angle_rad / 2) ** 2
 
 

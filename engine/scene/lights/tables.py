@@ -25,7 +25,7 @@ _WORLD_LIGHT = 0
 def _emissive_triangles(
     tables: GeometryTables, emissions: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
-    """Lists of triangles, end to end, and each object's (first, count) in them."""
+    """One array of every object's emissive triangles, and each object's (first, count) in it."""
     objects = tables.objects
     is_emissive = emissions[tables.geometry.slot_materials] > 0
     lists, known = [np.zeros(0, np.int32)], {}
@@ -75,7 +75,8 @@ def _world_light(visibility: RayKind) -> tuple[np.ndarray, np.ndarray]:
 def _root_groups(lights: np.ndarray, clusters: np.ndarray, shines: np.ndarray) -> list[np.ndarray]:
     """The world, the suns, the strongest beams each alone, and all the rest.
 
-    A cluster forgets its members' cones, so a beam in one would be chosen far outside its own.
+    A beam is a spot, or an area lamp with a narrow spread. A cluster does not keep its members'
+    cones, so a beam inside one would often be chosen for points that it cannot light.
     """
     is_sun = lights["kind"] == LightKind.SUN
     groups = [np.array([_WORLD_LIGHT]), np.flatnonzero(shines & is_sun)]
@@ -114,11 +115,11 @@ def _light_tree(
     return tree
 
 
-def pack_portals(windows: Sequence[Lamp]) -> Portals:
-    if not windows:
+def pack_portals(portals: Sequence[Lamp]) -> Portals:
+    if not portals:
         return Portals()
-    openings, clusters = pack_lamps(windows)
-    tree = _light_tree(openings, clusters, [np.arange(len(windows))], ThreadPool(1))
+    openings, clusters = pack_lamps(portals)
+    tree = _light_tree(openings, clusters, [np.arange(len(portals))], ThreadPool(1))
     return Portals(openings=openings, tree=tree)
 
 
@@ -168,7 +169,7 @@ def pack_lights(
 
 
 def with_spheres_for_discs(lights: Lights) -> Lights:
-    """A copy for photons, which leave a lamp before they know the point that its disc faces."""
+    """A copy for photons. A lamp's disc faces the lit point, which a new photon does not know."""
     is_disc = lights.lights["kind"] == LightKind.FACING_DISC
     if not is_disc.any():
         return lights
@@ -181,7 +182,7 @@ def with_world_sampled(lights: Lights, world: WorldSurvey, radiance: np.ndarray)
     """A copy that samples the world in proportion to `radiance`, given over its survey."""
     tree = LightNode.zeros(len(lights.tree))
     tree[:] = lights.tree
-    # The tree takes a sphere around the point to be at 1 / sqrt(2) of its radius.
+    # The tree puts a sphere that surrounds a point at 1 / sqrt(2) of its radius; hence the half.
     tree["intensity"][0, 0] = math.pi * world.mean(radiance) * DISTANT**2 / 2
     return lights.replace(
         tree=tree, can_be_sampled=tree["intensity"][0].any(), world_map=world.sampling_map(radiance)

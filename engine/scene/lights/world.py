@@ -10,12 +10,14 @@ from ...kernels.lights.tables import WorldMap
 from ...kernels.scene import Scene
 
 # Paths that follow the BSDF find an even sky well enough, so light sampling aims only at what
-# stands out from it (Karlík et al. 2019).
+# stands out from it. This is MIS compensation (Karlík et al. 2019).
 _EVEN_SHARE = 0.75
 
 
 @dataclass(frozen=True, eq=False)
 class WorldSurvey:
+    """The world's brightness in each cell of a grid of directions, and each cell's size."""
+
     radiance: np.ndarray  # Over a square octahedral map.
     solid_angles: np.ndarray
 
@@ -23,6 +25,7 @@ class WorldSurvey:
         return float(np.vdot(radiance, self.solid_angles) / self.solid_angles.sum())
 
     def highlights(self) -> np.ndarray:
+        """The radiance that is left once most of the mean is taken away."""
         if np.ptp(self.radiance) == 0:
             return np.zeros_like(self.radiance)
         return np.maximum(self.radiance - _EVEN_SHARE * self.mean(self.radiance), 0)

@@ -1,4 +1,4 @@
-"""A material or world as plain data: a weighted sum of closures, whose inputs may be formulas."""
+"""A material or world as plain data: a weighted sum of closures, with formulas as inputs."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass

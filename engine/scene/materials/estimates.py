@@ -1,4 +1,4 @@
-"""What can be said of a material before it is rendered: how bright, how smooth, how clear."""
+"""What can be said of a material before it is rendered: how bright, how rough, how clear."""
 
 import functools
 from collections.abc import Collection, Iterable, Mapping
@@ -25,6 +25,7 @@ GLOSSY_KINDS = {
 
 
 def _image_levels(lookup: Lookup) -> np.ndarray:
+    """The least, the mean and the greatest RGBA of a grid of an image's texels."""
     pixels = lookup.tiles[0].pixels
     rows, columns = (max(size // SAMPLED_TEXELS_ACROSS, 1) for size in pixels.shape[:2])
     texels = pixels[::rows, ::columns].astype(float) / (255 if pixels.dtype == np.uint8 else 1)
@@ -33,12 +34,12 @@ def _image_levels(lookup: Lookup) -> np.ndarray:
 
 
 def finite_rgb(constant: Expression) -> list[float]:
-    """As the interpreter would store it."""
+    """A constant's RGB, with 0 for anything too large or NaN, as the interpreter stores it."""
     return [lane if abs(lane) < LARGEST_INPUT else 0.0 for lane in constant.data[:3]]
 
 
 def rgb_levels(value: Expression) -> np.ndarray:
-    """(3, 3): the RGB of a value when all that it reads is low, middling and high."""
+    """Three rows of RGB: the value when all that it reads is low, middling and high."""
     if value.is_constant:
         return np.array([finite_rgb(value)] * 3)
     image_levels = functools.cache(_image_levels)
@@ -62,11 +63,13 @@ def typical(value: Expression) -> np.ndarray:
 
 
 def _has(fields: Fields, name: str) -> bool:
+    """Whether an input may be above 0."""
     value = fields.get(name, ZERO)
     return not value.is_constant or value.data[0] > 0
 
 
-def _lacks_some(fields: Fields, name: str) -> bool:
+def _may_be_partial(fields: Fields, name: str) -> bool:
+    """Whether an input may be below 1."""
     value = fields.get(name, ZERO)
     return not value.is_constant or value.data[0] < 1
 
@@ -75,7 +78,7 @@ def _emission(kind: ClosureKind, fields: Fields) -> tuple[np.ndarray, bool]:
     factors = [fields["weight"], fields["emission_color"], fields["emission_strength"]]
     is_layered = False
     if kind == ClosureKind.PRINCIPLED:
-        factors.append(fields["alpha"] if _lacks_some(fields, "alpha") else ONE)
+        factors.append(fields["alpha"] if _may_be_partial(fields, "alpha") else ONE)
         is_layered = _has(fields, "coat_weight") or _has(fields, "sheen_weight")
     is_black = any(factor.is_constant and not any(factor.data[:3]) for factor in factors)
     if is_black or kind not in (ClosureKind.EMISSION, ClosureKind.PRINCIPLED):
@@ -86,13 +89,13 @@ def _emission(kind: ClosureKind, fields: Fields) -> tuple[np.ndarray, bool]:
 
 def emission_of(material: MaterialDescription) -> tuple[np.ndarray, bool]:
     """Its radiance or a guess at it, and whether that is exact."""
-    emissions = [_emission(*shader) for shader in material.inputs]
+    emissions = [_emission(*closure) for closure in material.inputs]
     return sum((rgb for rgb, _ in emissions), np.zeros(3)), all(exact for _, exact in emissions)
 
 
 def _refracts(kind: ClosureKind, fields: Fields) -> bool:
     if kind == ClosureKind.PRINCIPLED:
-        return _has(fields, "transmission_weight") and _lacks_some(fields, "metallic")
+        return _has(fields, "transmission_weight") and _may_be_partial(fields, "metallic")
     return kind in (ClosureKind.GLASS, ClosureKind.REFRACTION)
 
 
@@ -108,7 +111,7 @@ def _lowest_roughness(kind: ClosureKind, fields: Fields) -> float:
 def _is_shiny_metal(kind: ClosureKind, fields: Fields) -> bool:
     is_metal = kind in (ClosureKind.GLOSSY, ClosureKind.METALLIC)
     if kind == ClosureKind.PRINCIPLED:
-        is_metal = _has(fields, "metallic") and not _lacks_some(fields, "metallic")
+        is_metal = _has(fields, "metallic") and not _may_be_partial(fields, "metallic")
     return is_metal and _lowest_roughness(kind, fields) < SHINY_ROUGHNESS
 
 
@@ -116,7 +119,7 @@ def _transparency(kind: ClosureKind, fields: Fields) -> list[Expression]:
     """The inputs that decide how much passes straight through."""
     if kind == ClosureKind.TRANSPARENT:
         return [fields["weight"], fields["color"]]
-    if kind == ClosureKind.PRINCIPLED and _lacks_some(fields, "alpha"):
+    if kind == ClosureKind.PRINCIPLED and _may_be_partial(fields, "alpha"):
         return [fields["weight"], fields["alpha"]]
     is_pane = _has(fields, "thin_wall") and _refracts(kind, fields)  # Shadow rays pass through.
     return [fields["weight"]] if is_pane else []
@@ -130,11 +133,11 @@ def _reads_path(values: Iterable[Expression], besides: Collection[Expression] = 
 
 def summarise(material: MaterialDescription) -> dict[str, Any]:
     """Fields of the kernels' `Material`."""
-    shaders = material.inputs
+    closures = material.inputs
     emission, is_exact = emission_of(material)
-    transparency = [value for shader in shaders for value in _transparency(*shader)]
-    refracting = [fields for kind, fields in shaders if _refracts(kind, fields)]
-    inputs = [value for _, fields in shaders for value in fields.values()]
+    transparency = [value for closure in closures for value in _transparency(*closure)]
+    refracting = [fields for kind, fields in closures if _refracts(kind, fields)]
+    inputs = [value for _, fields in closures for value in fields.values()]
     is_camera_ray, is_shadow_ray = point(PointValue.RAY_KINDS).x, point(PointValue.RAY_FLAGS).x
     images = [tile for e in material.expressions if e.op == Op.IMAGE for tile in e.data.tiles]
     return {
@@ -144,9 +147,9 @@ def summarise(material: MaterialDescription) -> dict[str, Any]:
         "emission_estimate": emission,
         "has_constant_emission": is_exact,
         "may_be_transparent": bool(transparency),
-        "is_shiny_metal": bool(shaders) and all(_is_shiny_metal(*shader) for shader in shaders),
+        "is_shiny_metal": bool(closures) and all(_is_shiny_metal(*closure) for closure in closures),
         "may_refract": bool(refracting),
-        "lowest_roughness": min((_lowest_roughness(*shader) for shader in shaders), default=1.0),
+        "lowest_roughness": min((_lowest_roughness(*closure) for closure in closures), default=1.0),
         "is_dispersive": any(_has(f, "abbe_number") or _has(f, "medium") for f in refracting),
         "hides_from_shadows": _reads_path(transparency, besides={is_camera_ray}),
         "reads_light_path": _reads_path(inputs),

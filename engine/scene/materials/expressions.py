@@ -12,7 +12,6 @@ import numpy as np
 
 from ...kernels.nodes.instruction_set import OPTION_BITS, Op, PointValue
 
-Lanes = tuple[float, float, float, float]
 Operand: TypeAlias = "Expression | float | Sequence[float]"
 
 
@@ -171,7 +170,7 @@ def in_order(
 
 
 def substitute(root: Expression, replace: Callable[[Expression], Expression | None]) -> Expression:
-    """`root` with its outermost parts for which `replace` has an answer replaced, and refolded."""
+    """Rebuilds `root` with each part swapped for `replace(part)`, wherever that is not None."""
     made: dict[Expression, Expression] = {}
 
     def is_replaced(each: Expression) -> bool:

@@ -17,7 +17,7 @@ FLOAT_BYTES = 4
 class Step(NamedTuple):
     op: Op
     target: int
-    mode: int  # BEGIN_CLOSURE counts the material's own shaders.
+    mode: int  # BEGIN_CLOSURE counts the material's own closures.
     operands: list[int | Expression]  # Registers and constants.
     data: Any
 
@@ -36,7 +36,7 @@ def _store(field: str, value: Expression) -> Expression:
 
 
 def _schedule(material: MaterialDescription) -> list[Expression]:
-    """What only one shader needs comes after its BEGIN_CLOSURE, and is skipped along with it."""
+    """What only one closure needs comes after its BEGIN_CLOSURE, and is skipped along with it."""
     blocks = []
     for _, fields in material.inputs:
         driven = [name for name in fields if name != "weight" and not fields[name].is_constant]
@@ -53,7 +53,7 @@ def _schedule(material: MaterialDescription) -> list[Expression]:
 
 
 def assemble(material: MaterialDescription) -> list[Step]:
-    """Empty if no input is driven."""
+    """The material's program, which is empty if all its inputs are constant."""
     if all(each.is_constant for each in material.expressions):
         return []
     schedule: list[Any] = _schedule(material)

@@ -22,7 +22,7 @@ class _Prepared(NamedTuple):
     """The part of a material's tables that does not depend on the other materials."""
 
     record: np.ndarray
-    shaders: np.ndarray
+    closures: np.ndarray
     steps: list[Step]
 
 
@@ -33,18 +33,18 @@ def _prepare(material: MaterialDescription) -> _Prepared:
     if len(material.inputs) > MAX_CLOSURES:
         raise too_large(material.name, f"{len(material.inputs)} shaders, and {MAX_CLOSURES} fit")
     steps = assemble(material)
-    shaders = Closure.zeros(len(material.inputs))
-    for shader, (kind, fields) in zip(shaders, material.inputs, strict=True):
-        shader["kind"] = kind
+    closures = Closure.zeros(len(material.inputs))
+    for closure, (kind, fields) in zip(closures, material.inputs, strict=True):
+        closure["kind"] = kind
         for name, value in fields.items():
             if value.is_constant:
                 lanes = finite_rgb(value)
-                shader[name] = lanes if shaders.dtype[name].shape else lanes[0]
+                closure[name] = lanes if closures.dtype[name].shape else lanes[0]
     record = Material.zeros(1)
-    summary = summarise(material) | {"closure_count": len(shaders), "instruction_count": len(steps)}
+    summary = summarise(material) | {"closure_count": len(closures), "instruction_count": len(steps)}
     for name, fact in summary.items():
         record[name] = np.clip(fact, -LARGEST_INPUT, LARGEST_INPUT) if np.ndim(fact) else fact
-    return _Prepared(record, shaders, steps)
+    return _Prepared(record, closures, steps)
 
 
 def _texture(image: Image, lookup: Lookup) -> Texture:
@@ -99,22 +99,22 @@ def build_shading(materials: Sequence[MaterialDescription]) -> tuple[Shading, li
         return step.op, step.target, mode, *operands
 
     records = Material.zeros(len(materials))
-    shaders: list[np.void] = []
+    closures: list[np.void] = []
     instructions: list[tuple[int, ...]] = []
     for index, material in enumerate(materials):
         if material not in _prepared:
             _prepared[material] = _prepare(material)
-        records[index : index + 1], own_shaders, steps = _prepared[material]
-        records["first_closure"][index] = len(shaders)
+        records[index : index + 1], own_closures, steps = _prepared[material]
+        records["first_closure"][index] = len(closures)
         records["first_instruction"][index] = len(instructions)
-        instructions += [encode(step, len(shaders)) for step in steps]
-        shaders.extend(own_shaders)
+        instructions += [encode(step, len(closures)) for step in steps]
+        closures.extend(own_closures)
 
     with np.errstate(over="ignore"):
         lanes = np.array(constants.rows, np.float32)
     shading = Shading(
         materials=records,
-        closures=_records(Closure, shaders),
+        closures=_records(Closure, closures),
         instructions=_records(Instruction, instructions),
         constants=lanes,
         textures=textures.rows,

@@ -1,4 +1,4 @@
-"""The two older skies, which are formulas fitted to simulations, with Blender's exposures."""
+"""Skies that are formulas fitted to simulations, with Blender's exposures."""
 
 import math
 from pathlib import Path
@@ -9,7 +9,7 @@ from .scattering import Sky, direction_at, table_directions
 
 UP = np.array([0.0, 0.0, 1.0])
 HOSEK_EXPOSURE = math.tau / 683
-# Preetham, Shirley and Smits 1999, appendix 2: polynomials in turbidity and the sun's zenith angle.
+# Polynomials in turbidity and the sun's zenith angle (Preetham et al. 1999, appendix 2).
 PEREZ = np.array([
     [[0.1787, -0.3554, -0.0227, 0.1206, -0.067], [-1.463, 0.4275, 5.3251, -2.5771, 0.3703]],
     [[-0.0193, -0.0665, -0.0004, -0.0641, -0.0033], [-0.2592, 0.0008, 0.2125, -0.8989, 0.0452]],
@@ -46,6 +46,7 @@ def preetham_sky(sun_elevation_rad: float, turbidity: float) -> Sky:
 
 
 def hosek_wilkie_sky(sun_elevation_rad: float, turbidity: float, ground_albedo: float) -> Sky:
+    """The model of Hosek and Wilkie (2012). The letters are the paper's coefficients."""
     table = np.loadtxt(Path(__file__).parent / "hosek_wilkie.csv", delimiter=",")
     elevation = min(max(sun_elevation_rad, 0), math.pi / 2)
     t = (elevation / (math.pi / 2)) ** (1 / 3)

@@ -74,7 +74,7 @@ def _henyey_greenstein(cosine: np.ndarray, g: float) -> np.ndarray:
 
 
 class _SingleScattering:
-    """Nishita et al. 1993, at 21 wavelengths."""
+    """Sunlight scattered once (Nishita et al. 1993), at 21 wavelengths."""
 
     GROUND, TOP, STEPS = 6360.0, 6420.0, 32
     WAVELENGTHS_NM = np.linspace(380, 780, 21)
@@ -98,7 +98,7 @@ class _SingleScattering:
         )
 
     def depths(self, radius: np.ndarray, cosine: np.ndarray) -> np.ndarray:
-        """Of each constituent, out to space. Gauss-Laguerre suits their exponential thinning."""
+        """Each constituent's amount along a ray to space, by Gauss-Laguerre quadrature."""
         nodes, weights = np.polynomial.laguerre.laggauss(8)
         unit = _exit_distance(radius, cosine, self.TOP)[..., None] / 25
         radii = _radius_along(radius[..., None], cosine[..., None], unit * nodes)
@@ -136,7 +136,7 @@ class _SingleScattering:
 
 
 class _MultipleScattering:
-    """García Liñán's fit of 2022, at 630, 560, 490 and 430 nm."""
+    """With a fit for repeated scattering (García Liñán 2022), at 630, 560, 490 and 430 nm."""
 
     GROUND, TOP, STEPS = 6371.0, 6471.0, 64
     SUNLIGHT = np.array([1.679, 1.828, 1.986, 1.307])
@@ -151,13 +151,13 @@ class _MultipleScattering:
         [[53.3869, 22.9813, 0], [43.9048, 71.3478, 0.1025], [1.6137, 18.423, 31.7429],
          [20.7627, 2.3614, 110.4801]]
     )  # fmt: skip
-    LAYERS, ANGLES = 64, 256
+    ALTITUDES, ANGLES = 64, 256
 
     def __init__(self, atmosphere: Atmosphere) -> None:
         self.atmosphere = atmosphere
-        radii = np.linspace(self.GROUND, self.TOP, self.LAYERS)
+        radii = np.linspace(self.GROUND, self.TOP, self.ALTITUDES)
         sun_heights = np.linspace(-1, 1, self.ANGLES)
-        self.layers = np.array([self.transmittance(radius, sun_heights) for radius in radii])
+        self.transmittances = np.array([self.transmittance(radius, sun_heights) for radius in radii])
 
     def densities(self, radius: np.ndarray) -> np.ndarray:
         height = np.maximum(radius - self.GROUND, 1e-4)
@@ -171,11 +171,11 @@ class _MultipleScattering:
         return np.exp(-(self.densities(radii).sum(axis=-2) * step) @ self.EXTINCTION)
 
     def sun_share(self, radius: np.ndarray, sun_height: np.ndarray) -> np.ndarray:
-        """The share that is left, interpolated from the table of layers."""
-        layer = (radius - self.GROUND) / (self.TOP - self.GROUND) * (self.LAYERS - 1)
-        row, up = np.divmod(np.clip(layer, 0, self.LAYERS - 1.001), 1)
+        """The share of sunlight that reaches a point, interpolated from the table."""
+        level = (radius - self.GROUND) / (self.TOP - self.GROUND) * (self.ALTITUDES - 1)
+        row, up = np.divmod(np.clip(level, 0, self.ALTITUDES - 1.001), 1)
         column, across = np.divmod(np.clip(sun_height + 1, 0, 1.9999) * (self.ANGLES - 1) / 2, 1)
-        index, table = (row * self.ANGLES + column).astype(int), self.layers.reshape(-1, 4)
+        index, table = (row * self.ANGLES + column).astype(int), self.transmittances.reshape(-1, 4)
         lower, upper = (
             _lerp(table[first], table[first + 1], across) for first in (index, index + self.ANGLES)
         )

@@ -1,7 +1,7 @@
 """The `__init__.py` of the zip in which a Dask worker gets the engine.
 
 Python can import code from a zip, but the engine also reads files. So this unpacks the zip where
-Dask has put it, in the worker's scratch folder, and has the package continue there.
+Dask has put it, in the worker's scratch folder, and points the package's `__path__` at that copy.
 """
 
 import zipfile

@@ -50,7 +50,7 @@ def connect(address: str, allows_plain_tcp: bool = False) -> Any:
             "Start one, correct the address, or clear it to render here."
         ) from error
     try:
-        # One that is reached through the loopback may be listening to the network too.
+        # A scheduler that we reach through the loopback may be listening to the network too.
         _check_protected("The Dask scheduler", client.scheduler_info()["address"], allows_plain_tcp)
         check_members(client, allows_plain_tcp)
     except BaseException:
@@ -60,7 +60,7 @@ def connect(address: str, allows_plain_tcp: bool = False) -> Any:
 
 
 async def _shake_hands(address: str) -> None:
-    """A client would wait for ever on a port where some other program listens in silence."""
+    """Tries the address first: a client would wait for ever if another program listened there."""
     from distributed import Security, comm
 
     options = Security().get_connection_args("client")
@@ -73,7 +73,7 @@ def _check_protected(who: str, address: str, allows_plain_tcp: bool) -> None:
 
 
 def check_members(client: Any, allows_plain_tcp: bool) -> None:
-    """The scheduler's and the workers' versions, and how the workers are reached."""
+    """Raises if the scheduler or a worker has the wrong packages, or a worker is unprotected."""
 
     async def ask() -> Any:
         return await client.get_versions(packages=(*_COMPILER, "numpy"))

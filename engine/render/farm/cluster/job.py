@@ -26,12 +26,12 @@ from .connection import REPLY_TIMEOUT_S, check_members, send_engine
 from .worker import ENGINE, SUMS_TYPE
 
 _WAIT_S = 0.1
-_CENSUS_INTERVAL_S = 1.0
+_WORKERS_INTERVAL_S = 1.0
 _PIECE_BYTES = 1 << 26
-_RANGES_AHEAD = 2  # For each worker: the one it is rendering, and the next.
-_MAX_BACKLOG = 8  # Films for each worker that may wait for a slow one's to be added first.
+_RANGES_AHEAD = 2  # Each worker has the range that it is rendering, and the next one.
+_MAX_BACKLOG = 8  # This many films a worker may be waiting behind a slow worker's film.
 _RANGE_S = 3.0  # How long a range takes, unless films could not be fetched that fast.
-_FETCHING_SHARE = 0.25  # Of the time here.
+_FETCHING_SHARE = 0.25  # Ranges are long enough that fetching takes only this share of our time.
 # Dask gives up on a task once four workers have died with it, whatever killed them. A scene that
 # itself kills workers must still end in an error.
 _MAX_ATTEMPTS = 8
@@ -46,7 +46,7 @@ class _Range(NamedTuple):
 
 
 class ClusterJob(RenderJob):
-    """Every pixel gets every sample. Passes from one ray a pixel are still traced here."""
+    """It has no adaptive sampling. Passes that come from chief rays are traced in this process."""
 
     def __init__(
         self,
@@ -63,7 +63,7 @@ class ClusterJob(RenderJob):
         self._allows_plain_tcp = allows_plain_tcp
         self._frame: Any = None
         self._ranges: deque[_Range] = deque()
-        self._census_at = -math.inf
+        self._workers_updated_at = -math.inf
         self._thread_s_per_sample = math.inf
         self.fetch_s = 0.0  # The mean time to fetch and add one film.
 
@@ -78,7 +78,7 @@ class ClusterJob(RenderJob):
         started, has_begun = time.perf_counter(), self.ranges_added > 0
         try:
             if self.samples_done == 0 or self.progress < 1:  # A checkpoint may hold it all.
-                self._take_census()
+                self._update_workers()
                 if self._frame is None:
                     self._send_frame()
                 self._submit_again()
@@ -97,7 +97,7 @@ class ClusterJob(RenderJob):
             self._abandon()
 
     def _send_frame(self) -> None:
-        """As tasks, not scattered: the scheduler then keeps a copy, and all workers may die.
+        """Sends the scene as tasks. Unlike scattered data, those survive the death of every worker.
 
         The scheduler unpickles each task and has no engine, so they name only the standard library.
         """
@@ -123,13 +123,13 @@ class ClusterJob(RenderJob):
                     raise
         return send_engine(self._client)
 
-    def _take_census(self) -> None:
-        if time.monotonic() - self._census_at >= _CENSUS_INTERVAL_S:
+    def _update_workers(self) -> None:
+        if time.monotonic() - self._workers_updated_at >= _WORKERS_INTERVAL_S:
             known = self.workers
             self.workers = self._client.nthreads(callback_timeout=REPLY_TIMEOUT_S)
             if self.workers.keys() - known.keys():
                 check_members(self._client, self._allows_plain_tcp)
-            self._census_at = time.monotonic()
+            self._workers_updated_at = time.monotonic()
 
     def _submit(self) -> None:
         ranges, settings = self._ranges, self.settings
@@ -155,7 +155,7 @@ class ClusterJob(RenderJob):
         return _Range(first, count, worker, future, attempt)
 
     def _submit_again(self) -> None:
-        """The ranges that Dask has given up on. Any other failure ends the render."""
+        """Resubmits ranges whose workers kept dying. Any other failure ends the render."""
         from distributed import KilledWorker
 
         for index, each in enumerate(list(self._ranges)):
@@ -175,7 +175,7 @@ class ClusterJob(RenderJob):
             )
 
     def _range_size(self, threads: int, samples_left: int) -> int:
-        """Short at first, to show something soon, and at the end, so that all finish together."""
+        """Ranges start short, to show a picture soon, and end short, so workers finish together."""
         fetching_s = self.fetch_s * len(self.workers)  # A shorter range would only wait its turn.
         seconds = max(_RANGE_S, fetching_s / _FETCHING_SHARE)
         if self.settings.time_limit_s:

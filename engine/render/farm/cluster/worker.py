@@ -16,11 +16,14 @@ from ....device import entry_points
 from ....scene.build import SceneBuilder
 from ...job import RenderJob
 
-ENGINE = str(__package__).rpartition(".render.")[0]  # Its name here, which no other machine shares.
+# The name of the engine's package in this process. Blender and a worker know it by different ones.
+ENGINE = str(__package__).rpartition(".render.")[0]
 SUMS_TYPE = np.dtype("<f4")  # Half the bytes. The total of all ranges is still kept in doubles.
 
 
 class _Renaming(pickle.Unpickler):
+    """Finds classes in our engine's package that were pickled under the sender's name for it."""
+
     def __init__(self, pickled: bytes, their_engine: str) -> None:
         super().__init__(io.BytesIO(pickled))
         self._their_engine = their_engine
@@ -32,8 +35,11 @@ class _Renaming(pickle.Unpickler):
 
 
 class Frame:
-    """A pickled scene and its settings. Dask copies it to each worker once, and it is built there
-    on first use. When Dask lets go of it, its memory and threads go too."""
+    """A pickled scene and its settings.
+
+    Dask copies it to each worker once, and it is built there on first use. When Dask releases it,
+    its memory and threads go too.
+    """
 
     def __init__(self, their_engine: str, *pieces: bytes) -> None:
         self._their_engine, self._pieces = their_engine, pieces
@@ -70,5 +76,5 @@ class Frame:
 
 
 def renderer(their_engine: str, *pieces: bytes) -> Callable[[int, int], tuple[float, bytes]]:
-    """Dask tells the client the type of each result, so that has to be one which it can import."""
+    """A `Frame` wrapped in a standard type, since the client must import each result's type."""
     return functools.partial(Frame.render, Frame(their_engine, *pieces))
