@@ -154,7 +154,7 @@ class SeidelSceneSettings(bpy.types.PropertyGroup):
     )
     photon_radius: FloatProperty(
         name="First Radius",
-        description="Radius within which the first photon pass gathers photons, automatic if 0",
+        description="Gathering radius of the first photon pass, automatic if 0",
         min=0.0,
         step=0.1,
         precision=4,

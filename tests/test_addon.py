@@ -146,7 +146,7 @@ def test_without_its_compiler_each_command_says_what_to_install(
     assert "Traceback" not in process.stdout + process.stderr
 
 
-def test_blender_compiles_by_itself_if_it_may_not_start_a_worker(tmp_path, monkeypatch):
+def test_blender_compiles_by_itself_if_it_may_not_start_a_process(tmp_path, monkeypatch):
     compiled = []
     monkeypatch.setattr(sys, "executable", str(tmp_path / "forbidden"))
     monkeypatch.setattr(entry_points, "is_compiled", lambda: False)

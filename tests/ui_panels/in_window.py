@@ -122,7 +122,9 @@ def fifty_resizes_and_restarts_leak_nothing():
             yield from window.until(lambda: not viewport_threads())
             memory_mb, threads = resources()
         shade("RENDERED")
-        yield from window.until(lambda: any(v.renderer.image is not None for v in display._viewports))
+        yield from window.until(
+            lambda: any(v.renderer.image is not None for v in display._viewports)
+        )
         scene.render.preview_pixel_size = "24"[cycle % 2]
         yield from window.pause(0.02)
         shade("WIREFRAME")

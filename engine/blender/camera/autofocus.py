@@ -34,7 +34,7 @@ class Autofocus:
         self._session = Session()
 
     def measure(self, context: Any) -> Focus:
-        """Finds the focus, but does not set it. Raises `FocusError` if there is nothing to focus on."""
+        """Finds the focus, but does not set it. Raises `FocusError` if there is no subject."""
 
         def export(depsgraph: Any) -> Any:
             scene, placed = depsgraph.scene_eval, self._object.evaluated_get(depsgraph)

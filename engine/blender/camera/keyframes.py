@@ -29,7 +29,7 @@ def rekey(owner: Any, path: str, value_for: Callable[[float], float]) -> None:
     for curve in curves_of(owner, [path]):
         values = [value_for(key.co.x) for key in curve.keyframe_points]
         for key, value in zip(curve.keyframe_points, values, strict=True):
-            # Each write makes Blender replay the animation, which discards the user's unkeyed edits.
+            # Each write makes Blender replay the animation, which discards unkeyed edits.
             if not math.isclose(key.co.y, value, rel_tol=1e-6):
                 key.co_ui.y = value  # Unlike `co`, this takes the handles along.
         curve.update()

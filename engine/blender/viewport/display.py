@@ -70,7 +70,8 @@ class Viewport:
 
     def has_news(self) -> bool:
         return (
-            self.renderer.image is not self._drawn_image or self.renderer.status != self._drawn_status
+            self.renderer.image is not self._drawn_image
+            or self.renderer.status != self._drawn_status
         )
 
     def _submit(self, context: Any, depsgraph: Any, pixel_size: int) -> None:

@@ -75,7 +75,7 @@ class _Render:
             raise SeidelError(f'"{path}" holds no sample counts. Use the EXR that Seidel rendered.')
 
     def read(self, part: int) -> np.ndarray:
-        """A part's pixels before any denoising: noise averages out, but a denoiser's bias does not."""
+        """A part before any denoising: noise averages out, but a denoiser's bias does not."""
         pixels = self._read(part)
         for index, name in enumerate(self.channels[part]):
             if ".Combined." in name and self._stamp(name).is_denoised:

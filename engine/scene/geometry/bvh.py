@@ -157,9 +157,7 @@ def _triangle_tree(tables: GeometryTables, group: _Group, pool: ThreadPool) -> T
     return build_tree(boxes, 4, pool)
 
 
-def _write_group(
-    tables: GeometryTables, group: _Group, bvh: np.ndarray, pool: ThreadPool
-) -> None:
+def _write_group(tables: GeometryTables, group: _Group, bvh: np.ndarray, pool: ThreadPool) -> None:
     tree = group.tree
     nodes = _records(bvh, group.first_line, layout.Node, len(tree.nodes))
     nodes["planes"], nodes["children"] = tree.nodes["planes"], tree.children(*group.references())

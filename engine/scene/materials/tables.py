@@ -41,7 +41,10 @@ def _prepare(material: MaterialDescription) -> _Prepared:
                 lanes = finite_rgb(value)
                 closure[name] = lanes if closures.dtype[name].shape else lanes[0]
     record = Material.zeros(1)
-    summary = summarise(material) | {"closure_count": len(closures), "instruction_count": len(steps)}
+    summary = summarise(material) | {
+        "closure_count": len(closures),
+        "instruction_count": len(steps),
+    }
     for name, fact in summary.items():
         record[name] = np.clip(fact, -LARGEST_INPUT, LARGEST_INPUT) if np.ndim(fact) else fact
     return _Prepared(record, closures, steps)

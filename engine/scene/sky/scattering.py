@@ -157,7 +157,9 @@ class _MultipleScattering:
         self.atmosphere = atmosphere
         radii = np.linspace(self.GROUND, self.TOP, self.ALTITUDES)
         sun_heights = np.linspace(-1, 1, self.ANGLES)
-        self.transmittances = np.array([self.transmittance(radius, sun_heights) for radius in radii])
+        self.transmittances = np.array(
+            [self.transmittance(radius, sun_heights) for radius in radii]
+        )
 
     def densities(self, radius: np.ndarray) -> np.ndarray:
         height = np.maximum(radius - self.GROUND, 1e-4)
