@@ -62,7 +62,7 @@ def test_a_killed_blender_resumes_and_ends_at_the_same_image(tmp_path, capfd, is
     source = f"""
         import time
         bpy.ops.wm.open_mainfile(filepath={bpy.data.filepath!r})
-        from seidel.engine.render import checkpoint
+        from seidel.engine.render.farm import checkpoint
         save = checkpoint.save
 
         def save_and_await_the_kill(path, state):
