@@ -204,7 +204,7 @@ class SeidelSceneSettings(bpy.types.PropertyGroup):
         step=1000,
         unit="TIME_ABSOLUTE",
     )
-    # This only shows the preference: a file from someone else must not choose where scenes are sent.
+    # This mirrors the preference: a file from someone else must not choose where scenes are sent.
     scheduler: StringProperty(
         name="Dask Scheduler",
         description="Address of a Dask scheduler to render on. Leave empty to render here. "

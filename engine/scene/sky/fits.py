@@ -5,7 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
-from .scattering import Sky, direction_at, table_directions
+from .table import Sky, direction_at, table_directions
 
 UP = np.array([0.0, 0.0, 1.0])
 HOSEK_EXPOSURE = math.tau / 683

@@ -1,20 +1,17 @@
-"""Clear skies, baked to small tables of CIE XYZ radiance.
+"""Clear skies, from sunlight scattered in a model of the atmosphere.
 
 The atmospheres and the numbers of steps are those of Blender's Sky Texture, so that skies agree.
-The sun lies towards +X. Lengths are in kilometres, from the centre of the Earth.
+Lengths are in kilometres, from the centre of the Earth.
 """
 
 import math
-from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
 
+from ..black_body import planck
 from ..observer import observer_xyz
-
-# Columns run from the sun's azimuth to the opposite one. Rows go by the square root of elevation.
-COLUMNS, ROWS = 96, 128
-SECOND_RADIATION_CONSTANT_NM_K = 1.4387769e7
+from .table import COLUMNS, ROWS, Sky, direction_at, table_directions
 
 
 class Atmosphere(NamedTuple):
@@ -23,30 +20,6 @@ class Atmosphere(NamedTuple):
     air: float  # These three scale the density of each constituent.
     aerosol: float
     ozone: float
-
-
-class Sky(NamedTuple):
-    radiance: np.ndarray  # (ROWS, COLUMNS, 3).
-    # The sun's irradiance at an elevation, if the model has a sun.
-    sunlight: Callable[[float], np.ndarray] | None = None
-    horizon_rad: float = 0.0  # The elevation below which the sun is hidden.
-
-
-def planck(wavelength_nm: np.ndarray | float, kelvin: np.ndarray | float) -> np.ndarray:
-    """A black body's radiance, but for a constant factor."""
-    return wavelength_nm**-5 / np.expm1(SECOND_RADIATION_CONSTANT_NM_K / (wavelength_nm * kelvin))
-
-
-def direction_at(elevation: np.ndarray | float, azimuth: np.ndarray | float = 0.0) -> np.ndarray:
-    level = np.cos(elevation)
-    parts = level * np.cos(azimuth), level * np.sin(azimuth), np.sin(elevation)
-    return np.stack(np.broadcast_arrays(*parts), axis=-1)
-
-
-def table_directions() -> np.ndarray:
-    roots = (np.arange(ROWS) + 0.5) * 2 / ROWS - 1
-    azimuths = (np.arange(COLUMNS) + 0.5) * np.pi / COLUMNS
-    return direction_at((roots * abs(roots) * np.pi / 2)[:, None], azimuths)
 
 
 def _exit_distance(radius: np.ndarray | float, cosine: np.ndarray, top: float) -> np.ndarray:
@@ -136,7 +109,7 @@ class _SingleScattering:
 
 
 class _MultipleScattering:
-    """With a fit for repeated scattering (García Liñán 2022), at 630, 560, 490 and 430 nm."""
+    """With a fit for repeated scattering (García Liñán 2023), at 630, 560, 490 and 430 nm."""
 
     GROUND, TOP, STEPS = 6371.0, 6471.0, 64
     SUNLIGHT = np.array([1.679, 1.828, 1.986, 1.307])

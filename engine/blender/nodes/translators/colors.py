@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from ....kernels.nodes.instruction_set import Op
+from ....scene.black_body import planck
 from ....scene.materials.expressions import (
     ONE,
     ZERO,
@@ -26,7 +27,6 @@ from ....scene.materials.expressions import (
     with_lane,
 )
 from ....scene.observer import observer_xyz
-from ....scene.sky.scattering import planck
 from ..table import translates
 from ..tree import Node
 

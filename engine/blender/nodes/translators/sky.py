@@ -28,7 +28,8 @@ from ....scene.materials.expressions import (
     with_lane,
 )
 from ....scene.sky.fits import hosek_wilkie_sky, preetham_sky
-from ....scene.sky.scattering import Atmosphere, Sky, scattering_sky
+from ....scene.sky.scattering import Atmosphere, scattering_sky
+from ....scene.sky.table import Sky
 from ..coordinates import GENERATED, POSITION
 from ..table import translates
 from ..tree import Node, Translation
