@@ -113,7 +113,7 @@ def projection_of(camera: Any) -> Projection:
 
 
 def thin_lens_radius(camera: Any) -> float:
-    """As in Cycles, which takes a unit for a metre here whatever the scene's unit scale."""
+    """The aperture's radius. As in Cycles, a unit is a metre here, whatever the unit scale."""
     is_orthographic = projection_of(camera) is Projection.ORTHOGRAPHIC
     focal_length = 1.0 if is_orthographic else camera.lens / 1000
     return focal_length / (2 * max(camera.dof.aperture_fstop, SMALLEST_F_NUMBER))

@@ -1,37 +1,43 @@
-"""A depsgraph as a `SceneDescription`."""
+"""The entry to the export, and the order of its steps."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Hashable
 from dataclasses import fields, replace
 from typing import Any
 
 import numpy as np
 
 from ...kernels.film.passes import FilmPass
-from ...kernels.kinds import RayKind
 from ...render.settings import RenderSettings
 from ...scene.attribute_keys import AttributeKey, AttributeKind
 from ...scene.camera.description import CameraDescription
-from ...scene.description import Instances, Lamp, SceneDescription
+from ...scene.description import Instances, Lamp, Mesh, SceneDescription
 from .. import memory
 from ..nodes import MaterialExporter, rec709_to_working
-from ..unsupported import Notes
-from . import motion, motion_limits
 from .cameras import export_camera, export_eye
-from .cycles_settings import Contents, note_ignored_settings
+from .instances.attributes import instance_attributes
+from .lamps import export_lamps, world_visibility
+from .light_linking import LinkSets
+from .materials import Materials, export_materials
 from .meshes.library import MeshLibrary
-from .objects import ObjectExport
-from .survey import survey
+from .meshes.requests import request_meshes
+from .motion import Motion, is_blur_off, sample_motion
+from .notes import write_notes
+from .objects import export_instances, export_objects
+from .survey import Survey, survey
 
 
 class SceneExporter:
-    """Keep one for as long as a scene is rendered: whatever has not changed since its last export
-    comes back as the very same object, which tells the builder to keep its work too."""
+    """Keep one for as long as a scene is rendered.
+
+    Whatever has not changed since the last export comes back as the very same object, which tells
+    the `SceneBuilder` that it can keep its own work on it too.
+    """
 
     def __init__(self) -> None:
-        self.notes: list[str] = []
+        self.notes: list[str] = []  # What the last export approximated or left out.
         self._meshes = MeshLibrary()
         self._materials = MaterialExporter()
-        self._reshaped: set[int] = set()
+        self._reshaped: set[int] = set()  # The `session_uid`s of objects with new geometry.
         self._last: SceneDescription | None = None
 
     def export_frame(
@@ -39,27 +45,15 @@ class SceneExporter:
     ) -> SceneDescription:
         """For a final render."""
         camera_object = engine.camera_override
-        moves, focal_lengths_mm = None, set()
-
-        def frame_set(frame: int, subframe: float) -> None:
-            engine.frame_set(frame, subframe)
-            data = camera_object.evaluated_get(depsgraph).data
-            if camera_object.type == "CAMERA" and data.type == "PERSP":
-                focal_lengths_mm.add(data.lens)
-
-        if camera_object is not None and motion.is_blurred(depsgraph):
-            moves = motion.sample(depsgraph, camera_object, frame_set)
+        motion = camera_object and sample_motion(depsgraph, camera_object, engine.frame_set)
         evaluated = camera_object and camera_object.evaluated_get(depsgraph)
         camera = export_camera(evaluated, depsgraph.scene_eval, settings.width, settings.height)
-        if moves is not None and not motion.is_frozen(evaluated):
-            camera = replace(camera, motion=moves.camera)
+        if motion is not None and not is_blur_off(evaluated):
+            camera = replace(camera, motion=motion.camera)
         if depsgraph.scene_eval.render.use_multiview and evaluated.type == "CAMERA":
             camera = export_eye(engine, evaluated, camera)
         self._materials.forget()
-        description = self._export(depsgraph, camera, settings=settings, moves=moves)
-        if len(focal_lengths_mm) > 1:
-            self.notes.append(motion_limits.ZOOM)
-        return description
+        return self._export(depsgraph, camera, settings=settings, motion=motion)
 
     def export_still(self, depsgraph: Any, camera: CameraDescription) -> SceneDescription:
         """One instant of a final render, through a given camera."""
@@ -73,11 +67,11 @@ class SceneExporter:
             if update.is_updated_geometry:
                 self._reshaped.add(update.id.original.session_uid)
         result = self._export(depsgraph, CameraDescription(), space=space, reshaped=self._reshaped)
-        self._reshaped.clear()  # Only now: Blender will not repeat them after an error.
+        self._reshaped.clear()  # Not before: Blender would not report them again after an error.
         return result
 
     def forget_materials(self) -> None:
-        """Between renders, an image can be painted or reloaded without our being told."""
+        """Between renders, an image can be painted or reloaded without Blender reporting it."""
         self._materials = MaterialExporter()
 
     def _export(
@@ -85,62 +79,47 @@ class SceneExporter:
         depsgraph: Any,
         camera: CameraDescription,
         settings: RenderSettings | None = None,
-        moves: motion.Motion | None = None,
+        motion: Motion | None = None,
         space: Any = None,
         reshaped: Collection[int] | None = None,
     ) -> SceneDescription:
-        materials, notes = self._materials, Notes()
-        materials.set_time(depsgraph.scene_eval)
-        found = survey(depsgraph)
-        contents = ObjectExport(depsgraph, found, space, materials, notes)
-        has_uv_pass = settings is not None and FilmPass.UV in settings.passes
-        requests = contents.requests([AttributeKey(AttributeKind.UV)] if has_uv_pass else [])
-        geometry = list(requests.values())
-        memory.check_fits(self._meshes.new_triangles(geometry), len(found.source_of), settings)
-        meshes = dict(zip(requests, self._meshes.fetch(geometry, reshaped), strict=True))
-        objects, instances = contents.objects_and_instances(meshes, moves)
-
-        layer = depsgraph.view_layer_eval
-        world = (layer.world_override or depsgraph.scene_eval.world) if layer.use_sky else None
-        world_index = materials.world_index(world)
-        for notice in materials.notices[world_index]:
-            notes.add(f'World "{world.name if world else ""}": {notice}')
-        world_visibility = _world_visibility(world)
-        is_transparent = depsgraph.scene_eval.render.film_transparent
-        sun_visibility = world_visibility & ~RayKind.CAMERA if is_transparent else world_visibility
-        suns = [
-            replace(sun, visibility=sun.visibility & sun_visibility)
-            for sun in materials.suns(world_index)
-        ]
+        found = survey(depsgraph, space)
+        materials = export_materials(found, self._materials)
+        meshes = self._export_meshes(found, materials, settings, reshaped)
+        links = LinkSets(source.look.receivers for source in found.shown.values())
+        objects, object_of_shape = export_objects(found, materials, meshes, links)
+        attributes = instance_attributes(found, materials)
+        instances = export_instances(found, object_of_shape, attributes, motion)
+        lamps = export_lamps(found, materials, links)
         description = SceneDescription(
             camera=camera,
-            lamps=[*contents.lamps(), *suns],
+            lamps=lamps,
             materials=materials.descriptions,
-            world=world_index,
+            world=materials.world,
             objects=objects,
             instances=instances,
-            world_visibility=world_visibility,
+            world_visibility=world_visibility(found.world),
             rec709_to_working=rec709_to_working(),
         )
-        shown = [
-            source
-            for source in found.sources
-            if space is None or source.parent.visible_in_viewport_get(space)
-        ]
-        note_ignored_settings(Contents(depsgraph, shown, description, world, space), notes)
-        if moves is not None:
-            motion_limits.note_unblurred(found, moves, notes)
-        self.notes = notes.lines()
+        self.notes = write_notes(found, materials, attributes, motion, description)
         self._last = _keeping_unchanged(self._last, description) if self._last else description
         return self._last
 
-
-def _world_visibility(world: Any) -> RayKind:
-    if not hasattr(world, "cycles_visibility"):  # The switches belong to the Cycles add-on.
-        return RayKind.ALL
-    switched = (RayKind.CAMERA, RayKind.DIFFUSE, RayKind.GLOSSY, RayKind.TRANSMISSION)
-    shown = (kind for kind in switched if getattr(world.cycles_visibility, str(kind.name).lower()))
-    return RayKind.SHADOW | sum(shown)
+    def _export_meshes(
+        self,
+        found: Survey,
+        materials: Materials,
+        settings: RenderSettings | None,
+        reshaped: Collection[int] | None,
+    ) -> dict[Hashable, Mesh]:
+        """By `Shape.geometry`. A scene too large for memory is refused before any is read."""
+        has_uv_pass = settings is not None and FilmPass.UV in settings.passes
+        for_passes = [AttributeKey(AttributeKind.UV)] if has_uv_pass else []
+        for_materials = (materials.attribute_keys[slots] for slots in materials.slots)
+        requests = request_meshes(found, for_materials, for_passes)
+        triangles = self._meshes.new_triangles(requests.values())
+        memory.check_fits(triangles, len(found.source_of), settings)
+        return self._meshes.fetch(requests, reshaped)
 
 
 def _keeping_unchanged(old: SceneDescription, new: SceneDescription) -> SceneDescription:

@@ -1,5 +1,6 @@
-"""Light objects."""
+"""The step that makes a `Lamp` of each light object, and of each sun in the world's sky."""
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -7,17 +8,35 @@ from mathutils import Matrix
 
 from ...kernels.kinds import RayKind
 from ...scene.description import Color, Lamp, LampKind
+from .light_linking import LinkSets
+from .materials import Materials
+from .survey import Source, Survey
 
 
-def is_portal(light: Any) -> bool:
-    """A Cycles portal guides sampling, and emits nothing."""
-    return light.type == "AREA" and hasattr(light, "cycles") and light.cycles.is_portal
+def export_lamps(found: Survey, materials: Materials, links: LinkSets) -> list[Lamp]:
+    lamps = []
+    for row in np.flatnonzero(np.isin(found.source_of, list(materials.lights))):
+        number = found.source_of[row]
+        source, (tint, _) = found.sources[number], materials.lights[number]
+        link_set = links.link_set(source.look.receivers)
+        lamps.append(_lamp(source, found.to_world[row].copy(), tint, link_set))
+    sees_sky = world_visibility(found.world)
+    if found.scene.render.film_transparent:
+        sees_sky &= ~RayKind.CAMERA
+    return lamps + [replace(sun, visibility=sun.visibility & sees_sky) for sun in materials.suns]
 
 
-def export_lamp(
-    name: str, light: Any, to_world: np.ndarray, tint: Color, visibility: RayKind, link_set: int
-) -> Lamp:
+def world_visibility(world: Any) -> RayKind:
+    if not hasattr(world, "cycles_visibility"):  # The switches belong to the Cycles add-on.
+        return RayKind.ALL
+    switched = (RayKind.CAMERA, RayKind.DIFFUSE, RayKind.GLOSSY, RayKind.TRANSMISSION)
+    shown = (kind for kind in switched if getattr(world.cycles_visibility, str(kind.name).lower()))
+    return RayKind.SHADOW | sum(shown)
+
+
+def _lamp(source: Source, to_world: np.ndarray, tint: Color, link_set: int) -> Lamp:
     """`tint` is the emission of the light's node tree."""
+    light = source.data
     strength = np.multiply(light.color, tint) * light.energy
     if hasattr(light, "exposure"):  # Blender 4.5 and later.
         strength *= 2.0**light.exposure
@@ -27,17 +46,18 @@ def export_lamp(
             strength *= light.area(matrix_world=Matrix(to_world.tolist()))
     red, green, blue = strength.tolist()
     return Lamp(
-        name=name,
+        name=source.name,
         to_world=to_world,
         strength=(red, green, blue),
-        visibility=visibility,
+        visibility=source.look.visibility,
         casts_shadow=light.use_shadow,
         link_set=link_set,
-        **_shape(light),
+        **_fields_by_type(light),
     )
 
 
-def _shape(light: Any) -> dict[str, Any]:
+def _fields_by_type(light: Any) -> dict[str, Any]:
+    """The fields of `Lamp` that depend on the type of light."""
     if light.type == "SUN":
         return {"kind": LampKind.SUN, "angle_rad": light.angle}
     if light.type == "AREA":

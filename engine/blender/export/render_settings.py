@@ -1,4 +1,4 @@
-"""A scene's render settings."""
+"""A scene's render settings, as `RenderSettings`."""
 
 from dataclasses import replace
 from typing import Any

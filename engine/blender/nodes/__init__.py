@@ -1,7 +1,7 @@
 """Blender's shader node trees and images, as `MaterialDescription`s.
 
-`tree` walks the links. `table` holds one function for each kind of node, which turns the node's
-inputs into an expression or a mixture of shaders; `translators` fills that table.
+`tree` follows the links. `table` holds one function for each kind of node, which turns the node's
+inputs into an expression or a mixture of closures; importing `translators` fills that table.
 """
 
 from . import translators

@@ -17,6 +17,8 @@ def rec709_to_working() -> np.ndarray:
 
 
 class WorkingSpace:
+    """The matrices into it, and the luminance of its primaries."""
+
     def __init__(self) -> None:
         self.from_rec709 = rec709_to_working()
         self.from_xyz = self.from_rec709 @ XYZ_TO_REC709

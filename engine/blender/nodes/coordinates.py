@@ -18,11 +18,16 @@ POSITION, NORMAL = point(PointValue.POSITION), point(PointValue.NORMAL)
 GEOMETRIC_NORMAL, OUTGOING = point(PointValue.GEOMETRIC_NORMAL), point(PointValue.OUTGOING)
 EDGE1, EDGE2 = point(PointValue.EDGE1), point(PointValue.EDGE2)
 WEIGHTS, IS_BACKFACING = point(PointValue.WEIGHTS), point(PointValue.IS_BACKFACING)
+# For each axis, the matrix that turns a position into a direction around that axis.
 RADIAL_AXES = {
     "X": ((0, 0, 0), (0, 0, 1), (0, -1, 0)),
     "Y": ((0, 0, 1), (0, 0, 0), (-1, 0, 0)),
     "Z": ((0, 1, 0), (-1, 0, 0), (0, 0, 0)),
 }
+# Mesh data that the export computes when it is asked for. Blender keeps attribute names that start
+# with a dot for internal use, so these cannot clash with a user's.
+POINTINESS = AttributeKey(AttributeKind.NAMED, ".pointiness")
+ISLAND_NUMBER = AttributeKey(AttributeKind.NAMED, ".island")
 
 
 def to_object(value: Operand, quantity: Quantity = Quantity.POINT) -> Expression:
@@ -52,6 +57,7 @@ def surface_axes() -> tuple[Expression, Expression]:
 
 
 def along_surface(object_direction: Expression) -> Expression:
+    """A direction in object space, as a unit vector in the world at right angles to the normal."""
     direction = to_world(object_direction, Quantity.NORMAL)
     return cross(NORMAL, normalize(cross(direction, NORMAL)))
 

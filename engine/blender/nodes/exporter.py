@@ -7,26 +7,26 @@ import bpy
 import numpy as np
 
 from ...kernels.kinds import ClosureKind
-from ...scene.attribute_keys import AttributeKey
 from ...scene.description import Color, Lamp
 from ...scene.materials.description import MaterialDescription
 from ...scene.materials.estimates import emission_of, typical
 from ...scene.materials.expressions import ZERO
+from .closures import Mixture
 from .color_spaces import WorkingSpace
-from .images import ImageLoader, Picture
+from .images import ImageLoader, LoadedImage
 from .surroundings import Surroundings
-from .table import Mixture
+from .table import NODES
 from .translators.normals import bumped_by_displacement
 from .translators.shaders import with_opaque_shadows
 from .translators.sky import suns_of
-from .tree import Translation, closure
+from .tree import Translation
 
-DEFAULT_SHADER = (
+DEFAULT_CLOSURE = (
     (ClosureKind.PRINCIPLED, {"roughness": 0.5})
     if bpy.app.version >= (5, 0)
     else (ClosureKind.DIFFUSE, {"roughness": 0.0})
 )
-DEFAULT_MATERIAL = MaterialDescription("Default", [DEFAULT_SHADER])
+DEFAULT_MATERIAL = MaterialDescription("Default", [DEFAULT_CLOSURE])
 VARYING_LAMP = "the lamp's nodes vary its light: their average is used"
 NO_WORLD = MaterialDescription("No world", [])
 
@@ -34,9 +34,9 @@ NO_WORLD = MaterialDescription("No world", [])
 @dataclasses.dataclass(frozen=True)
 class _Exported:
     description: MaterialDescription
-    notices: tuple[str, ...] = ()
+    remarks: tuple[str, ...] = ()
     suns: tuple[Lamp, ...] = ()
-    pictures: tuple[Picture, ...] = ()  # Held so that the loader keeps them.
+    images: tuple[LoadedImage, ...] = ()  # The loader keeps only those that are held somewhere.
 
 
 class MaterialExporter:
@@ -46,13 +46,13 @@ class MaterialExporter:
         self._space = WorkingSpace()
         self._images = ImageLoader()
         self._time = {"Frame": 0.0, "Seconds": 0.0}
-        self._timed: set[int] = set()  # What has read the time.
+        self._time_readers: set[int] = set()  # This and the other sets hold `session_uid`s.
         self._surroundings = Surroundings()
-        self._surrounded: set[int] = set()  # What has read those.
+        self._surroundings_readers: set[int] = set()
         self._exported: list[_Exported] = []
         self._indices: dict[Any, int] = {}
         self._lamps: dict[int, tuple[Color, tuple[str, ...]]] = {}
-        self._current: set[Any] = set()  # What need not be exported again.
+        self._current: set[Any] = set()  # The trees whose last export is still good.
 
     @property
     def descriptions(self) -> list[MaterialDescription]:
@@ -60,9 +60,9 @@ class MaterialExporter:
         return [each.description for each in self._exported]
 
     @property
-    def notices(self) -> list[tuple[str, ...]]:
+    def remarks(self) -> list[tuple[str, ...]]:
         """By index: what was approximated or left out, as clauses without the material's name."""
-        return [each.notices for each in self._exported]
+        return [each.remarks for each in self._exported]
 
     def set_time(self, scene: Any) -> None:
         """For the Scene Time node."""
@@ -70,28 +70,25 @@ class MaterialExporter:
         time = {"Frame": frame, "Seconds": frame * scene.render.fps_base / scene.render.fps}
         if time != self._time:
             self._time = time
-            self._current -= self._timed
+            self._current -= self._time_readers
 
     def set_surroundings(self, surroundings: Surroundings) -> None:
         self._surroundings = surroundings
-        self._current -= self._surrounded
+        self._current -= self._surroundings_readers
 
     def index_of(self, material: Any) -> int:
-        """Of an evaluated material, or None for an empty slot."""
+        """`material` is an evaluated one, or None for an empty slot."""
         return self._index(material, DEFAULT_MATERIAL)
 
     def world_index(self, world: Any) -> int:
         return self._index(world, NO_WORLD)
-
-    def attribute_keys(self, index: int) -> tuple[AttributeKey, ...]:
-        return self._exported[index].description.attribute_keys
 
     def suns(self, index: int) -> tuple[Lamp, ...]:
         """The sun discs of a world's Sky Textures, to be added to the scene's lamps."""
         return self._exported[index].suns
 
     def lamp(self, light: Any) -> tuple[Color, tuple[str, ...]]:
-        """The factor by which a light's node tree scales its strength, and any notices."""
+        """The factor by which a light's node tree scales its strength, and any remarks."""
         if not _uses_nodes(light):
             return (1.0, 1.0, 1.0), ()
         key = light.original.session_uid
@@ -99,7 +96,7 @@ class MaterialExporter:
             exported = self._export(light)
             rgb, is_constant = emission_of(exported.description)
             varies = () if is_constant else (VARYING_LAMP,)
-            self._lamps[key] = tuple(rgb.tolist()), exported.notices + varies
+            self._lamps[key] = tuple(rgb.tolist()), exported.remarks + varies
             self._current.add(key)
         return self._lamps[key]
 
@@ -121,34 +118,39 @@ class MaterialExporter:
         if key not in self._current:
             exported = self._export(owner) if owner else _Exported(absent)
             index = self._indices.setdefault(key, len(self._exported))
-            for before in self._exported[index : index + 1]:
-                if before.description.is_same_as(exported.description):
-                    exported = dataclasses.replace(exported, description=before.description)
-            self._exported[index : index + 1] = [exported]
+            if index == len(self._exported):
+                self._exported.append(exported)
+            else:
+                before = self._exported[index].description
+                if before.is_same_as(exported.description):
+                    exported = dataclasses.replace(exported, description=before)
+                self._exported[index] = exported
             self._current.add(key)
         return self._indices[key]
 
     def _export(self, owner: Any) -> _Exported:
-        translation = Translation(owner, self._space, self._images, self._time, self._surroundings)
+        translation = Translation(
+            owner, NODES, self._space, self._images, self._time, self._surroundings
+        )
         surface, volume = _read_output(translation)
         if translation.reads_time:
-            self._timed.add(owner.original.session_uid)
+            self._time_readers.add(owner.original.session_uid)
         if translation.reads_surroundings:
-            self._surrounded.add(owner.original.session_uid)
-        shaders = [
-            (each.kind, {"weight": weight, **dict(each.fields)})
-            for each, weight in surface.items()
-            if each.kind is not None
+            self._surroundings_readers.add(owner.original.session_uid)
+        closures = [
+            (closure.kind, {"weight": weight, **dict(closure.fields)})
+            for closure, weight in surface.items()
+            if closure.kind is not None
         ]
         description = MaterialDescription(
             owner.name,
-            shaders,
+            closures,
             _absorption(volume, translation),
             getattr(owner, "pass_index", 0),
         )
-        pictures, self._images.used = tuple(self._images.used), []
+        images, self._images.used = tuple(self._images.used), []
         suns = suns_of(description, translation)
-        return _Exported(description, tuple(translation.notices), suns, pictures)
+        return _Exported(description, tuple(translation.remarks), suns, images)
 
 
 def _uses_nodes(owner: Any) -> bool:
@@ -160,32 +162,36 @@ def _read_output(translation: Translation) -> tuple[Mixture, Mixture]:
     owner = translation.owner
     if not _uses_nodes(owner):
         if translation.is_world:
-            return closure(ClosureKind.EMISSION, emission_color=owner.color[:]), Mixture()
-        return closure(ClosureKind.DIFFUSE, color=owner.diffuse_color[:3]), Mixture()
+            return Mixture.of(ClosureKind.EMISSION, emission_color=owner.color[:]), Mixture()
+        return Mixture.of(ClosureKind.DIFFUSE, color=owner.diffuse_color[:3]), Mixture()
     output = translation.output_node()
     if output is None:
         return Mixture(), Mixture()
-    surface, volume = output.shader("Surface"), output.shader("Volume")
+    surface, volume = output.mixture("Surface"), output.mixture("Volume")
     if output.signal("Volume") and not output.signal("Surface"):
-        surface = closure(ClosureKind.TRANSPARENT, color=1)
+        surface = Mixture.of(ClosureKind.TRANSPARENT, color=1)
     elif not getattr(owner, "use_transparent_shadow", True):
         surface = with_opaque_shadows(surface)
     displacement = output.linked("Displacement", ZERO)
     if displacement is not ZERO:
         if owner.displacement_method != "BUMP":
-            translation.notices["true displacement is rendered as bump"] = None
+            translation.note("true displacement is rendered as bump")
         surface = bumped_by_displacement(surface, displacement)
     return surface, volume
 
 
 def _absorption(volume: Mixture, translation: Translation) -> Color:
-    parts = [w * each.fields[0][1] for each, w in volume.items() if each.kind is None]
+    parts = [
+        weight * dict(closure.fields)["absorption"]
+        for closure, weight in volume.items()
+        if closure.kind is None
+    ]
     total = sum(parts, ZERO)
     if translation.is_world and volume:
-        translation.notices["the world's volume is left out"] = None
+        translation.note("the world's volume is left out")
         return 0.0, 0.0, 0.0
     if len(parts) < len(volume):
-        translation.notices["a volume's emission is left out"] = None
+        translation.note("a volume's emission is left out")
     if not total.is_constant:
-        translation.notices["a volume that varies is rendered as an even one"] = None
+        translation.note("a volume that varies is rendered as an even one")
     return tuple(np.maximum(typical(total), 0).tolist())

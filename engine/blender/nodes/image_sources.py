@@ -24,7 +24,7 @@ def version_of(image: Any, frame_path: str) -> Hashable | None:
         return None
     return (
         image.source,
-        image.has_data,  # Reloading closes an image.
+        image.has_data,  # Reloading an image frees its pixels, which shows here.
         tuple(zlib.crc32(file.packed_file.data) for file in image.packed_files),
         tuple(_tile_version(image, tile, frame_path) for tile in image.tiles),
     )
@@ -52,14 +52,14 @@ def _path(image: Any, tile_number: int) -> str:
 
 
 class ImageSources:
-    """Images that give one user's image's pixels, tile by tile. `problems` tells what is amiss."""
+    """For each tile of an image, an image that has its pixels. `problems` lists what is amiss."""
 
     def __init__(self, image: Any, frame_path: str, scratch: Any) -> None:
         self._image, self._frame_path, self._scratch = image, frame_path, scratch
         self.problems: list[str] = []
 
     def __iter__(self) -> Iterator[tuple[int, Any]]:
-        """With UDIM numbers, or 0. Each image lasts until the next is asked for."""
+        """Each with its UDIM number, or 0. An image's pixels last until the next is asked for."""
         image, is_tiled = self._image, self._image.source == "TILED"
         if not image.colorspace_settings.name:
             len(image.pixels)  # Blender chooses a colour space when it first reads an image.
@@ -89,7 +89,7 @@ class ImageSources:
         if source is None:
             return None
         if not len(source.pixels):  # Only an attempt to read them tells Blender the file's type.
-            return self._flattened(file, source) if source.type == "MULTILAYER" else None
+            return self._shown_layer(file, source) if source.type == "MULTILAYER" else None
         if not source.is_float and image.alpha_mode == "PREMUL":
             # Blender would divide the bytes by alpha, which rounds them and clips any glow.
             return self._open(file, "CHANNEL_PACKED") or source
@@ -126,8 +126,8 @@ class ImageSources:
             setattr(source, name, getattr(tile, name))
         return source
 
-    def _flattened(self, file: Any, layered: Any) -> Any:
-        """One layer of a multilayer EXR, which Blender keeps from Python."""
+    def _shown_layer(self, file: Any, layered: Any) -> Any:
+        """One layer of a multilayer EXR, whose pixels Blender does not give to Python."""
         if hasattr(bpy.utils, "expose_bundled_modules"):
             bpy.utils.expose_bundled_modules()  # Blender as a module hides OpenImageIO until asked.
         try:

@@ -20,49 +20,49 @@ BAND_PIXELS = 1 << 16  # Converting this many at a time stays within the process
 
 
 @dataclass(frozen=True, eq=False)
-class Picture:
-    """An image's tiles, with colour premultiplied by alpha where `is_premultiplied`."""
+class LoadedImage:
+    """The tiles of one of Blender's images, and how to read their values."""
 
     tiles: tuple[Image, ...]  # Empty if nothing could be read.
     encoding: str  # One of DECODED_IN_KERNELS, or empty for values to be used as they are.
-    is_premultiplied: bool
+    is_premultiplied: bool  # Whether colour has been multiplied by alpha.
     problems: tuple[str, ...] = ()
-    version: Hashable | None = None  # Of the image when it was read.
+    version: Hashable | None = None  # What `version_of` gave when the image was read.
 
 
 class ImageLoader:
     """Keeps pixels for as long as a material that uses them is kept."""
 
     def __init__(self) -> None:
-        self._pictures: weakref.WeakValueDictionary[tuple[Hashable, ...], Picture]
-        self._pictures = weakref.WeakValueDictionary()
-        self._checked: set[tuple[Hashable, ...]] = set()  # The pictures known to be current.
-        self.used: list[Picture] = []  # For the exporter to hold on to.
+        self._loaded: weakref.WeakValueDictionary[tuple[Hashable, ...], LoadedImage]
+        self._loaded = weakref.WeakValueDictionary()
+        self._checked: set[tuple[Hashable, ...]] = set()  # The keys of those known to be current.
+        self.used: list[LoadedImage] = []  # The exporter takes these, and holds them.
 
     def forget(self, image: Any = None) -> None:
         """Read an image again when it is next loaded. None has every image checked for changes."""
         if image is None:
             self._checked.clear()
             return
-        for key in [key for key in self._pictures if key[0] == image.original.session_uid]:
-            self._pictures.pop(key, None)
+        for key in [key for key in self._loaded if key[0] == image.original.session_uid]:
+            self._loaded.pop(key, None)
 
-    def load(self, image: Any, user: Any) -> Picture:
+    def load(self, image: Any, user: Any) -> LoadedImage:
         image = image.original
         path = image.filepath_from_user(image_user=user) if image.source == "SEQUENCE" else ""
         key = (image.session_uid, path, image.colorspace_settings.name, image.alpha_mode)
-        picture = self._pictures.get(key)
-        if picture is None or key not in self._checked:
+        loaded = self._loaded.get(key)
+        if loaded is None or key not in self._checked:
             version = version_of(image, path)
-            if picture is None or version is None or version != picture.version:
+            if loaded is None or version is None or version != loaded.version:
                 fresh = replace(_read(image, path), version=version)
-                picture = self._pictures[key] = _keeping_tiles(picture, fresh)
+                loaded = self._loaded[key] = _keeping_tiles(loaded, fresh)
             self._checked.add(key)
-        self.used.append(picture)
-        return picture
+        self.used.append(loaded)
+        return loaded
 
 
-def _keeping_tiles(old: Picture | None, new: Picture) -> Picture:
+def _keeping_tiles(old: LoadedImage | None, new: LoadedImage) -> LoadedImage:
     """Equal pixels stay the same objects, so that nothing built from them is built again."""
     if old is None or len(old.tiles) != len(new.tiles):
         return new
@@ -74,7 +74,7 @@ def _keeping_tiles(old: Picture | None, new: Picture) -> Picture:
     return replace(new, tiles=old.tiles) if is_same else new
 
 
-def _read(image: Any, frame_path: str) -> Picture:
+def _read(image: Any, frame_path: str) -> LoadedImage:
     has_alpha = image.alpha_mode in ("STRAIGHT", "PREMUL") and not image.colorspace_settings.is_data
     tiles, space, was_open = [], "", image.has_data
     scratch: Any
@@ -84,7 +84,7 @@ def _read(image: Any, frame_path: str) -> Picture:
             tiles.append(Image(_texels(image, source, has_alpha, scratch), number))
             space = "" if source.colorspace_settings.is_data else source.colorspace_settings.name
     if not was_open and not image.is_dirty:
-        image.buffers_free()  # Or its pixels would be in memory twice.
+        image.buffers_free()  # Otherwise its pixels would be in memory twice.
     if image.source == "MOVIE" and tiles:
         sources.problems.append("is a movie, of which one frame is used: make it an image sequence")
 
@@ -94,7 +94,7 @@ def _read(image: Any, frame_path: str) -> Picture:
     encoding = space if is_darkened or len(floats) < len(tiles) else ""
     for pixels in floats if encoding else ():
         _encode(pixels, encoding, has_alpha)
-    return Picture(tuple(tiles), encoding, has_alpha, tuple(sources.problems))
+    return LoadedImage(tuple(tiles), encoding, has_alpha, tuple(sources.problems))
 
 
 def _texels(image: Any, source: Any, has_alpha: bool, scratch: Any) -> np.ndarray:
@@ -124,7 +124,7 @@ def _texels(image: Any, source: Any, has_alpha: bool, scratch: Any) -> np.ndarra
 
 
 def _divisor(pixels: np.ndarray) -> np.ndarray:
-    """Alpha, or 1 where there is none: there, a premultiplied colour is pure glow."""
+    """What undoes premultiplication: alpha, or 1 for a clear pixel, whose colour is pure glow."""
     return np.where(pixels[..., 3:] > 0, pixels[..., 3:], np.float32(1))
 
 
@@ -167,7 +167,7 @@ def _to_bytes(pixels: np.ndarray, premultiply: bool) -> np.ndarray:
 
 
 def _to_working_space(pixels: np.ndarray, space: str, scratch: Any) -> np.ndarray:
-    """Blender converts only images of floats, and only as it opens them."""
+    """Blender converts only float images, as it opens them, so this packs one and reopens it."""
     height, width, _ = pixels.shape
     image = scratch.images.new(
         "Encoded", width, height, alpha=True, float_buffer=True, is_data=True

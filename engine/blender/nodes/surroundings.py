@@ -1,30 +1,13 @@
 """What a node tree can ask about the scene that it is in."""
 
-from collections.abc import Iterable
-from typing import Any
-
-from ...scene.attribute_keys import AttributeKey, AttributeKind
-from ..export.instances.properties_as_colors import NOT_FOUND, Rgba, property_color
-from ..export.meshes.attributes import find_layer
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
 
 
-class Surroundings:
-    """Good for one export: it holds evaluated data."""
+class Surroundings(NamedTuple):
+    """Both functions take an attribute's name. The defaults answer for an empty scene."""
 
-    def __init__(self, depsgraph: Any = None, meshes: Iterable[Any] = ()) -> None:
-        self._depsgraph, self._meshes = depsgraph, list(meshes)
-        self._is_2d: dict[str, bool] = {}
-
-    def view_layer_property(self, name: str) -> Rgba:
-        if self._depsgraph is None:
-            return NOT_FOUND
-        layer, scene = self._depsgraph.view_layer_eval, self._depsgraph.scene_eval
-        return property_color([layer, scene, scene.world], name) or NOT_FOUND
-
-    def has_2d_attribute(self, name: str) -> bool:
-        """Whether any mesh stores 2D vectors, such as a UV map, by that name."""
-        if name not in self._is_2d:
-            key = AttributeKey(AttributeKind.NAMED, name)
-            layers = (find_layer(mesh, key) for mesh in self._meshes)
-            self._is_2d[name] = any(layer and layer.data_type == "FLOAT2" for layer in layers)
-        return self._is_2d[name]
+    # The property of the view layer, the scene or the world, as RGBA.
+    view_layer_property: Callable[[str], Sequence[float]] = lambda name: (0.0, 0.0, 0.0, 0.0)
+    # Whether any mesh stores 2D vectors, such as a UV map, by that name.
+    has_2d_attribute: Callable[[str], bool] = lambda name: False

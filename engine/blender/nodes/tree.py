@@ -1,6 +1,6 @@
 """Follows the links of a node tree, through groups, reroutes and muted nodes."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, NamedTuple
@@ -10,28 +10,43 @@ import bpy
 from ...kernels.kinds import ClosureKind
 from ...scene.description import Lamp
 from ...scene.materials.expressions import (
-    ONE,
     ZERO,
     Expression,
-    Operand,
     average,
     dot,
     expression,
     truncate,
 )
 from ...scene.materials.programs import too_large
+from .closures import Mixture
 from .color_spaces import WorkingSpace
 from .images import ImageLoader
 from .surroundings import Surroundings
-from .table import NODES, Closure, Mixture, Value
 
 MAX_SOCKETS = 50_000  # With every use of a group counted.
-MAX_RECURSION = 40  # Links followed in one go; each takes several of Python's frames.
-ZONES = {"GeometryNodeRepeatOutput", "NodeEvaluateClosure", "NodeSeparateBundle"}
-SWITCHES = {"GeometryNodeMenuSwitch", "GeometryNodeIndexSwitch"}
+MAX_RECURSION = 40  # Links followed in one go. Each takes several frames of Python's stack.
+# Nodes that only Blender's own `inline_shader_nodes` can resolve.
+NEED_INLINING = {
+    "GeometryNodeRepeatOutput",
+    "NodeEvaluateClosure",
+    "NodeSeparateBundle",
+    "GeometryNodeMenuSwitch",
+    "GeometryNodeIndexSwitch",
+}
+
+Value = Expression | Mixture
+# Gives the output that `node.output` names, or all outputs by their identifiers.
+Translate = Callable[["Node"], Value | Mapping[str, Expression]]
+
+
+class Translator(NamedTuple):
+    translate: Translate
+    approximation: str  # Empty where the node does what it does in Cycles.
 
 
 class Signal(NamedTuple):
+    """What arrives at a socket."""
+
     value: Value
     type: str  # Of the socket that it comes from.
     is_linked: bool = True  # False for a socket's own value, even one passed into a group.
@@ -39,7 +54,7 @@ class Signal(NamedTuple):
 
 @dataclass(eq=False)
 class Scope:
-    """One use of a node tree."""
+    """One use of a node tree. A group that is used twice has two scopes."""
 
     tree: Any
     group: "Node | None" = None  # The node that uses it.
@@ -57,7 +72,7 @@ class Scope:
 
 
 class _TooDeep(Exception):
-    """Holds a scope and an output, to be translated before trying again."""
+    """Unwinds the stack in a long chain of nodes. Holds the scope and output to translate first."""
 
 
 class Translation:
@@ -66,6 +81,7 @@ class Translation:
     def __init__(
         self,
         owner: Any,
+        translators: Mapping[str, Translator],
         space: WorkingSpace,
         images: ImageLoader,
         time: Mapping[str, float],
@@ -73,22 +89,26 @@ class Translation:
     ) -> None:
         self.owner, self.space, self.images, self.time = owner, space, images, time
         self.is_world: bool = owner.id_type == "WORLD"
-        self._surroundings = surroundings
+        self._translators, self._surroundings = translators, surroundings
         self.reads_time = self.reads_surroundings = False
-        self.notices: dict[str, None] = {}
-        self.suns: dict[Expression, Lamp] = {}  # The disc that each sky's colour lacks.
+        self.remarks: dict[str, None] = {}  # A set that keeps its order.
+        self.suns: dict[Expression, Lamp] = {}  # Each Sky Texture's sun, by the sky's colour.
         self._depth = self._sockets = 0
         self._inlined: Any = None
 
     def surroundings(self) -> Surroundings:
-        """Whatever asks is translated again at every export."""
+        """A tree that asks for them is translated again at every export."""
         self.reads_surroundings = True
         return self._surroundings
 
+    def note(self, remark: str) -> None:
+        """Tell the user what is approximated or left out."""
+        self.remarks[remark] = None
+
     def output_node(self) -> "Node | None":
         tree = self.owner.node_tree
-        if _has_zones(tree, set()):
-            # Blender unrolls these, in a tree that lives as long as this object is held.
+        if any(node.bl_idname in NEED_INLINING for node in all_nodes([tree])):
+            # The inlined tree lives only for as long as this result is held.
             self._inlined = self.owner.inline_shader_nodes()
             if self._inlined.node_tree.get_output_node("CYCLES"):
                 tree = self._inlined.node_tree
@@ -144,13 +164,13 @@ class Translation:
             return Node(self, inner, outputs[0]).passed_on(source.identifier) if outputs else None
         if settings.bl_idname == "NodeImplicitConversion":
             return node.passed_on("Value")
-        entry = NODES.get(settings.bl_idname.removeprefix("ShaderNode"))
-        if entry is None:
+        translator = self._translators.get(settings.bl_idname.removeprefix("ShaderNode"))
+        if translator is None:
             node.note("is not supported, and is left out")
             return None
-        if entry.approximation:
-            node.note(entry.approximation)
-        result = entry.translate(node)
+        if translator.approximation:
+            node.note(translator.approximation)
+        result = translator.translate(node)
         if isinstance(result, Expression | Mixture):
             return Signal(result, source.type)
         if source.identifier not in result:
@@ -163,7 +183,7 @@ class Translation:
         if isinstance(value, Mixture):
             return value if to_type == "SHADER" else ZERO
         if to_type == "SHADER":
-            return closure(ClosureKind.EMISSION, emission_color=value)
+            return Mixture.of(ClosureKind.EMISSION, emission_color=value)
         if to_type in (signal.type, "RGBA", "VECTOR"):
             return value
         if signal.type == "RGBA":
@@ -173,25 +193,29 @@ class Translation:
         return truncate(value) if to_type == "INT" else value > 0 if to_type == "BOOLEAN" else value
 
 
-def _has_zones(tree: Any, seen: set[Any]) -> bool:
-    seen.add(tree)
-    groups = (getattr(node, "node_tree", None) for node in tree.nodes)
-    return any(node.bl_idname in ZONES | SWITCHES for node in tree.nodes) or any(
-        _has_zones(group, seen) for group in groups if group and group not in seen
-    )
-
-
-def closure(kind: ClosureKind | None, **fields: Operand) -> Mixture:
-    return Mixture({Closure(kind, tuple((k, expression(v)) for k, v in fields.items())): ONE})
+def all_nodes(trees: Iterable[Any]) -> Iterator[Any]:
+    """Blender's nodes in some trees and in the groups that they use, each once."""
+    seen = set(trees)
+    pending = list(seen)
+    while pending:
+        for node in pending.pop().nodes:
+            yield node
+            if (group := getattr(node, "node_tree", None)) and group not in seen:
+                seen.add(group)
+                pending.append(group)
 
 
 def own_value(socket: Any) -> Expression:
+    """The value that is typed into a socket."""
     value = socket.default_value
     return expression(value if socket.type in ("VALUE", "INT", "BOOLEAN") else (*value, 0)[:3])
 
 
 class Node:
-    """A node in one use of its tree. Inputs go by identifier, and are translated when read."""
+    """A node in one use of its tree. Inputs go by identifier, and are translated when read.
+
+    `settings` is Blender's node, and `output` the identifier of the output that is wanted.
+    """
 
     def __init__(self, translation: Translation, scope: Scope, node: Any, output: Any = None):
         self.translation, self.scope, self.settings = translation, scope, node
@@ -211,7 +235,7 @@ class Node:
         return None
 
     def passed_on(self, identifier: str) -> Signal | None:
-        """Through a socket of a group. There Blender 5 converts only constants."""
+        """What crosses a group's boundary. There, Blender 5 converts the type of constants only."""
         signal = self.translation.read(self.scope, self.inputs.get(identifier))
         is_driven = signal and isinstance(signal.value, Expression) and not signal.value.is_constant
         return signal if is_driven and bpy.app.version >= (5, 0) else self.signal(identifier)
@@ -226,10 +250,11 @@ class Node:
         signal = self.signal(identifier)
         return self[identifier] if signal and signal.is_linked else otherwise
 
-    def shader(self, identifier: str) -> Mixture:
+    def mixture(self, identifier: str) -> Mixture:
+        """What reaches a shader input."""
         signal = self.signal(identifier)
         return signal.value if signal and isinstance(signal.value, Mixture) else Mixture()
 
     def note(self, remark: str) -> None:
         """Tell the user how this node departs from Cycles."""
-        self.translation.notices[f'the node "{self.settings.name}" {remark}'] = None
+        self.translation.note(f'the node "{self.settings.name}" {remark}')

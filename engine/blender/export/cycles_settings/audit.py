@@ -1,22 +1,22 @@
-"""Holds a scene against the table of settings."""
+"""Checks a scene's settings against the table, and notes those that Seidel ignores."""
 
 from collections import defaultdict
 from collections.abc import Iterator
 from typing import Any
 
 from ...unsupported import Notes
-from ..survey import GEOMETRY_TYPES
+from ..survey import GEOMETRY_TYPES, Survey
 from .conditions import Contents, Setting
 from .table import OF_BLENDER, OF_THE_ADD_ON, Group, Named
 
 _IN_EVERY_GROUP = {"rna_type", "name"}
 
-Owners = dict[Any, list[str]]  # Each with the names of the objects that a note on it is about.
+Owners = dict[Any, list[str]]  # For each scene, light and so on: the objects that its notes name.
 
 
 def note_ignored_settings(contents: Contents, notes: Notes) -> None:
     """The work grows with the number of distinct objects and materials, not of instances."""
-    owners_by_kind = _owners(contents)
+    owners_by_kind = _owners(contents.found)
     for path, group in (*OF_THE_ADD_ON.items(), *OF_BLENDER.items()):
         kind, _, member = path.partition(".")
         owners = owners_by_kind[kind]
@@ -72,22 +72,22 @@ def _default(prop: Any) -> Any:
     return prop.default_flag if prop.is_enum_flag else prop.default
 
 
-def _owners(contents: Contents) -> defaultdict[str, Owners]:
-    """By the first word of the table's paths."""
-    layer, camera, space = contents.depsgraph.view_layer_eval, contents.scene.camera, contents.space
+def _owners(found: Survey) -> defaultdict[str, Owners]:
+    """All that holds settings in a scene, by the first word of the table's paths."""
+    camera, space = found.scene.camera, found.space
     owners: defaultdict[str, Owners] = defaultdict(lambda: defaultdict(list))
     for kind, owner in {
-        "scene": contents.scene,
-        "view_layer": layer,
-        "world": contents.world,
+        "scene": found.scene,
+        "view_layer": found.view_layer,
+        "world": found.world,
         "camera": camera.data if camera and camera.type == "CAMERA" else None,
         "shading": space and space.shading,
     }.items():
         if owner is not None:
             owners[kind][owner] = []
 
-    override = layer.material_override
-    for source in contents.sources:
+    override = found.view_layer.material_override
+    for source in found.shown.values():
         name, obj = source.name, source.owner
         if source.kind == "LIGHT":
             owners["light"][source.data].append(name)

@@ -1,4 +1,4 @@
-"""When a setting would change Cycles' picture. One that would not is never worth a note."""
+"""The conditions under which a setting changes Cycles' picture. Only then does it get a note."""
 
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
@@ -9,9 +9,9 @@ from ....kernels.kinds import ClosureKind
 from ....scene.description import SceneDescription
 from ....scene.materials.description import Lookup, MaterialDescription
 from ....scene.materials.expressions import ZERO, Expression
-from ..survey import Source
+from ..survey import Survey
 
-MIRROR_ROUGHNESS = 0.004  # Cycles samples no light from a lobe that is smoother than this.
+MIRROR_ROUGHNESS = 0.004  # Below this, Cycles takes a lobe to be delta and samples no light.
 _REFRACTING = {ClosureKind.GLASS, ClosureKind.REFRACTION}
 _REFLECTING = {ClosureKind.GLOSSY, ClosureKind.METALLIC, ClosureKind.GLASS, ClosureKind.PRINCIPLED}
 
@@ -20,31 +20,28 @@ Inputs = Mapping[str, Expression]
 
 @dataclass
 class Contents:
-    """What an export found. Whatever is derived from it waits until a setting asks."""
+    """What an export found. The summaries below are computed only when a condition asks."""
 
-    depsgraph: Any
-    sources: list[Source]
+    found: Survey
     description: SceneDescription
-    world: Any
-    space: Any  # None in a final render.
 
     @property
     def scene(self) -> Any:
-        return self.depsgraph.scene_eval
+        return self.found.scene
 
     @cached_property
     def materials(self) -> list[MaterialDescription]:
-        """Those that are on an object."""
+        """The materials that are on an object."""
         used = {index for each in self.description.objects for index in each.materials}
         return [self.description.materials[index] for index in used]
 
     @cached_property
-    def shaders(self) -> list[tuple[ClosureKind, Inputs]]:
-        return [shader for material in self.materials for shader in material.inputs]
+    def closures(self) -> list[tuple[ClosureKind, Inputs]]:
+        return [closure for material in self.materials for closure in material.inputs]
 
     @cached_property
     def has_mirrors(self) -> bool:
-        return any(_is_mirror(kind, inputs) for kind, inputs in self.shaders)
+        return any(_is_mirror(kind, inputs) for kind, inputs in self.closures)
 
     @cached_property
     def has_shadow_catcher(self) -> bool:
@@ -79,12 +76,12 @@ def _refracts(kind: ClosureKind, inputs: Inputs) -> bool:
 
 
 def _is_mirror(kind: ClosureKind, inputs: Inputs) -> bool:
-    def is_smooth(name: str) -> bool:
+    def is_delta(name: str) -> bool:
         roughness = inputs.get(name, ZERO)
         return not roughness.is_constant or roughness.data[0] < MIRROR_ROUGHNESS
 
-    is_polished = kind in _REFLECTING | _REFRACTING and is_smooth("roughness")
-    return is_polished or (_may_differ(inputs, "coat_weight", 0) and is_smooth("coat_roughness"))
+    is_mirror = kind in _REFLECTING | _REFRACTING and is_delta("roughness")
+    return is_mirror or (_may_differ(inputs, "coat_weight", 0) and is_delta("coat_roughness"))
 
 
 def is_not_zero(setting: Setting) -> bool:
@@ -96,11 +93,11 @@ def has_surfaces(setting: Setting) -> bool:
 
 
 def has_reflection(setting: Setting) -> bool:
-    return any(kind in _REFLECTING for kind, _ in setting.contents.shaders)
+    return any(kind in _REFLECTING for kind, _ in setting.contents.closures)
 
 
 def has_refraction(setting: Setting) -> bool:
-    return any(_refracts(*shader) for shader in setting.contents.shaders)
+    return any(_refracts(*closure) for closure in setting.contents.closures)
 
 
 def has_specular(setting: Setting) -> bool:
@@ -108,14 +105,14 @@ def has_specular(setting: Setting) -> bool:
 
 
 def has_transmission(setting: Setting) -> bool:
-    kinds = (kind for kind, _ in setting.contents.shaders)
+    kinds = (kind for kind, _ in setting.contents.closures)
     return has_refraction(setting) or ClosureKind.TRANSLUCENT in kinds
 
 
 def has_transparency(setting: Setting) -> bool:
     return any(
         kind is ClosureKind.TRANSPARENT or _may_differ(inputs, "alpha", 1)
-        for kind, inputs in setting.contents.shaders
+        for kind, inputs in setting.contents.closures
     )
 
 
@@ -123,7 +120,7 @@ def has_hair(setting: Setting) -> bool:
     return any(
         source.kind == "CURVES"
         or any(system.settings.type == "HAIR" for system in source.owner.particle_systems)
-        for source in setting.contents.sources
+        for source in setting.contents.found.shown.values()
     )
 
 
@@ -169,7 +166,7 @@ def filters_differ(setting: Setting) -> bool:
 
 
 def is_final(setting: Setting) -> bool:
-    return setting.contents.space is None
+    return setting.contents.found.space is None
 
 
 def is_viewport(setting: Setting) -> bool:

@@ -25,7 +25,7 @@ class Group(NamedTuple):
     # These leave the converged picture alone: they say how Cycles samples, denoises or computes.
     sampling: str = ""
     named: Mapping[str, Named] = {}
-    # These act only through something that has a note of its own, which is the key.
+    # These act only through a feature that has a note of its own. The key names that feature.
     named_with: Mapping[str, str] = {}
 
     @property
@@ -58,8 +58,8 @@ _PIXEL_FILTER = _ignored("pixel filter", when.filters_differ, instead="Seidel's 
 _HAIR_SHAPE = _ignored("shape of curves", when.has_hair)
 _ADAPTIVE = "Adaptive Subdivision is ignored: the modifier's own levels are used"
 
-# The keys are paths from a kind of owner. A group that belongs to the Cycles add-on is sorted
-# whole: a property that is missing from it here is named whenever it is set.
+# The keys are data paths that start at a kind of owner. The Cycles add-on's groups are listed in
+# full, so a property that is missing here is a new one, and gets a note whenever it is set.
 OF_THE_ADD_ON: Mapping[str, Group] = {
     "scene.cycles": Group(
         honoured="film_exposure film_transparent_glass film_transparent_roughness",

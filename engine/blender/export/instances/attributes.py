@@ -1,71 +1,78 @@
 """What nodes read from an object or its instancer, for every instance."""
 
+from collections import defaultdict
 from collections.abc import Collection
-from functools import cached_property
-from typing import Any
+from typing import NamedTuple
 
-import bpy
 import numpy as np
 
 from ....scene.attribute_keys import AttributeKey, AttributeKind
-from ...arrays import read
-from ...unsupported import Notes
+from ..materials import Materials
+from ..properties_as_colors import NOT_FOUND, Rgba, property_color
 from ..survey import Source, Survey
-from .geometry_nodes import NodeInstances
-from .properties_as_colors import NOT_FOUND, Rgba, property_color
+from .geometry_nodes import overwrite_from_geometry_nodes
 
 
-class InstanceAttributes:
-    def __init__(self, depsgraph: Any, found: Survey, notes: Notes) -> None:
-        self._depsgraph, self._found, self._notes = depsgraph, found, notes
+class InstanceAttributes(NamedTuple):
+    keys: tuple[AttributeKey, ...]
+    values: np.ndarray  # (the survey's instances, keys, 4) float32.
+    unreadable: list[tuple[str, Source]]  # Attributes that Geometry Nodes may hold out of reach.
 
-    def values(self, key: AttributeKey, readers: Collection[int]) -> np.ndarray:
-        """(instances, 4), filled in for the sources that `readers` numbers."""
+
+def instance_attributes(found: Survey, materials: Materials) -> InstanceAttributes:
+    readers = _readers(found, materials)
+    values = np.zeros((len(found.source_of), len(readers), 4), np.float32)
+    unreadable = []
+    for column, (key, numbers) in zip(values.swapaxes(0, 1), readers.items(), strict=True):
+        instanced = {number for number in numbers if found.sources[number].is_instanced}
         if key.kind is AttributeKind.INSTANCER_COORDINATES:
-            return self._coordinates(key.name)
-        found, asks_instancer = self._found, key.kind is AttributeKind.INSTANCER
-        by_source = np.zeros((len(found.sources), 4), np.float32)
-        for number in readers:
-            by_source[number] = _of_source(found.sources[number], key.name, asks_instancer)
-        values = by_source[found.source_of]
-        if asks_instancer:
+            _write_coordinates(column, found, key.name, instanced)
+            continue
+        column[:] = _properties(found, key, numbers)[found.source_of]
+        if key.kind is AttributeKind.INSTANCER and instanced:
             # As in Cycles, particle settings outrank Geometry Nodes, which outrank objects.
-            instanced = {number for number in readers if found.sources[number].is_instance}
-            for number in self._node_instances.overwrite(values, key.name, instanced):
-                remark = f'attribute "{key.name}" cannot be read from Geometry Nodes instances'
-                self._notes.add(remark, [found.sources[number].parent.name])
-            self._overwrite_from_particles(values, key.name)
-        return values
-
-    @cached_property
-    def _node_instances(self) -> NodeInstances:
-        return NodeInstances(self._depsgraph, self._found)
-
-    def _overwrite_from_particles(self, values: np.ndarray, name: str) -> None:
-        colors = {
-            settings: color
-            for settings in self._depsgraph.ids
-            if isinstance(settings, bpy.types.ParticleSettings)
-            and (color := property_color([settings], name))
-        }
-        for row, instance in enumerate(self._depsgraph.object_instances if colors else ()):
-            if (system := instance.particle_system) and system.settings in colors:
-                values[row] = colors[system.settings]
-
-    def _coordinates(self, name: str) -> np.ndarray:
-        """Where on its instancer each instance stands."""
-        found, instances = self._found, self._depsgraph.object_instances
-        values = np.zeros((len(found.source_of), 4), np.float32)
-        if name == "UV":
-            values[:, :2] = read(instances, "uv", np.float32, 2, len(values))
-        else:  # Cycles maps the instancer's texture space to the cube from -1 to 0.
-            values[:, :3] = (read(instances, "orco", np.float32, 3, len(values)) - 1) / 2
-        return values * np.array([[each.is_instance] for each in found.sources])[found.source_of]
+            missed = overwrite_from_geometry_nodes(column, found, key.name, instanced)
+            unreadable += [(key.name, found.sources[number]) for number in missed]
+            for settings, rows in found.instancers.particles.items():
+                if color := property_color([settings], key.name):
+                    column[rows] = color
+    return InstanceAttributes(tuple(readers), values, unreadable)
 
 
-def _of_source(source: Source, name: str, asks_instancer: bool) -> Rgba:
-    if asks_instancer and (color := property_color([source.parent], name)):
+def _readers(found: Survey, materials: Materials) -> dict[AttributeKey, set[int]]:
+    """For each attribute that varies by instance, the sources whose materials read it."""
+    keys_of = {
+        slots: [key for key in keys if key.kind.is_per_instance]
+        for slots, keys in materials.attribute_keys.items()
+    }
+    readers: defaultdict[AttributeKey, set[int]] = defaultdict(set)
+    for shape, slots in zip(found.shapes, materials.slots, strict=True):
+        for key in keys_of[slots]:
+            readers[key].add(shape.source_number)
+    return readers
+
+
+def _write_coordinates(
+    column: np.ndarray, found: Survey, name: str, instanced: Collection[int]
+) -> None:
+    """Where on its instancer each instance stands. An object with no instancer keeps its zeros."""
+    if instanced:
+        coordinates = found.instancers.coordinates[name]
+        has_instancer = np.isin(found.source_of, list(instanced))[:, None]
+        np.copyto(column[:, : coordinates.shape[1]], coordinates, where=has_instancer)
+
+
+def _properties(found: Survey, key: AttributeKey, numbers: Collection[int]) -> np.ndarray:
+    """(sources, 4), filled in for the sources with those numbers."""
+    colors = np.zeros((len(found.sources), 4), np.float32)
+    for number in numbers:
+        colors[number] = _property(found.sources[number], key)
+    return colors
+
+
+def _property(source: Source, key: AttributeKey) -> Rgba:
+    if key.kind is AttributeKind.INSTANCER and (color := property_color([source.parent], key.name)):
         return color
-    if name == "color" and name not in source.owner:
+    if key.name == "color" and key.name not in source.owner:
         return source.look.color
-    return property_color([source.owner, source.data], name) or NOT_FOUND
+    return property_color([source.owner, source.data], key.name) or NOT_FOUND

@@ -1,7 +1,7 @@
 """The attributes that Geometry Nodes stores on instances.
 
-A depsgraph's instance does not give them out. But its persistent id is a path, with a number for
-each level of nesting, and following that through the instancer's geometry leads to them.
+Blender's list of instances does not give them out. But an instance's persistent id is a path, with
+a number for each level of nesting, and following it through the instancer's geometry leads to them.
 """
 
 from collections.abc import Collection, Iterator, Sequence
@@ -10,12 +10,10 @@ from typing import Any
 import bpy
 import numpy as np
 
-from ...arrays import read
 from ..meshes.attributes import FIELDS, read_attribute
 from ..survey import Survey
 
-_PATH_LENGTH = 8
-_PAST_THE_PATH = 2**31 - 1
+_UNUSED_LEVEL = 2**31 - 1  # Blender pads a short path with this.
 # The types of object that show each part of their geometry themselves, and not as an instance.
 _SHOWN_BY = {
     "mesh": ("MESH",),
@@ -26,43 +24,44 @@ _SHOWN_BY = {
 }
 
 
-class NodeInstances:
-    """`rows` are places in the depsgraph's list of instances. `depth` counts the levels passed."""
+def overwrite_from_geometry_nodes(
+    values: np.ndarray, found: Survey, name: str, sources: Collection[int]
+) -> list[int]:
+    """Sets the rows of the sources' instances that have the attribute. Inner levels win.
 
-    def __init__(self, depsgraph: Any, found: Survey) -> None:
-        self._depsgraph, self._found = depsgraph, found
-        count = len(found.source_of)
-        # The innermost level comes first.
-        self._paths = read(
-            depsgraph.object_instances, "persistent_id", np.int32, _PATH_LENGTH, count
-        )
-        self._lengths = (self._paths != _PAST_THE_PATH).sum(axis=1)
-        self._name, self._values = "", np.empty((0, 4))
-        self._is_lost = np.zeros(count, bool)
+    Returns the sources with instances whose paths could not be followed.
+    """
+    by_parent: dict[Any, list[np.ndarray]] = {}
+    for number, rows in _grouped(found.source_of, np.arange(len(values))):
+        if number in sources:
+            by_parent.setdefault(found.sources[number].parent, []).append(rows)
+    descent = _Descent(values, found, name)
+    for parent, groups in by_parent.items():
+        descent.enter_object(parent, np.concatenate(groups), 0)
+    return np.unique(found.source_of[descent.is_lost]).tolist()
 
-    def overwrite(self, values: np.ndarray, name: str, sources: Collection[int]) -> list[int]:
-        """Sets the rows of the sources' instances that have the attribute; inner levels win.
 
-        Returns the sources with instances that could not be followed.
-        """
-        self._name, self._values, self._is_lost[:] = name, values, False
-        found = self._found
-        by_parent: dict[Any, list[np.ndarray]] = {}
-        for number, rows in _grouped(found.source_of, np.arange(len(values))):
-            if number in sources:
-                by_parent.setdefault(found.sources[number].parent, []).append(rows)
-        for parent, groups in by_parent.items():
-            self._enter_object(parent, np.concatenate(groups), 0)
-        return np.unique(found.source_of[self._is_lost]).tolist()
+class _Descent:
+    """Follows many paths at once, from the outermost instancer inwards.
+
+    `rows` are the instances whose paths lead to a place, and `depth` counts the levels passed.
+    """
+
+    def __init__(self, values: np.ndarray, found: Survey, name: str) -> None:
+        self._values, self._found, self._name = values, found, name
+        self._paths = found.instancers.paths
+        self._lengths = (self._paths != _UNUSED_LEVEL).sum(axis=1)
+        self.is_lost = np.zeros(len(values), bool)
 
     def _deeper_than(self, rows: np.ndarray, depth: int) -> np.ndarray:
         return rows[self._lengths[rows] > depth]
 
     def _numbers(self, rows: np.ndarray, depth: int) -> np.ndarray:
+        """The number that each path has at a level."""
         return self._paths[rows, self._lengths[rows] - 1 - depth]
 
-    def _enter_object(self, obj: Any, rows: np.ndarray, depth: int) -> None:
-        rows, obj = self._deeper_than(rows, depth), obj.evaluated_get(self._depsgraph)
+    def enter_object(self, obj: Any, rows: np.ndarray, depth: int) -> None:
+        rows, obj = self._deeper_than(rows, depth), self._found.instancers.evaluated.get(obj, obj)
         if not len(rows):
             return
         if obj.instance_type == "COLLECTION" and obj.instance_collection:
@@ -74,8 +73,8 @@ class NodeInstances:
         elif any(modifier.type == "NODES" for modifier in obj.modifiers):
             if hasattr(obj, "evaluated_geometry"):
                 self._enter_geometry(obj.evaluated_geometry(), obj.type, rows, depth)
-            else:  # It came with Blender 4.5.
-                self._is_lost[rows] = True
+            else:  # Python can read the geometry only from Blender 4.5 on.
+                self.is_lost[rows] = True
 
     def _enter_one_of(self, candidates: Sequence[Any], rows: np.ndarray, depth: int) -> None:
         """For levels whose number does not say which object was instanced."""
@@ -83,15 +82,15 @@ class NodeInstances:
         if not len(rows):
             return
         if len(candidates) == 1:
-            self._enter_object(candidates[0], rows, depth)
+            self.enter_object(candidates[0], rows, depth)
             return
         originals = {candidate.original for candidate in candidates}
         for number, group in _grouped(self._found.source_of[rows], rows):
             owner = self._found.sources[number].owner
             if owner.original in originals:
-                self._enter_object(owner, group, depth)
+                self.enter_object(owner, group, depth)
             else:
-                self._is_lost[group] = True
+                self.is_lost[group] = True
 
     def _enter_geometry(self, geometry: Any, shown_by: str, rows: np.ndarray, depth: int) -> None:
         parts = (part for part, kinds in _SHOWN_BY.items() if shown_by not in kinds)
@@ -102,7 +101,7 @@ class NodeInstances:
             return
         places = _places(table, self._numbers(rows, depth))
         # Blender puts particles in the table too, but without ids, and without any attributes.
-        self._is_lost[rows[places < 0]] = "id" in table.attributes
+        self.is_lost[rows[places < 0]] = "id" in table.attributes
         rows, places = rows[places >= 0], places[places >= 0]
         attribute = table.attributes.get(self._name)
         if attribute is not None and attribute.data_type in FIELDS:
@@ -112,7 +111,7 @@ class NodeInstances:
         for number, group in _grouped(_integers(table, ".reference_index")[places], rows):
             reference = references[number]
             if isinstance(reference, bpy.types.Object):
-                self._enter_object(reference, group, depth + 1)
+                self.enter_object(reference, group, depth + 1)
             elif isinstance(reference, bpy.types.Collection):
                 self._enter_collection(reference, group, depth + 1)
             elif reference is not None:
@@ -120,7 +119,7 @@ class NodeInstances:
 
     def _enter_collection(self, collection: Any, rows: np.ndarray, depth: int) -> None:
         """Each visible member has two numbers: for itself, and for what it instances."""
-        hidden = "hide_render" if self._depsgraph.mode == "RENDER" else "hide_viewport"
+        hidden = "hide_render" if self._found.is_for_render else "hide_viewport"
         members = [*dict.fromkeys(_visible_objects(collection, hidden))]
         rows = self._deeper_than(rows, depth + 1)
         for number, group in _grouped(self._numbers(rows, depth) // 2, rows):

@@ -29,8 +29,8 @@ FIELDS: dict[str, tuple[str, type, int]] = {
     "BYTE_COLOR": ("color", np.float32, 4),
     "QUATERNION": ("value", np.float32, 4),
 }
-# Cycles' names for the layers that are marked for rendering.
-_STANDARD_LAYERS = {"uv": AttributeKind.UV, "vertex_color": AttributeKind.COLOR}
+# Cycles' names for the UV map and the colour attribute that are marked for rendering.
+_STANDARD_NAMES = {"uv": AttributeKind.UV, "vertex_color": AttributeKind.COLOR}
 
 
 def read_attribute(attribute: Any) -> np.ndarray:
@@ -42,36 +42,37 @@ def read_edges(mesh: Any) -> np.ndarray:
 
 
 def find_attribute(mesh: Any, key: AttributeKey, vertex_groups: Sequence[str]) -> Attribute | None:
-    """Values for faces are still one for each face. A tangent's are those of its UV map."""
+    """Before triangulation: there is one value a face, and a tangent's key gives its UV map."""
     if key.kind is AttributeKind.FACTOR:
         named = find_attribute(mesh, AttributeKey(AttributeKind.NAMED, key.name), vertex_groups)
         return named and Attribute(named.domain, _factors(named.values))
-    layer = find_layer(mesh, key)
-    if layer is not None:
-        values = read_attribute(layer)
-        if layer.domain == "EDGE":
+    stored = find_stored(mesh, key)
+    if stored is not None:
+        values = read_attribute(stored)
+        if stored.domain == "EDGE":
             values = _edges_to_vertices(mesh, values)
-        return Attribute(DOMAINS[layer.domain], values.astype(np.float32))
+        return Attribute(DOMAINS[stored.domain], values.astype(np.float32))
     if key.kind is AttributeKind.NAMED and key.name in vertex_groups:
         return Attribute(AttributeDomain.VERTEX, _weights(mesh, vertex_groups.index(key.name)))
     return None
 
 
-def find_layer(mesh: Any, key: AttributeKey) -> Any:
+def find_stored(mesh: Any, key: AttributeKey) -> Any:
+    """Blender's attribute for a key, or None if the mesh has none that Cycles would read."""
     name = key.name
-    if key.kind is AttributeKind.NAMED and name in _STANDARD_LAYERS:
-        standard = find_layer(mesh, AttributeKey(_STANDARD_LAYERS[name]))
+    if key.kind is AttributeKind.NAMED and name in _STANDARD_NAMES:
+        standard = find_stored(mesh, AttributeKey(_STANDARD_NAMES[name]))
         if standard is not None:
             return standard
     if not name and key.kind is AttributeKind.COLOR:
         name = mesh.color_attributes.default_color_name
     elif not name and key.kind in (AttributeKind.UV, AttributeKind.TANGENT):
-        name = next((layer.name for layer in mesh.uv_layers if layer.active_render), "")
-    layer = mesh.attributes.get(name)
-    if layer is None or layer.domain not in DOMAINS or layer.data_type not in FIELDS:
+        name = next((uv_map.name for uv_map in mesh.uv_layers if uv_map.active_render), "")
+    stored = mesh.attributes.get(name)
+    if stored is None or stored.domain not in DOMAINS or stored.data_type not in FIELDS:
         return None
-    is_uv_map = (layer.domain, layer.data_type) == ("CORNER", "FLOAT2")
-    return None if key.kind is AttributeKind.TANGENT and not is_uv_map else layer
+    is_uv_map = (stored.domain, stored.data_type) == ("CORNER", "FLOAT2")
+    return None if key.kind is AttributeKind.TANGENT and not is_uv_map else stored
 
 
 def _factors(values: np.ndarray) -> np.ndarray:

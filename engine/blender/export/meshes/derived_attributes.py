@@ -9,20 +9,15 @@ from ....kernels.kinds import AttributeDomain
 from ....scene.attribute_keys import AttributeKey, AttributeKind
 from ....scene.description import Attribute
 from ...arrays import read
+from ...nodes.coordinates import ISLAND_NUMBER, POINTINESS
 from .attributes import read_edges
+from .tangents import unit
 
-# Users cannot give an attribute a name that starts with a dot.
-POINTINESS = AttributeKey(AttributeKind.NAMED, ".pointiness")
-ISLAND_NUMBER = AttributeKey(AttributeKind.NAMED, ".island")
 NORMAL = AttributeKey(AttributeKind.NAMED, "N")  # Cycles' name.
 
 
 def _positions(mesh: Any) -> np.ndarray:
     return read(mesh.attributes["position"].data, "vector", np.float32, 3)
-
-
-def _unit(vectors: np.ndarray) -> np.ndarray:
-    return vectors / np.linalg.norm(vectors, axis=1, keepdims=True).clip(1e-30)
 
 
 def _pointiness(mesh: Any) -> np.ndarray:
@@ -39,16 +34,16 @@ def _pointiness(mesh: Any) -> np.ndarray:
     def sums(owners: np.ndarray, vectors: np.ndarray) -> np.ndarray:
         return np.column_stack([np.bincount(owners, column, count) for column in vectors.T])
 
-    normals = _unit(sums(welded, read(mesh.vertex_normals, "vector", np.float32, 3)))
+    normals = unit(sums(welded, read(mesh.vertex_normals, "vector", np.float32, 3)))
     degrees = np.bincount(start, minlength=count)
-    along_edges = sums(start, _unit(positions[end] - positions[start]))
+    along_edges = sums(start, unit(positions[end] - positions[start]))
     cosines = (normals * along_edges).sum(axis=1) / degrees.clip(1)
-    sharp = np.arccos(cosines.clip(-1, 1)) / np.pi
-    return ((sharp + np.bincount(start, sharp[end], count)) / (degrees + 1))[welded, None]
+    angles = np.arccos(cosines.clip(-1, 1)) / np.pi
+    return ((angles + np.bincount(start, angles[end], count)) / (degrees + 1))[welded, None]
 
 
 def _island_numbers(mesh: Any) -> np.ndarray:
-    """Numbers each set of connected vertices, by hooking trees together and flattening them."""
+    """Numbers each set of connected vertices, by a union-find that joins all edges at once."""
     roots, ends = np.arange(len(mesh.vertices)), read_edges(mesh)
     while len(ends := ends[ends[:, 0] != ends[:, 1]]):
         np.minimum.at(roots, ends.max(axis=1), ends.min(axis=1))

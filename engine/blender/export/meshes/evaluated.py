@@ -14,22 +14,23 @@ from .attributes import find_attribute, read_attribute
 from .derived_attributes import derived_attributes
 from .tangents import corner_tangents
 
-NORMAL_SCALE = 32767
+NORMAL_SCALE = 32767  # Normals are stored as 16-bit integers.
 UNDEFORMING = AttributeKey(AttributeKind.UNDEFORMING)
 # With the faces' sizes and any custom normals, these decide the triangles and their normals.
 SHAPE_ATTRIBUTES = ("position", ".corner_vert", "material_index", "sharp_face", "sharp_edge")
 
 
-def digest(arrays: Collection[np.ndarray], *facts: object) -> bytes:
-    outline = repr(([array.shape for array in arrays], facts))
-    result = hashlib.sha1(outline.encode(), usedforsecurity=False)
+def fingerprint_of(arrays: Collection[np.ndarray], *facts: object) -> bytes:
+    """A hash of the arrays, and of the `repr` of some other values."""
+    header = repr(([array.shape for array in arrays], facts))
+    result = hashlib.sha1(header.encode(), usedforsecurity=False)
     for array in arrays:
         result.update(array.data)
     return result.digest()
 
 
 class MeshSource:
-    """A mesh's stored data, which is quick to read. Triangles and normals are not."""
+    """A mesh's stored data, which is quick to read. The slow work waits for `triangulated`."""
 
     def __init__(
         self, mesh: Any, wanted: Collection[AttributeKey], vertex_groups: Sequence[str] = ()
@@ -40,26 +41,29 @@ class MeshSource:
             for name in SHAPE_ATTRIBUTES
             if (attribute := mesh.attributes.get(name)) is not None
         }
-        self._layers = {
-            key: layer
+        self._attributes = {
+            key: attribute
             for key in sorted(wanted, key=repr)
-            if mesh.polygons and (layer := find_attribute(mesh, key, vertex_groups)) is not None
+            if mesh.polygons and (attribute := find_attribute(mesh, key, vertex_groups)) is not None
         }
         if UNDEFORMING in wanted and "position" in self._shape:
             offsets = read(mesh.vertices, "undeformed_co", np.float32, 3) - self._shape["position"]
-            self._layers[UNDEFORMING] = Attribute(AttributeDomain.VERTEX, offsets)
-        self._layers |= derived_attributes(mesh, wanted)
+            self._attributes[UNDEFORMING] = Attribute(AttributeDomain.VERTEX, offsets)
+        self._attributes |= derived_attributes(mesh, wanted)
         self._texture_space = (mesh.texspace_location[:], mesh.texspace_size[:])
 
     def fingerprint(self) -> bytes:
         """Equal for any two sources that give the same `Mesh`, in whichever frame or object."""
         mesh = self._mesh
-        arrays = [*self._shape.values(), *(layer.values for layer in self._layers.values())]
+        arrays = [
+            *self._shape.values(),
+            *(attribute.values for attribute in self._attributes.values()),
+        ]
         arrays.append(read(mesh.polygons, "loop_start", np.uint32))
         if mesh.has_custom_normals:
             arrays.append(read(mesh.corner_normals, "vector", np.float32, 3))
-        domains = {key: layer.domain for key, layer in self._layers.items()}
-        return digest(arrays, list(self._shape), domains, self._texture_space)
+        domains = {key: attribute.domain for key, attribute in self._attributes.items()}
+        return fingerprint_of(arrays, list(self._shape), domains, self._texture_space)
 
     def triangulated(self) -> Mesh:
         mesh = self._mesh
@@ -71,17 +75,17 @@ class MeshSource:
         normals, normal_domain = _shading_normals(mesh)
 
         attributes = {}
-        for key, layer in self._layers.items():
+        for key, attribute in self._attributes.items():
             if key.kind is AttributeKind.TANGENT:
                 corner_normals = read(mesh.corner_normals, "vector", np.float32, 3)
                 tangents = corner_tangents(
-                    positions[corner_vertices], corner_normals, layer.values, corners
+                    positions[corner_vertices], corner_normals, attribute.values, corners
                 )
                 attributes[key] = Attribute(AttributeDomain.CORNER, tangents)
-            elif layer.domain is AttributeDomain.TRIANGLE:
-                attributes[key] = Attribute(layer.domain, layer.values[faces])
+            elif attribute.domain is AttributeDomain.TRIANGLE:
+                attributes[key] = Attribute(attribute.domain, attribute.values[faces])
             else:
-                attributes[key] = layer
+                attributes[key] = attribute
 
         slots = self._shape.get("material_index")
         if slots is not None:

@@ -8,7 +8,7 @@ import numpy as np
 from ....scene.description import Mesh
 from ...arrays import read
 from .attributes import read_attribute
-from .evaluated import digest, packed_normals
+from .evaluated import fingerprint_of, packed_normals
 from .tangents import unit
 
 TUBE_SIDES = 3
@@ -26,7 +26,7 @@ class Strands:
     ends: np.ndarray  # The index after each strand's last point.
 
     def fingerprint(self) -> bytes:
-        return digest([self.points, self.radii, self.ends])
+        return fingerprint_of([self.points, self.radii, self.ends])
 
     def triangulated(self) -> Mesh:
         continues = np.ones(len(self.points), bool)
@@ -57,13 +57,13 @@ class Balls:
     radii: np.ndarray
 
     def fingerprint(self) -> bytes:
-        return digest([self.points, self.radii])
+        return fingerprint_of([self.points, self.radii])
 
     def triangulated(self) -> Mesh:
         corners, faces = _icosahedron()
         normals = np.broadcast_to(corners, (len(self.points), *corners.shape))
         triangles = np.arange(len(self.points))[:, None, None] * len(corners) + faces
-        widening = 1.146  # Gives the icosahedron its sphere's surface area, so its mean outline.
+        widening = 1.146  # Gives the icosahedron the sphere's area, and so its mean silhouette.
         return _inflated(self.name, self.points, self.radii * widening, normals, triangles)
 
 

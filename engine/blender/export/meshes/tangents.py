@@ -11,7 +11,7 @@ _HASH_MULTIPLIER = np.uint64(0x9E3779B97F4A7C15)
 def corner_tangents(
     positions: np.ndarray, normals: np.ndarray, uvs: np.ndarray, triangles: np.ndarray
 ) -> np.ndarray:
-    """Each corner's tangent and the sign of its bitangent. `triangles` index the other three."""
+    """Each corner's tangent and the sign of its bitangent. `triangles` are indices of corners."""
     points, uv = positions[triangles], uvs[triangles]
     with np.errstate(all="ignore"):  # Degenerate triangles end up with no weight.
         edges, uv_edges = points[:, 1:] - points[:, :1], uv[:, 1:] - uv[:, :1]
@@ -21,10 +21,10 @@ def corner_tangents(
 
         # A triangle counts at each corner by its angle there, all seen along the corner's normal.
         up = normals[triangles]
-        to_next = _flattened(np.roll(points, -1, axis=1) - points, up)
-        to_previous = _flattened(np.roll(points, 1, axis=1) - points, up)
+        to_next = _across(np.roll(points, -1, axis=1) - points, up)
+        to_previous = _across(np.roll(points, 1, axis=1) - points, up)
         angles = np.arccos(_dot(to_next, to_previous).clip(-1, 1))
-        shares = np.nan_to_num(_flattened(along_u[:, None], up) * angles).reshape(-1, 3)
+        shares = np.nan_to_num(_across(along_u[:, None], up) * angles).reshape(-1, 3)
 
     signs = np.ones(len(positions), np.float32)
     signs[triangles[uv_area < 0]] = -1
@@ -32,7 +32,7 @@ def corner_tangents(
     members = groups[triangles.ravel()]
     sums = np.column_stack([np.bincount(members, share, len(groups)) for share in shares.T])
     tangents = np.column_stack([unit(sums)[groups], signs]).astype(np.float32)
-    tangents[~tangents[:, :3].any(axis=1)] = (1, 0, 0, -1)  # Where the map has collapsed.
+    tangents[~tangents[:, :3].any(axis=1)] = (1, 0, 0, -1)  # Where the UV map has no area.
     return tangents
 
 
@@ -44,7 +44,8 @@ def unit(vectors: np.ndarray) -> np.ndarray:
     return vectors / np.sqrt(_dot(vectors, vectors)).clip(np.finfo(np.float32).tiny)
 
 
-def _flattened(vectors: np.ndarray, normals: np.ndarray) -> np.ndarray:
+def _across(vectors: np.ndarray, normals: np.ndarray) -> np.ndarray:
+    """The directions of the vectors in the planes at right angles to the normals."""
     return unit(vectors - normals * _dot(vectors, normals))
 
 

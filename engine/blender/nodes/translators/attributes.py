@@ -11,14 +11,13 @@ from ....scene.materials.expressions import (
     expression,
     with_lane,
 )
-from ...export.meshes.derived_attributes import ISLAND_NUMBER, POINTINESS
-from ..coordinates import GENERATED, attribute, instance_attribute
+from ..coordinates import GENERATED, ISLAND_NUMBER, POINTINESS, attribute, instance_attribute
 from ..table import translates
 from ..tree import Node
 
 POINTINESS_VALUE = attribute(*POINTINESS).x
 RANDOM_PER_ISLAND = apply(Op.HASH, attribute(*ISLAND_NUMBER), mode=1).x
-# Cycles' names for what other nodes give too.
+# Names under which Cycles' Attribute node gives the outputs of other nodes.
 STANDARD_VALUES = {
     "generated": GENERATED,
     "pointiness": POINTINESS_VALUE,

@@ -32,7 +32,7 @@ from ..tree import Node
 
 TABLE_ROWS = 257  # Ramps and curves are sampled as finely as Cycles samples them.
 WAVELENGTHS_NM = np.linspace(380, 780, 81)
-WAVELENGTH_SCALE = 1 / 2.52  # Blender's, to keep the brightest colour near 1.
+WAVELENGTH_SCALE = 1 / 2.52  # Blender's factor, which keeps the brightest colour near 1.
 COLDEST_KELVIN, HOTTEST_KELVIN = 800, 12000  # Blender's Blackbody is constant outside these.
 
 
@@ -90,7 +90,7 @@ BLENDS: dict[str, Callable[[Expression, Expression, Expression], Expression]] = 
 
 
 def _blend(node: Node, kind: str, first: str, second: str, factor: Expression) -> Expression:
-    """An input that cannot show is not translated, so its images are not even loaded."""
+    """An input that a constant factor hides is not translated, so its images are not loaded."""
     a = ZERO if kind == "MIX" and factor is ONE else node[first]
     return BLENDS[kind](a, ZERO if factor is ZERO else node[second], factor)
 
@@ -148,7 +148,7 @@ def luminance(node: Node) -> Expression:
 
 
 def _model(settings: Any) -> str:
-    """RGB, HSV or HSL. Blender 4 still has nodes that are named after theirs."""
+    """RGB, HSV or HSL. In Blender 4, nodes such as Separate HSV have it in their name."""
     return getattr(settings, "mode", settings.bl_idname[-3:])
 
 

@@ -26,7 +26,7 @@ from ..table import translates
 from ..tree import Node
 from .vectors import texture_vector
 
-MISSING = expression((1, 0, 1, 1))
+MISSING = expression((1, 0, 1, 1))  # Blender's magenta.
 
 
 def _look_up(node: Node, uv: Expression) -> Expression:
@@ -35,23 +35,21 @@ def _look_up(node: Node, uv: Expression) -> Expression:
     if settings.image is None:
         node.note("has no image")
         return MISSING
-    picture = node.translation.images.load(settings.image, settings.image_user)
-    for problem in picture.problems:
-        node.translation.notices[f'the image "{settings.image.name}" {problem}'] = None
-    if not picture.tiles:
+    image = node.translation.images.load(settings.image, settings.image_user)
+    for problem in image.problems:
+        node.translation.note(f'the image "{settings.image.name}" {problem}')
+    if not image.tiles:
         return MISSING
     interpolation = Interpolation[settings.interpolation.replace("Smart", "Cubic").upper()]
     extension = Extension[getattr(settings, "extension", "REPEAT")]
-    color = apply(Op.IMAGE, uv, data=Lookup(picture.tiles, interpolation, extension))
+    color = apply(Op.IMAGE, uv, data=Lookup(image.tiles, interpolation, extension))
     # As in Cycles, colour is premultiplied unless the node's alpha is put to use.
-    if picture.is_premultiplied and any(socket.is_linked for socket in settings.outputs[1:]):
+    if image.is_premultiplied and any(socket.is_linked for socket in settings.outputs[1:]):
         color /= with_lane(select(color.w, color.w, 1), 3, 1)
-    if picture.encoding == "sRGB":
+    if image.encoding == "sRGB":
         color = apply(Op.DECODE_SRGB, color)
     converted = (
-        transform(color, node.translation.space.from_rec709.T.tolist())
-        if picture.encoding
-        else color
+        transform(color, node.translation.space.from_rec709.T.tolist()) if image.encoding else color
     )
     return color if converted is color else with_lane(converted, 3, color.w)
 

@@ -184,15 +184,15 @@ def _cosine(node: Node) -> Expression:
 
 @translates("Fresnel")
 def fresnel(node: Node) -> Expression:
-    index = maximum(node["IOR"], 1e-5)
-    return apply(Op.FRESNEL, _cosine(node), select(IS_BACKFACING, 1 / index, index))
+    ior = maximum(node["IOR"], 1e-5)
+    return apply(Op.FRESNEL, _cosine(node), select(IS_BACKFACING, 1 / ior, ior))
 
 
 @translates("LayerWeight")
 def layer_weight(node: Node) -> Expression:
     if node.output == "Fresnel":
-        index = maximum(1 - node["Blend"], 1e-5)
-        return apply(Op.FRESNEL, _cosine(node), select(IS_BACKFACING, index, 1 / index))
+        ior = maximum(1 - node["Blend"], 1e-5)
+        return apply(Op.FRESNEL, _cosine(node), select(IS_BACKFACING, ior, 1 / ior))
     blend = clamp(node["Blend"], 0, 1 - 1e-5)
     return 1 - power(abs(_cosine(node)), select(blend < 0.5, 2 * blend, 0.5 / (1 - blend)))
 

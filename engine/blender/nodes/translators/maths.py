@@ -55,7 +55,7 @@ def _refract(ray: Expression, normal: Expression, ratio: Expression) -> Expressi
 
 
 # Each formula's parameters say how many of the node's inputs it reads.
-LANE_BY_LANE: Formulas = {
+SCALAR_OR_VECTOR: Formulas = {
     "ADD": lambda a, b: a + b,
     "SUBTRACT": lambda a, b: a - b,
     "MULTIPLY": lambda a, b: a * b,
@@ -72,7 +72,7 @@ LANE_BY_LANE: Formulas = {
     "WRAP": _wrap,
     "SNAP": lambda a, b: floor(a / b) * b,
 }
-MATH: Formulas = LANE_BY_LANE | {
+MATH: Formulas = SCALAR_OR_VECTOR | {
     "POWER": lambda a, b: power(a, b),
     "LOGARITHM": lambda a, b: log(a) / log(b),
     "SQRT": lambda a: sqrt(a),
@@ -100,7 +100,7 @@ MATH: Formulas = LANE_BY_LANE | {
     "RADIANS": lambda a: a * (math.pi / 180),
     "DEGREES": lambda a: a * (180 / math.pi),
 }
-VECTOR_MATH: Formulas = LANE_BY_LANE | {
+VECTOR_MATH: Formulas = SCALAR_OR_VECTOR | {
     "CROSS_PRODUCT": lambda a, b: cross(a, b),
     "PROJECT": lambda a, b: b * (dot(a, b) / dot(b, b)),
     "REFLECT": lambda a, b: a - b * (2 * dot(a, b) / dot(b, b)),

@@ -24,6 +24,7 @@ from ....scene.materials.expressions import (
     transform,
     with_lane,
 )
+from ..closures import Mixture, SymbolicClosure
 from ..coordinates import (
     EDGE1,
     EDGE2,
@@ -37,12 +38,12 @@ from ..coordinates import (
     to_object,
     to_world,
 )
-from ..table import Closure, Mixture, translates
+from ..table import translates
 from ..tree import Node
 
-# In pixels, where a node does not say. Blender 4.4 made it narrower.
+# The distance in pixels between a bump's samples of height, where a node has no input for it.
 FILTER_WIDTH = 0.1 if bpy.app.version >= (4, 4) else 1.0
-SHORTEST_STEP = 1e-5  # Of the coordinates' size: heights any closer differ by rounding alone.
+SHORTEST_STEP = 1e-5  # Relative to the position. Any closer, heights differ by rounding alone.
 
 
 def _moved(value: Expression, step: Expression) -> Expression:
@@ -91,10 +92,10 @@ def bump(node: Node) -> Expression:
 
 
 def bumped_by_displacement(surface: Mixture, displacement: Expression) -> Mixture:
-    """Wherever the surface's own normal was used, that of the displaced surface now is."""
+    """Puts the displaced surface's normal wherever the closures use the surface's own."""
     normal = _bump(dot(displacement, NORMAL), NORMAL, 1, FILTER_WIDTH)
 
-    def bumped(closure: Closure) -> Closure:
+    def bumped(closure: SymbolicClosure) -> SymbolicClosure:
         fields = {
             name: normal
             if name.endswith("normal") and value is ZERO
@@ -103,7 +104,8 @@ def bumped_by_displacement(surface: Mixture, displacement: Expression) -> Mixtur
         }
         return closure._replace(fields=tuple(fields.items()))
 
-    return Mixture({bumped(c): substitute(w, {NORMAL: normal}.get) for c, w in surface.items()})
+    weights = (substitute(weight, {NORMAL: normal}.get) for weight in surface.values())
+    return Mixture(zip(map(bumped, surface), weights, strict=True))
 
 
 def _tangent_frame(uv_map: str, normal: Expression) -> tuple[Expression, Expression]:
@@ -135,10 +137,8 @@ def normal_map(node: Node) -> Expression:
 
 @translates("Displacement")
 def displacement(node: Node) -> Expression:
-    normal, height = (
-        node.linked("Normal", NORMAL),
-        (node["Height"] - node["Midlevel"]) * node["Scale"],
-    )
+    normal = node.linked("Normal", NORMAL)
+    height = (node["Height"] - node["Midlevel"]) * node["Scale"]
     if node.settings.space == "OBJECT":
         normal = to_world(to_object(normal, Quantity.NORMAL), Quantity.VECTOR)
     return normal * height

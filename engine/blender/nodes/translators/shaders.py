@@ -1,4 +1,4 @@
-"""Nodes that give a shader."""
+"""Shader nodes: those whose output is a mixture of closures."""
 
 from ....kernels.closure import Distribution, MetalFresnel
 from ....kernels.kinds import ClosureKind
@@ -18,11 +18,13 @@ from ....scene.materials.expressions import (
     point,
     sqrt,
 )
+from ..closures import Mixture
 from ..coordinates import NORMAL, radial_tangent
-from ..table import Mixture, translates
-from ..tree import Node, Scope, closure
+from ..table import translates
+from ..tree import Node, Scope
 
-PLAIN_SHADERS = {
+# The nodes that need no more than the tables below.
+PLAIN_NODES = {
     "BsdfDiffuse": ClosureKind.DIFFUSE,
     "BsdfAnisotropic": ClosureKind.GLOSSY,
     "BsdfGlass": ClosureKind.GLASS,
@@ -38,8 +40,8 @@ FIELDS = {"Base Color": "color", "IOR": "ior", "Edge Tint": "specular_tint"} | {
     for name in ("Color", "Roughness", "Metallic", "Alpha", "Diffuse Roughness", "Specular Tint",
                  "Specular IOR Level", "Transmission Weight", "Emission Strength")
 }  # fmt: skip
-# Sockets that matter, and so are translated, only while the first of their row is not zero.
-LAYERS = (
+# Groups of sockets, and their fields. A group is translated only if its first socket is not zero.
+OPTIONAL_FIELDS = (
     {"Emission Strength": "emission_strength", "Emission Color": "emission_color"},
     {"Anisotropy": "anisotropic", "Rotation": "anisotropic_rotation"},
     {"Anisotropic": "anisotropic", "Anisotropic Rotation": "anisotropic_rotation"},
@@ -63,9 +65,9 @@ def _direction(node: Node, socket: str) -> Expression:
 
 def _fields(node: Node) -> dict[str, Expression]:
     fields = {field: node[socket] for socket, field in FIELDS.items() if socket in node.inputs}
-    for layer in LAYERS:
-        if node[next(iter(layer))] is not ZERO:
-            fields |= {field: node[socket] for socket, field in layer.items()}
+    for group in OPTIONAL_FIELDS:
+        if node[next(iter(group))] is not ZERO:
+            fields |= {field: node[socket] for socket, field in group.items()}
     fields["normal"] = _direction(node, "Normal")
     if "coat_weight" in fields:
         fields["coat_normal"] = _direction(node, "Coat Normal")
@@ -76,7 +78,7 @@ def _fields(node: Node) -> dict[str, Expression]:
 
 
 def _gltf_dispersion(node: Node) -> Expression:
-    """Blender's glTF importer keeps it in a group node that is linked to nothing."""
+    """Blender's glTF importer keeps dispersion in a group node that is linked to nothing."""
     tree = node.translation.owner.node_tree
     for each in tree.nodes:
         group = getattr(each, "node_tree", None)
@@ -93,16 +95,16 @@ def _dispersion(node: Node) -> dict[str, Operand]:
     if not abbe_number and scale is not ZERO:
         abbe_number = node["Transmission Dispersion Abbe Number"] / clamp(scale)
     elif not abbe_number:
-        abbe_number = GLTF_ABBE_SCALE / maximum(_gltf_dispersion(node), 0)  # Zero stays zero.
+        abbe_number = GLTF_ABBE_SCALE / maximum(_gltf_dispersion(node), 0)  # Here x / 0 is 0.
     medium = settings.bl_rna.properties["medium"].enum_items[settings.medium].value
     return {"abbe_number": abbe_number, "medium": medium}
 
 
-@translates(*PLAIN_SHADERS)
-def plain_shader(node: Node) -> Mixture:
-    kind = PLAIN_SHADERS[node.settings.bl_idname.removeprefix("ShaderNode")]
+@translates(*PLAIN_NODES)
+def plain_node(node: Node) -> Mixture:
+    kind = PLAIN_NODES[node.settings.bl_idname.removeprefix("ShaderNode")]
     refracts = kind in (ClosureKind.GLASS, ClosureKind.REFRACTION)
-    return closure(kind, **_fields(node), **(_dispersion(node) if refracts else {}))
+    return Mixture.of(kind, **_fields(node), **(_dispersion(node) if refracts else {}))
 
 
 @translates("BsdfPrincipled")
@@ -111,7 +113,7 @@ def principled(node: Node) -> Mixture:
     if node["Subsurface Weight"] is not ZERO and node["Subsurface Scale"] is not ZERO:
         node.note("has subsurface scattering, which is rendered as diffuse")
     dispersion = {} if fields["transmission_weight"] is ZERO else _dispersion(node)
-    return closure(ClosureKind.PRINCIPLED, **fields, **dispersion)
+    return Mixture.of(ClosureKind.PRINCIPLED, **fields, **dispersion)
 
 
 @translates("BsdfMetallic")
@@ -119,51 +121,51 @@ def metallic(node: Node) -> Mixture:
     fields = _fields(node)
     fields["conductor_ior"], fields["extinction"] = fields.pop("ior"), node["Extinction"]
     fresnel_type = MetalFresnel[node.settings.fresnel_type]
-    return closure(ClosureKind.METALLIC, **fields, fresnel_type=fresnel_type)
+    return Mixture.of(ClosureKind.METALLIC, **fields, fresnel_type=fresnel_type)
 
 
 @translates("Emission", "Background")
 def emission(node: Node) -> Mixture:
     strength = node["Strength"]
     color = ZERO if strength is ZERO else node["Color"]
-    return closure(ClosureKind.EMISSION, emission_color=color, emission_strength=strength)
+    return Mixture.of(ClosureKind.EMISSION, emission_color=color, emission_strength=strength)
 
 
 @translates("MixShader")
 def mix_shader(node: Node) -> Mixture:
     factor = clamp(node["Fac"])
-    first = Mixture() if factor is ONE else node.shader("Shader").scaled(1 - factor)
-    return first if factor is ZERO else first + node.shader("Shader_001").scaled(factor)
+    first = Mixture() if factor is ONE else node.mixture("Shader").scaled(1 - factor)
+    return first if factor is ZERO else first + node.mixture("Shader_001").scaled(factor)
 
 
 @translates("AddShader")
 def add_shader(node: Node) -> Mixture:
-    return node.shader("Shader") + node.shader("Shader_001")
+    return node.mixture("Shader") + node.mixture("Shader_001")
 
 
 def with_opaque_shadows(surface: Mixture) -> Mixture:
     """For a material whose Transparent Shadows are off."""
     is_shadow_ray, result = point(PointValue.RAY_FLAGS).x, Mixture()
-    for each, weight in surface.items():
-        fields = dict(each.fields)
-        if each.kind == ClosureKind.TRANSPARENT:
+    for closure, weight in surface.items():
+        fields = dict(closure.fields)
+        if closure.kind == ClosureKind.TRANSPARENT:
             weight *= 1 - is_shadow_ray
         elif fields.get("alpha", ONE) is not ONE:
             fields["alpha"] = maximum(fields["alpha"], is_shadow_ray)
-        result += closure(each.kind, **fields).scaled(weight)
+        result += Mixture.of(closure.kind, **fields).scaled(weight)
     return result
 
 
 @translates("SubsurfaceScattering", approximation="is rendered as diffuse")
 def subsurface(node: Node) -> Mixture:
-    return closure(ClosureKind.DIFFUSE, color=node["Color"], normal=_direction(node, "Normal"))
+    return Mixture.of(ClosureKind.DIFFUSE, color=node["Color"], normal=_direction(node, "Normal"))
 
 
 @translates("BsdfToon", approximation="is rendered as a plain diffuse or glossy surface")
 def toon(node: Node) -> Mixture:
     if node.settings.component == "DIFFUSE":
-        return closure(ClosureKind.DIFFUSE, **_fields(node))
-    return closure(ClosureKind.GLOSSY, **_fields(node), roughness=sqrt(node["Size"] / 2))
+        return Mixture.of(ClosureKind.DIFFUSE, **_fields(node))
+    return Mixture.of(ClosureKind.GLOSSY, **_fields(node), roughness=sqrt(node["Size"] / 2))
 
 
 @translates("BsdfHair", "BsdfHairPrincipled", approximation="is rendered as a plain surface")
@@ -173,20 +175,21 @@ def hair(node: Node) -> Mixture:
     if parametrization != "COLOR":
         absorption = node["Absorption Coefficient"]
         if parametrization == "MELANIN":
-            # Eumelanin and pheomelanin (d'Eon et al. 2011).
+            # Eumelanin and pheomelanin absorb (d'Eon et al. 2011), with Cycles' RGB values.
             pigment = mix((0.506, 0.841, 1.653), (0.343, 0.733, 1.924), node["Melanin Redness"])
             absorption = -log(maximum(1 - node["Melanin"], 1e-4)) * pigment
-        color = by_lane(exp, sqrt(absorption) * -5.9)  # Chiang et al. 2016, for smooth fibres.
-    return closure(ClosureKind.PRINCIPLED, color=color, roughness=0.4)
+        # The fit of colour to absorption (Chiang et al. 2016), at a low azimuthal roughness.
+        color = by_lane(exp, sqrt(absorption) * -5.9)
+    return Mixture.of(ClosureKind.PRINCIPLED, color=color, roughness=0.4)
 
 
 @translates("BsdfRayPortal", approximation="is rendered as transparent")
 def ray_portal(node: Node) -> Mixture:
-    return closure(ClosureKind.TRANSPARENT, color=node["Color"])
+    return Mixture.of(ClosureKind.TRANSPARENT, color=node["Color"])
 
 
 def _volume(absorption: Operand) -> Mixture:
-    return closure(None, absorption=absorption)
+    return Mixture.of(None, absorption=absorption)
 
 
 @translates("VolumeAbsorption")

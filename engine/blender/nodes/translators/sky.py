@@ -1,5 +1,8 @@
-"""The Sky Texture. Its sky is baked to an image, and its sun becomes a lamp, which is far easier to
-sample and to emit photons from."""
+"""The Sky Texture.
+
+Its sky is baked into a table, which is looked up as an image. Its sun becomes a lamp, which is far
+easier to sample and to emit photons from.
+"""
 
 import dataclasses
 import functools
@@ -35,7 +38,7 @@ from ..table import translates
 from ..tree import Node, Translation
 from .vectors import AXES, own_mapping, texture_vector
 
-LIMB_DARKENING = 0.8  # The mean of Blender's sun disc over its centre.
+LIMB_DARKENING = 0.8  # The mean radiance of Blender's sun disc, relative to that at its centre.
 SMALLEST_SUN_RAD = 0.0005
 RAY_KINDS = (RayKind.CAMERA, RayKind.DIFFUSE, RayKind.GLOSSY, RayKind.TRANSMISSION)  # By lane.
 
@@ -91,6 +94,7 @@ def sky_texture(node: Node) -> Expression:
     c, s = math.cos(azimuth), math.sin(azimuth)
     angles = apply(Op.EQUIRECTANGULAR, transform(direction, [(c, -s, 0), (s, c, 0), (0, 0, 1)]))
     angles = multiply_add(angles, 2, -1)
+    # Rows go by the square root of elevation, so they are closest together at the horizon.
     row = multiply_add(angles / sqrt(abs(angles)), 0.5, 0.5).y
     lookup = Lookup((image,), extension=Extension.EXTEND)
     color = apply(Op.IMAGE, with_lane(abs(angles), 1, row), data=lookup)
@@ -114,7 +118,7 @@ def sky_texture(node: Node) -> Expression:
 
 
 def _added_light(world: Expression, sky: Expression, sun: Lamp, kind: RayKind) -> Expression:
-    """What the world's tree makes of the disc, for one kind of ray: as a lamp's strength."""
+    """The irradiance that the sun disc adds to the world's output, for one kind of ray."""
     solid_angle = math.tau * (1 - math.cos(sun.angle_rad / 2))
     known = {
         POSITION: expression(sun.to_world[:3, 2].tolist()),
@@ -132,16 +136,19 @@ def suns_of(world: MaterialDescription, translation: Translation) -> tuple[Lamp,
     """A lamp for each disc, or several where a Light Path node treats rays differently."""
     if not translation.suns:
         return ()
-    terms = [f["weight"] * f["emission_color"] * f["emission_strength"] for _, f in world.inputs]
+    terms = [
+        fields["weight"] * fields["emission_color"] * fields["emission_strength"]
+        for _, fields in world.inputs
+    ]
     lamps = []
     for sky, sun in translation.suns.items():
-        if not any(sun.strength):  # It has set.
+        if not any(sun.strength):  # The sun is below the horizon.
             continue
         seen_by: dict[Color, RayKind] = {}
         for kind in RAY_KINDS:
             light = _added_light(sum(terms, ZERO), sky, sun, kind)
             if not light.is_constant:
-                translation.notices["textures over the sun disc dim it by their average"] = None
+                translation.note("textures over the sun disc dim it by their average")
             strength = tuple(np.maximum(rgb_levels(light)[1], 0).tolist())
             seen_by[strength] = seen_by.get(strength, RayKind.SHADOW) | kind
         lamps += [

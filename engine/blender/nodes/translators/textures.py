@@ -35,8 +35,9 @@ from ..tree import Node
 from .vectors import AXES, texture_vector
 
 Outputs = dict[str, Expression]
-# Each turn of the Magic Texture: the channel that it replaces, by what, of which sum of the three.
-MAGIC_TURNS = (
+# Each level of the Magic Texture's depth sets one channel to sign * function(weights . colour).
+# A row holds the channel, the sign, the function and the weights.
+MAGIC_LEVELS = (
     (1, -1, cos, (1, -1, 1)),
     (0, 1, cos, (1, -1, -1)),
     (2, 1, sin, (-1, -1, -1)),
@@ -151,7 +152,7 @@ def voronoi(node: Node) -> Expression:
 @translates("TexWave")
 def wave(node: Node) -> Expression:
     settings, distortion = node.settings, node["Distortion"]
-    p = (_scaled_vector(node) + 0.000001) * 0.999999  # Off the seams, as for the checker.
+    p = (_scaled_vector(node) + 0.000001) * 0.999999  # Cycles' nudge away from whole numbers.
     if settings.wave_type == "BANDS":
         distance = dot(p, AXES.get(settings.bands_direction, 0.5))
     else:
@@ -177,7 +178,7 @@ def magic(node: Node) -> Outputs:
     depth = node.settings.turbulence_depth
     if depth:
         v *= distortion
-    for lane, sign, function, weights in MAGIC_TURNS[:depth]:
+    for lane, sign, function, weights in MAGIC_LEVELS[:depth]:
         v = with_lane(v, lane, function(dot(v, weights)) * (distortion * sign))
     color = 0.5 - v / select(distortion, 2 * distortion, 1)
     return {"Color": color, "Fac": average(color)}

@@ -1,4 +1,4 @@
-"""Node trees in a real Blender become the descriptions that they should, with honest notices."""
+"""Node trees in a real Blender become the descriptions that they should, with honest remarks."""
 
 import numpy as np
 import pytest
@@ -20,7 +20,7 @@ pytestmark = pytest.mark.usefixtures("scene")
 def export(material):
     exporter = MaterialExporter()
     index = exporter.index_of(material)
-    return exporter.descriptions[index], " ".join(exporter.notices[index])
+    return exporter.descriptions[index], " ".join(exporter.remarks[index])
 
 
 def tables(material):
@@ -79,10 +79,10 @@ def test_every_node_of_this_blender_is_translated_or_named():
             for output in node.outputs:
                 if output.enabled and output.type in ("VALUE", "RGBA", "VECTOR", "SHADER"):
                     tree.links.new(output, surface)
-                    description, notices = export(material)
+                    description, remarks = export(material)
                     build_shading([description])
-                    assert "cannot do" not in notices
-                    assert name in NODES or f'"{node.name}" is not supported' in notices
+                    assert "cannot do" not in remarks
+                    assert name in NODES or f'"{node.name}" is not supported' in remarks
         tree.nodes.remove(node)
     assert len(tried & set(NODES)) > 70
 
@@ -102,8 +102,8 @@ def test_a_branch_that_cannot_show_is_not_even_read():
     material.node_tree.links.new(nodes["Shader"].outputs[0], mix.inputs[1])
     material.node_tree.links.new(build.add_node(material, "BsdfGlass").outputs[0], mix.inputs[2])
     build.set_inputs(nodes["Output"], Surface=mix.outputs[0])
-    description, notices = export(material)
-    assert ([kind for kind, _ in description.closures], notices) == ([ClosureKind.GLASS], "")
+    description, remarks = export(material)
+    assert ([kind for kind, _ in description.closures], remarks) == ([ClosureKind.GLASS], "")
 
 
 def test_a_chain_of_hundreds_of_nodes_exports():

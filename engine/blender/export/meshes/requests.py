@@ -1,0 +1,85 @@
+"""Lists the geometry that a survey's shapes need, so that it can be counted before it is read."""
+
+from collections.abc import Callable, Collection, Hashable, Iterable
+from functools import partial
+from typing import NamedTuple, Protocol
+
+from ....scene.attribute_keys import AttributeKey
+from ....scene.description import Mesh
+from ..survey import Shape, Source, Survey
+from . import stand_ins
+from .evaluated import UNDEFORMING, MeshSource
+
+
+class RawGeometry(Protocol):
+    """Geometry as Blender stores it. Recognising it is quick, and triangulating it is not."""
+
+    def fingerprint(self) -> bytes: ...
+
+    def triangulated(self) -> Mesh: ...
+
+
+class Request(NamedTuple):
+    """Geometry that is yet to be read."""
+
+    key: Hashable  # The same for the same data, for as long as its owner is not re-evaluated.
+    owner_uid: int
+    triangles: int
+    read: Callable[[], RawGeometry]
+
+
+def request_meshes(
+    found: Survey,
+    attribute_keys: Iterable[Iterable[AttributeKey]],
+    always: Collection[AttributeKey],
+) -> dict[Hashable, Request]:
+    """One for each `Shape.geometry`, however many shapes show it.
+
+    `attribute_keys` are what each shape's materials read. Every mesh gets those in `always`.
+    """
+    users: dict[Hashable, tuple[Shape, set[AttributeKey]]] = {}
+    for shape, keys in zip(found.shapes, attribute_keys, strict=True):
+        _, wanted = users.setdefault(shape.geometry, (shape, {*always}))
+        wanted.update(keys)
+    return {geometry: _request(found, shape, keys) for geometry, (shape, keys) in users.items()}
+
+
+def _request(found: Survey, shape: Shape, keys: Collection[AttributeKey]) -> Request:
+    source, data = shape.source, shape.source.data
+    uid = source.owner.original.session_uid
+    if shape.hair is not None:
+        strands, length = stand_ins.particle_hair_shape(shape.hair, found.is_for_render)
+        triangles = len(strands) * length * stand_ins.TRIANGLES_PER_HAIR_POINT
+        read = partial(stand_ins.particle_hair, source.owner, shape.hair, found.is_for_render)
+        return Request((uid, shape.hair.name), uid, triangles, read)
+
+    wanted = frozenset(key for key in keys if not key.kind.is_per_instance)
+    if UNDEFORMING in wanted and not found.is_deformed(source):
+        wanted -= {UNDEFORMING}  # It is slow to read, and would be zero.
+    key = (uid, data.as_pointer(), wanted)
+    if source.kind == "CURVES":
+        triangles = len(data.points) * stand_ins.TRIANGLES_PER_HAIR_POINT
+        return Request(key, uid, triangles, partial(stand_ins.hair_curves, data))
+    if source.kind == "POINTCLOUD":
+        triangles = len(data.points) * stand_ins.TRIANGLES_PER_BALL
+        return Request(key, uid, triangles, partial(stand_ins.point_cloud, data))
+    if source.edit_mode_copy:
+        return Request(key, uid, 0, partial(_EditedMesh, source, wanted))
+    triangles = len(data.loops) - 2 * len(data.polygons)
+    return Request(key, uid, triangles, partial(MeshSource, data, wanted, source.vertex_groups))
+
+
+class _EditedMesh:
+    """A mesh in Edit Mode. Its arrays are only lent, so this triangulates it at once."""
+
+    def __init__(self, source: Source, wanted: Collection[AttributeKey]) -> None:
+        assert source.edit_mode_copy is not None
+        with source.edit_mode_copy() as copy:
+            raw = MeshSource(copy, wanted, source.vertex_groups)
+            self._fingerprint, self._mesh = raw.fingerprint(), raw.triangulated()
+
+    def fingerprint(self) -> bytes:
+        return self._fingerprint
+
+    def triangulated(self) -> Mesh:
+        return self._mesh
