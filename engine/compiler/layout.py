@@ -14,11 +14,11 @@ from .vectors import Vector
 
 
 class ArrayBase:
-    """What `memory.Array` is recognised by."""
+    """The base of `memory.Array`, which cannot be imported here because it imports this file."""
 
 
 class StructBase:
-    """What `memory.Struct` is recognised by."""
+    """The base of `memory.Struct`, for the same reason."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -64,7 +64,12 @@ _SCALAR_DTYPES = {float: np.float32, int: np.int64, bool: np.bool_}
 _ADDRESS_AND_LENGTH = np.dtype([("address", np.uint64), ("length", np.int64)])
 
 
+def is_struct(layout: Layout) -> bool:
+    return isinstance(layout, CompoundLayout) and layout.is_struct
+
+
 def layout_of(annotation: Any) -> Layout:
+    """The cached `_layout_of`, behind a signature that lets mypy accept any annotation."""
     return _layout_of(annotation)
 
 
@@ -75,7 +80,7 @@ def _layout_of(annotation: Any) -> Layout:
         return array_layout(layout_of(typing.get_args(arguments[0])[0]), int(arguments[1]))
     if origin is Annotated:
         return scalar_layout(arguments[1])
-    if isinstance(annotation, typing.TypeVar):  # All that it may stand for are laid out alike.
+    if isinstance(annotation, typing.TypeVar):  # Its constraints must all have one layout.
         return layout_of(annotation.__constraints__[0])
     if origin is tuple:
         return compound_layout(tuple, {f"f{i}": layout_of(a) for i, a in enumerate(arguments)})

@@ -12,10 +12,8 @@ CACHE_LINE_BYTES = 64
 
 UInt8 = Annotated[int, np.uint8]
 Int16 = Annotated[int, np.int16]
-UInt16 = Annotated[int, np.uint16]
 Int32 = Annotated[int, np.int32]
 UInt32 = Annotated[int, np.uint32]
-Float16 = Annotated[float, np.float16]
 Float64 = Annotated[float, np.float64]  # Unlike the others, it keeps its width in registers.
 
 

@@ -49,7 +49,7 @@ def unfused_cross(a: Real, b: Real, c: Real, d: Real) -> Real:
 
 
 def where(mask: Mask | bool, chosen: Number | float, other: Number | float) -> Number:
-    """A choice without a branch."""
+    """`chosen` where the mask is true and `other` elsewhere, with no branch. Both are computed."""
 
 
 def any_lane(mask: Mask) -> bool: ...
@@ -58,11 +58,11 @@ def count_lanes(mask: Mask) -> int: ...
 
 
 def sum_lanes(vector: Int4) -> int:
-    """The sum, which must not be negative."""
+    """The sum of the lanes. It must not be negative."""
 
 
 def mask_bits(mask: Mask) -> int:
-    """Bit i is lane i."""
+    """An integer whose bit i is set where lane i is true."""
 
 
 def shuffle(vector: Lanes, *lanes: int) -> Lanes:
@@ -92,10 +92,9 @@ def bits_as_float(bits: Any) -> Any: ...
 
 
 def reverse_bits(bits: Bits) -> Bits:
-    """The low 32 bits, mirrored."""
+    """The low 32 bits, in reverse order."""
 
 
-def count_bits(bits: int) -> int: ...
 def trailing_zeros(bits: int) -> int: ...
 
 

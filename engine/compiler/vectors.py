@@ -58,7 +58,7 @@ class Vector(Generic[Lane]):
 
 
 class Vec3(Vector[float]):
-    """A point or direction. It fills a four-lane register; the last lane is junk."""
+    """A point or direction. It fills a four-lane register; the last lane is undefined."""
 
     count, lane_dtype = 3, np.float32
     x: float
@@ -72,7 +72,7 @@ class Spectrum(Vector[float]):
     count, lane_dtype = 3, np.float32
 
 
-Triple = TypeVar("Triple", Vec3, Spectrum)  # For a kernel that serves both.
+Triple = TypeVar("Triple", Vec3, Spectrum)  # For a kernel that takes either, such as `lerp3`.
 
 
 class Float4(Vector[float]):

@@ -11,7 +11,7 @@ from .. import primitives
 from .kernel_types import I32, I64, VectorType, call_intrinsic, convert
 from .rules import Meaning, rule_for
 
-# These flags leave NaN, infinity and the order of sums alone.
+# LLVM may fuse a multiply with an add, and ignore the sign of zero. NaN and infinity still work.
 _FAST = ("contract", "nsz")
 _INSTRUCTIONS = {  # For floats, and for integers and masks.
     "add": ("fadd", "add"),
@@ -245,11 +245,9 @@ def _reverse_bits(callee: Any, operand: types.Type) -> Meaning:
     return Meaning(types.int64, [types.uint32], emit)
 
 
-@rule_for(primitives.count_bits, primitives.trailing_zeros)
-def _bit_count(callee: Any, operand: types.Type) -> Meaning:
+@rule_for(primitives.trailing_zeros)
+def _trailing_zeros(callee: Any, operand: types.Type) -> Meaning:
     def emit(context: Any, builder: ir.IRBuilder, x: ir.Value) -> ir.Value:
-        if callee is primitives.count_bits:
-            return builder.ctpop(x)
         return builder.cttz(x, ir.IntType(1)(0))
 
     return Meaning(types.int64, [types.int64], emit)

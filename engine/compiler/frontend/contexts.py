@@ -13,7 +13,7 @@ from numba.core import cpu, errors
 from numba.core import typing as numba_typing
 from numba.extending import models, register_model
 
-from ..kernel import Kernel
+from ..definition import KernelDefinition
 from ..layout import CompoundLayout, StructBase, layout_of, scalar_layout
 from ..vectors import Vector
 from . import access, arithmetic  # noqa: F401  (they fill RULES)
@@ -25,7 +25,7 @@ def _is_named_tuple(value: Any) -> bool:
     return isinstance(value, type) and issubclass(value, tuple) and hasattr(value, "_fields")
 
 
-def _call_kernel(callee: Kernel[Any, Any], *arguments: types.Type) -> Meaning:
+def _call_kernel(callee: KernelDefinition, *arguments: types.Type) -> Meaning:
     result = register_type(callee.result)
 
     def emit(context: Any, builder: ir.IRBuilder, *values: ir.Value) -> ir.Value:
@@ -51,14 +51,14 @@ def _converts(context: Any, source: types.Type, target: types.Type) -> bool:
 
 
 class Callee(NamedValue, types.Callable):
-    """Something that kernels call. `stock` is Numba's type for it, where it has one."""
+    """Something that kernels call. Calls that no rule covers go to Numba's own type, `stock`."""
 
     def __init__(self, value: Any, stock: types.Type | None) -> None:
         super().__init__(value)
         self.stock = stock
 
     def meaning(self, context: Any, args: tuple[types.Type, ...]) -> Meaning | None:
-        rule = _call_kernel if isinstance(self.value, Kernel) else RULES.get(self.value)
+        rule = _call_kernel if isinstance(self.value, KernelDefinition) else RULES.get(self.value)
         found = (rule or _make_named_tuple)(self.value, *args)
         if found is None or len(found.parameters) != len(args):
             return None
@@ -109,7 +109,7 @@ class KernelTyping(numba_typing.Context):
             return register_type(layout_of(type(value)))
         if isinstance(value, np.ndarray):
             return ArrayType(scalar_layout(value.dtype.type))
-        if isinstance(value, Kernel) or _is_named_tuple(value):
+        if isinstance(value, KernelDefinition) or _is_named_tuple(value):
             return Callee(value, None)
         if callable(value) and value in RULES:
             return Callee(value, self._get_global_type(value))

@@ -62,7 +62,7 @@ def register_type(layout: Layout | None) -> types.Type:
 
 def stored_type(dtype: np.dtype) -> ir.Type:
     if dtype.kind == "f":
-        return {2: ir.HalfType(), 4: ir.FloatType(), 8: ir.DoubleType()}[dtype.itemsize]
+        return {4: ir.FloatType(), 8: ir.DoubleType()}[dtype.itemsize]
     return ir.IntType(8 * dtype.itemsize)
 
 
@@ -80,7 +80,7 @@ def convert(builder: ir.IRBuilder, value: ir.Value, target: ir.Type, signed: boo
         return (builder.sitofp if signed else builder.uitofp)(value, target)
     if isinstance(target_lane, ir.IntType):
         return call_intrinsic(builder, "fptosi.sat", target, [value], [target, value.type])
-    wider = isinstance(target_lane, ir.DoubleType) or isinstance(source_lane, ir.HalfType)
+    wider = isinstance(target_lane, ir.DoubleType)
     return (builder.fpext if wider else builder.fptrunc)(value, target)
 
 

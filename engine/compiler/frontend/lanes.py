@@ -3,12 +3,13 @@
 from typing import Any
 
 import numpy as np
-from llvmlite import binding, ir
+from llvmlite import ir
 from numba import types
 from numba.core.imputils import lower_cast, lower_constant
 
 from .. import primitives
 from ..layout import layout_of
+from ..targets import cpu
 from ..vectors import Float4, Float8, Int4, Spectrum, Vec3
 from .kernel_types import (
     I32,
@@ -91,9 +92,7 @@ def _shuffle(callee: Any, vector: VectorType, *lanes: types.Type) -> Meaning | N
 
 @rule_for(primitives.pick_bytes)
 def _pick_bytes(callee: Any, vector: VectorType, numbers: VectorType) -> Meaning:
-    # LLVM has no portable shuffle whose order is known only at run time.
-    is_x86 = binding.get_process_triple().startswith("x86")
-    symbol = "llvm.x86.ssse3.pshuf.b.128" if is_x86 else "llvm.aarch64.neon.tbl1.v16i8"
+    symbol = cpu.byte_shuffle_intrinsic()
     sixteen = ir.VectorType(ir.IntType(8), 16)
 
     def emit(context: Any, builder: ir.IRBuilder, *values: ir.Value) -> ir.Value:

@@ -12,7 +12,8 @@ from numba.core import ir as numba_ir
 from numba.core.compiler_lock import global_compiler_lock
 from numba.core.compiler_machinery import FunctionPass, PassManager, register_pass
 
-from ..kernel import Kernel, is_struct
+from ..definition import KernelDefinition
+from ..layout import is_struct
 from ..targets import cpu
 from .contexts import contexts
 from .kernel_types import ADDRESS, call_symbol, load, load_as, offset_address, register_type, store
@@ -29,7 +30,7 @@ def _narrowed(value: Any) -> Any:
 class _FoldConstants(FunctionPass):
     """Makes floats 32 bits wide, and replaces `module.name` and `Enum.MEMBER` by their values."""
 
-    # Numba keeps passes for good, so a reloaded add-on needs a name of its own.
+    # Numba never unregisters a pass, so each load of the add-on needs a different name.
     _name = f"seidel_fold_constants_{id(_narrowed)}"
 
     def __init__(self) -> None:
@@ -97,7 +98,7 @@ def _flags() -> compiler.Flags:
 
 
 @global_compiler_lock
-def translate(kernel: Kernel[Any, Any]) -> bytes:
+def translate(kernel: KernelDefinition) -> bytes:
     """Bitcode that defines `kernel.symbol`, and leaves the kernels that it calls undefined."""
     typing_context, target = contexts()
     parameters = tuple(register_type(layout) for layout in kernel.parameters.values())
@@ -135,7 +136,7 @@ def translate(kernel: Kernel[Any, Any]) -> bytes:
 
 
 @global_compiler_lock
-def entry_module(kernel: Kernel[Any, Any]) -> llvm.ModuleRef:
+def entry_module(kernel: KernelDefinition) -> llvm.ModuleRef:
     """The function that Python calls: it unpacks `kernel.frame` and calls the kernel."""
     target, frame = contexts()[1], kernel.frame
     module = target.create_module("entry")

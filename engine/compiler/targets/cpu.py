@@ -1,4 +1,4 @@
-"""LLVM's part: optimising, linking and loading.
+"""The processor that Blender runs on: its features, and optimising, linking and loading for it.
 
 Numba would optimise and assemble each callee again inside every caller. Doing it once for a whole
 program compiles several times faster, and leaves an object file that loads without Numba.
@@ -15,7 +15,7 @@ from ...errors import SeidelError
 from .object_files import imported_symbols
 
 ENTRY_SYMBOL = "seidel_entry"
-_engines: list[llvm.ExecutionEngine] = []  # They own the loaded code.
+_engines: list[llvm.ExecutionEngine] = []  # They own the loaded code, so they are never freed.
 
 
 @functools.cache
@@ -27,7 +27,14 @@ def _features() -> str:
 
 
 def processor() -> str:
+    """Everything about this processor that compiled code depends on, for cache keys."""
     return f"{llvm.get_process_triple()} {llvm.get_host_cpu_name()} {_features()}"
+
+
+def byte_shuffle_intrinsic() -> str:
+    """For `pick_bytes`. LLVM has no portable shuffle whose order is known only at run time."""
+    is_x86 = llvm.get_process_triple().startswith("x86")
+    return "llvm.x86.ssse3.pshuf.b.128" if is_x86 else "llvm.aarch64.neon.tbl1.v16i8"
 
 
 def target_machine() -> llvm.TargetMachine:

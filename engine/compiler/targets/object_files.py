@@ -23,7 +23,7 @@ _N_UNDF_EXT = 1
 
 
 def imported_symbols(code: bytes) -> list[str]:
-    """Their names as C spells them."""
+    """Their names as C spells them, without the underscore that Mach-O puts in front."""
     return list(_elf_imports(code) if code.startswith(_ELF_MAGIC) else _mach_imports(code))
 
 

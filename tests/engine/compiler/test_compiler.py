@@ -17,7 +17,6 @@ from seidel.engine.compiler import (
     Array,
     Float4,
     Float8,
-    Float16,
     Float64,
     Int4,
     Int32,
@@ -46,6 +45,7 @@ from seidel.engine.compiler import (
     view,
     where,
 )
+from seidel.engine.compiler.kernel import bitcode_of
 from seidel.engine.compiler.targets import cpu
 from seidel.engine.compiler.targets.object_files import imported_symbols
 from seidel.engine.errors import SeidelError
@@ -143,10 +143,10 @@ def paired(item: Item) -> Pair:
 
 
 @kernel
-def rearrange(holder: Holder, points: Array[Vec3], halves: Array[Float16]) -> Pair:
+def rearrange(holder: Holder, points: Array[Vec3], doubles: Array[Float64]) -> Pair:
     scratch = local(Item)
     scratch.position = points[1]
-    scratch.history[1] = halves[0]
+    scratch.history[1] = doubles[0]
     scratch.pair = paired(scratch)
     reinterpret(Int32, scratch)[0] = Shape.DISC
     holder.items[1] = scratch
@@ -164,7 +164,7 @@ def test_structs_share_memory_with_numpy_and_survive_pickling():
     )
     holder = pickle.loads(pickle.dumps(holder))
     points = np.arange(6, dtype=np.float32).reshape(2, 3)
-    pair = rearrange(holder, points, np.array([0.25], np.float16))
+    pair = rearrange(holder, points, np.array([0.25], np.float64))
     assert (pair.weight, list(pair.colour), pair.valid) == (0.25, [3, 4, 5], True)
     assert points.tolist() == [[200, 2, 3], [3, 4, 5]]
     assert holder.items["shape"].tolist() == [0, Shape.DISC]
@@ -280,6 +280,6 @@ def test_wide_vectors_use_avx2_where_the_processor_has_it():
     out = np.arange(8, dtype=np.float32)
     assert multiply_and_add(out, np.arange(8, dtype=np.uint8)) == 0b11100000
     assert out.tolist() == (SQUARES + 1).tolist()
-    module = llvm.parse_bitcode(multiply_and_add._bitcode())
+    module = llvm.parse_bitcode(bitcode_of(multiply_and_add))
     assembly = cpu.target_machine().emit_assembly(module)
     assert re.search(r"vpmovzxbd.*ymm", assembly) and re.search(r"vfmadd.*ymm", assembly)
