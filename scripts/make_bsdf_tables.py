@@ -17,8 +17,8 @@ FIBRE_COSINES = 124
 FIBRE_AZIMUTHS = 128
 FIBRE_MODES = 8
 FIBRE_DOUBLINGS = 16
-FILM_SIZE = 512
-FILM_RANGE_NM = 9600.0
+THIN_FILM_SIZE = 512
+THIN_FILM_RANGE_NM = 9600.0
 XYZ_TO_REC709 = np.array(
     [[3.2405, -1.5371, -0.4985], [-0.9693, 1.8760, 0.0416], [0.0556, -0.2040, 1.0572]]
 )
@@ -73,7 +73,7 @@ class VisibleFacets:
         return (total + (1 - reflected) * self.unshadowed(depth)).mean(axis=1)
 
     def mean_reflecting(self, values: np.ndarray) -> np.ndarray:
-        """The mean over facets, counting 0 for those that reflect into the ground."""
+        """The mean over facets, counting 0 for those that reflect below the surface."""
         return (values * (self.reflected_z > 0)).mean(axis=1)
 
 
@@ -114,7 +114,7 @@ def glass_row(eta: float, roughness: float) -> np.ndarray:
 
 
 def cube(row: Callable[[float, float], np.ndarray]) -> np.ndarray:
-    """Over index, roughness and cosine. The index's axis is the fourth root of its reflectance."""
+    """Over ior, roughness and cosine. The ior's axis is the fourth root of its reflectance."""
     steps = np.linspace(0, 1, CUBE_SIZE)
     amplitudes = np.clip(steps, 1e-4, 0.99) ** 2
     return np.array(
@@ -122,19 +122,19 @@ def cube(row: Callable[[float, float], np.ndarray]) -> np.ndarray:
     )
 
 
-def film() -> np.ndarray:
+def thin_film() -> np.ndarray:
     """The colour of the cosine and of the sine of each path difference's phase, in white light."""
     knots_nm, *xyz = np.loadtxt(ROOT / "engine/scene/cie_1931.csv", delimiter=",").T
     wavelengths_nm = np.arange(knots_nm[0], knots_nm[-1])
     rgb = XYZ_TO_REC709 @ [np.interp(wavelengths_nm, knots_nm, curve) for curve in xyz]
-    turns = np.linspace(0, FILM_RANGE_NM, FILM_SIZE)[:, None] / wavelengths_nm
+    turns = np.linspace(0, THIN_FILM_RANGE_NM, THIN_FILM_SIZE)[:, None] / wavelengths_nm
     phasors = np.exp(2j * np.pi * turns) @ (rgb.T / rgb.sum(axis=1))
     phasors[-1] = 0  # Thicker films show no fringes.
     return np.pad([phasors.real, phasors.imag], ((0, 0), (0, 0), (0, 1)))
 
 
 def fibre_reflection(roughness: float) -> tuple[np.ndarray, np.ndarray]:
-    """Zeltner's sheen, a unit slab of upright SGGX fibres, solved by doubling a thin layer.
+    """A unit slab of upright SGGX fibres (Zeltner et al. 2022), solved by doubling a thin layer.
 
     Returns cosines, and the reflected density as Fourier modes of the azimuth: (mode, out, in).
     """
@@ -203,8 +203,8 @@ def main() -> None:
         layer=cube(layer_row).astype(np.float16),
         glass=cube(glass_row).astype(np.float16),
         sheen=sheen().astype(np.float16),
-        film=film().astype(np.float16),
-        film_range_nm=FILM_RANGE_NM,
+        thin_film=thin_film().astype(np.float16),
+        thin_film_range_nm=THIN_FILM_RANGE_NM,
     )
 
 

@@ -1,4 +1,4 @@
-"""The inputs of one shader node: what a node tree boils down to, and what a BSDF is built from."""
+"""The inputs of one shader node: what a node tree evaluates to, and a BSDF is built from."""
 
 import enum
 
@@ -57,7 +57,7 @@ class Closure(Struct):
     coat_roughness: float
     coat_ior: float
     sheen_roughness: float
-    subsurface_weight: float  # These two act only on a thin wall; a solid is drawn diffuse.
+    subsurface_weight: float  # These two act only on a thin wall; a solid renders as diffuse.
     subsurface_anisotropy: float
     fresnel_type: MetalFresnel
     conductor_ior: Spectrum  # Metallic's IOR.

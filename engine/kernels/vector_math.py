@@ -1,8 +1,9 @@
-"""Small geometry and colour helpers that every kernel shares."""
+"""Small helpers for numbers, vectors and transforms that every kernel shares."""
 
 import math
 
 from ..compiler import (
+    Array,
     Float4,
     Struct,
     Triple,
@@ -86,6 +87,14 @@ def lerp3(a: Triple, b: Triple, t: float) -> Triple:
 
 
 @inline
+def locate(u: float, intervals: int) -> tuple[int, float]:
+    """Which of the equal intervals from 0 to 1 holds `u`, and how far along that one it lies."""
+    position = clamp(u, 0.0, 1.0) * intervals
+    index = min(int(position), intervals - 1)
+    return index, position - index
+
+
+@inline
 def smoothstep(t: float) -> float:
     t = clamp(t, 0.0, 1.0)
     return t * t * (3 - 2 * t)
@@ -158,7 +167,10 @@ def transform_transposed(transform: Transform, v: Vec3) -> Vec3:
 
 
 @inline
-def blend_transforms(result: Transform, a: Transform, b: Transform, t: float) -> None:
+def interpolate_motion(result: Transform, steps: Array[Transform], time: float) -> None:
+    """Blends two or more keyframes, which are evenly spaced over times from 0 to 1."""
+    step, t = locate(time, len(steps) - 1)
+    a, b = steps[step], steps[step + 1]
     result.x_axis = lerp3(a.x_axis, b.x_axis, t)
     result.y_axis = lerp3(a.y_axis, b.y_axis, t)
     result.z_axis = lerp3(a.z_axis, b.z_axis, t)

@@ -106,7 +106,7 @@ def even_randoms(count):
 
 
 def shifted(randoms, seed):
-    """A random shift makes runs independent (Cranley and Patterson, 1976)."""
+    """A random shift makes runs independent (Cranley and Patterson 1976)."""
     return (randoms + np.random.default_rng(seed).random(3)) % 1 * (1 - 2**-24)
 
 

@@ -35,7 +35,7 @@ def built(description, size=(96, 64), pixel_filter=PixelFilter.BOX, width_px=1.5
 def even_randoms(count, dimensions, seed=None):
     """The Halton sequence, so that means converge much faster than with random numbers.
 
-    A seed shifts it at random, which makes runs independent (Cranley and Patterson, 1976).
+    A seed shifts it at random, which makes runs independent (Cranley and Patterson 1976).
     """
     bases = np.array([5, 7, 2, 3, 11, 13, 17][:dimensions])
     remaining, place = np.arange(1, count + 1)[:, None], 1.0

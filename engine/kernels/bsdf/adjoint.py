@@ -1,8 +1,8 @@
 """Scattering photons, so that they light a scene exactly as camera paths find it lit.
 
 The camera's BSDF is not symmetric: it has no η² factor, it uses shading normals (Veach 1997,
-chapter 5), and its layers and lost energy are weighed from the viewer's side. So a photon picks
-a direction as a camera path would, and is then weighed by the BSDF as seen from that direction.
+chapter 5), and its layering and energy compensation depend on the viewer's direction. So a photon
+picks a direction as a camera path would, and is weighed by the BSDF as seen from that direction.
 """
 
 from ...compiler import Vec3, inline, kernel, local, maximum, noinline, with_lane
@@ -24,10 +24,10 @@ from .lobes import (
 )
 from .scatter import SMALLEST_PDF, evaluate_bsdf, pick_lobe, sample_bsdf
 
-# Tilted soft lobes are seen from below their own horizon, where sampling them never goes.
-# This share of photons ignores the lobes, and covers the true surface's hemisphere instead.
-SPARE_CHANCE = 0.25
-# The weight has no bound where light grazes a leaning normal. Hardly any energy lies above this.
+# A camera may see a tilted lobe from below the lobe's own horizon, where sampling it never goes.
+# So this share of photons ignores the lobes, and is cosine-distributed about the geometric normal.
+DEFENSIVE_CHANCE = 0.25
+# Where light grazes a tilted normal the weight has no bound. Clamping it here loses very little.
 LARGEST_WEIGHT = 100.0
 
 
@@ -103,7 +103,7 @@ def _refracted_weight(bsdf: Bsdf, eta: float) -> Spectrum:
 
 @noinline
 def _layering_ratio(bsdf: Bsdf, eta: float, direction: Vec3) -> Spectrum:
-    """How much more a coat or a film lets through when it is seen from the other side."""
+    """What a coat or a thin film transmits from the far side, over what it does from this one."""
     reverse = local(Bsdf)
     _build_reverse(reverse, bsdf, direction, True)
     return _refracted_weight(reverse, 1 / eta) / maximum(_refracted_weight(bsdf, eta), 1e-30)
@@ -111,9 +111,10 @@ def _layering_ratio(bsdf: Bsdf, eta: float, direction: Vec3) -> Spectrum:
 
 @inline
 def _delta_factor(bsdf: Bsdf, lobe: Lobe, sample: BsdfSample) -> Spectrum:
+    """Turns a delta lobe's weight for radiance into its weight for flux."""
     factor = Spectrum(_cosine_ratio(bsdf.geometric_normal, sample.direction, bsdf.outgoing))
     if lobe.refracts and sample.is_transmitted:
-        # Radiance is kept while the beam narrows, so flux falls by η².
+        # Camera paths keep their radiance across the boundary, so photons must take the η².
         factor *= _cosine_ratio(lobe.normal, bsdf.outgoing, sample.direction) / lobe.eta**2
         closure = bsdf.closures[0]
         is_layered = closure.coat_weight + closure.sheen_weight + closure.thin_film_thickness > 0
@@ -123,7 +124,7 @@ def _delta_factor(bsdf: Bsdf, lobe: Lobe, sample: BsdfSample) -> Spectrum:
 
 
 @inline
-def _spare_sample(bsdf: Bsdf, randoms: Vec3, is_transmitted: bool) -> BsdfSample:
+def _defensive_sample(bsdf: Bsdf, randoms: Vec3, is_transmitted: bool) -> BsdfSample:
     direction = around(bsdf.geometric_normal, sample_cosine(randoms))
     if is_transmitted:
         direction = -direction
@@ -135,7 +136,7 @@ def _spare_sample(bsdf: Bsdf, randoms: Vec3, is_transmitted: bool) -> BsdfSample
 
 
 @noinline
-def _weigh_smooth(bsdf: Bsdf, sample: BsdfSample, pdf: float) -> BsdfSample:
+def _weigh_non_delta(bsdf: Bsdf, sample: BsdfSample, pdf: float) -> BsdfSample:
     reverse = local(Bsdf)
     _build_reverse(reverse, bsdf, sample.direction, sample.is_transmitted)
     value, sharp, _ = evaluate_bsdf(reverse, bsdf.outgoing, RayKind.ALL)
@@ -149,21 +150,21 @@ def sample_bsdf_adjoint(bsdf: Bsdf, randoms: Vec3) -> BsdfSample:
 
     The closures that the BSDF was built from must still be in place.
     """
-    is_leaning = bsdf.has_soft_part and dot(bsdf.normal, bsdf.geometric_normal) < 0.9999
-    spare = SPARE_CHANCE if is_leaning else 0.0
+    is_tilted = bsdf.has_soft_part and dot(bsdf.normal, bsdf.geometric_normal) < 0.9999
+    defensive = DEFENSIVE_CHANCE if is_tilted else 0.0
     sides = 2 if bsdf.has_non_delta_transmission else 1
-    if randoms.z < spare:
-        sample = _spare_sample(bsdf, randoms, randoms.z * sides >= spare)
+    if randoms.z < defensive:
+        sample = _defensive_sample(bsdf, randoms, randoms.z * sides >= defensive)
     else:
-        randoms = with_lane(randoms, 2, min((randoms.z - spare) / (1 - spare), BELOW_ONE))
+        randoms = with_lane(randoms, 2, min((randoms.z - defensive) / (1 - defensive), BELOW_ONE))
         sample = sample_bsdf(bsdf, randoms)
         if sample.pdf == 0:
             return sample
-    pdf = sample.pdf * (1 - spare)
+    pdf = sample.pdf * (1 - defensive)
     if sample.is_delta:
-        factor = Spectrum(1 / (1 - spare))
+        factor = Spectrum(1 / (1 - defensive))
         if not sample.is_transparent:
             factor *= _delta_factor(bsdf, bsdf.lobes[pick_lobe(bsdf, randoms.z)[0]], sample)
         return _reweighed(sample, sample.weight * factor, sample.sharp * factor, pdf)
-    pdf += spare * abs(dot(sample.direction, bsdf.geometric_normal)) / (PI * sides)
-    return _weigh_smooth(bsdf, sample, pdf) if pdf > SMALLEST_PDF else failed_sample(bsdf)
+    pdf += defensive * abs(dot(sample.direction, bsdf.geometric_normal)) / (PI * sides)
+    return _weigh_non_delta(bsdf, sample, pdf) if pdf > SMALLEST_PDF else failed_sample(bsdf)

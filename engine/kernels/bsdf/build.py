@@ -8,7 +8,7 @@ from ..spectrum import BLACK, WHITE, Spectrum
 from ..vector_math import ZERO, average, clamp, dot, normalize
 from .lobes import Bsdf, clear_lobes
 from .models.diffuse import add_diffuse
-from .models.principled import add_covers, add_principled, has_covers, opacity_of
+from .models.principled import add_principled, add_sheen_and_coat, has_sheen_or_coat, opacity_of
 from .models.sheen import add_sheen, add_velvet
 from .models.specular import (
     add_glass,
@@ -40,7 +40,7 @@ def build_bsdf(
     wavelength_nm: float,
     outside_ior: float,
 ) -> None:
-    """`outside_ior` is the index in front of the face. A wavelength of 0 stands for the d line."""
+    """`outside_ior` is that in front of the face. A wavelength of 0 stands for the d line."""
     _place(bsdf, point)
     bsdf.closures = closures
     bsdf.wavelength_nm = wavelength_nm
@@ -76,6 +76,7 @@ def build_lobes(bsdf: Bsdf) -> None:
 
 @noinline
 def _add_other(bsdf: Bsdf, closure: Closure) -> None:
+    """The rarer kinds of closure. They are kept out of line so that `build_lobes` stays small."""
     kind, colour = closure.kind, maximum(closure.color, 0.0)
     weight = colour * closure.weight
     if kind == ClosureKind.EMISSION:
@@ -101,7 +102,7 @@ def _add_other(bsdf: Bsdf, closure: Closure) -> None:
             add_metal(bsdf, closure, finish, Spectrum(closure.weight), closure.fresnel_type)
         elif kind == ClosureKind.REFRACTION:
             add_refraction(bsdf, closure, normal, weight)
-        else:
+        elif kind == ClosureKind.TRANSLUCENT:
             add_diffuse(bsdf, normal, weight, colour, 0.0, True)
 
 
@@ -116,11 +117,12 @@ def _mean_normal(bsdf: Bsdf) -> Vec3:
 
 
 @noinline
-def _through_covers(closure: Closure, point: ShadingPoint) -> Spectrum:
+def _through_sheen_and_coat(closure: Closure, point: ShadingPoint) -> Spectrum:
+    """The share of a Principled BSDF's emission that gets through its coat and sheen."""
     bsdf = local(Bsdf)
     _place(bsdf, point)
     clear_lobes(bsdf)
-    return add_covers(bsdf, closure, WHITE)
+    return add_sheen_and_coat(bsdf, closure, WHITE)
 
 
 @kernel
@@ -133,8 +135,8 @@ def emission_of(closures: Array[Closure], point: ShadingPoint) -> Spectrum:
         if closure.kind == ClosureKind.EMISSION:
             total += radiance
         elif closure.kind == ClosureKind.PRINCIPLED and closure.emission_strength != 0:
-            if has_covers(closure):
-                radiance *= _through_covers(closure, point)
+            if has_sheen_or_coat(closure):
+                radiance *= _through_sheen_and_coat(closure, point)
             total += radiance * opacity_of(closure)
     return total
 

@@ -1,4 +1,4 @@
-"""The refractive index of a closure at a wavelength."""
+"""The ior of a closure at a wavelength."""
 
 from typing import Any
 
@@ -8,13 +8,15 @@ from ...compiler import Float4, inline, load_lanes, sqrt
 from ..closure import Closure
 from ..vector_math import clamp
 
+# Fraunhofer's lines. An ior is quoted at the d line, and an Abbe number compares all three.
 F_LINE_NM = 486.1327
 D_LINE_NM = 587.5618
 C_LINE_NM = 656.2725
 LOWEST_IOR = 1e-5
 HIGHEST_IOR = 1e5
 
-# n² = A + Σ B λ² / (λ² - C), with λ in micrometres, from the refractiveindex.info database (CC0).
+# Sellmeier's formula, n² = A + Σ B λ² / (λ² - C), with λ in micrometres. The coefficients are from
+# the refractiveindex.info database (CC0).
 # The order is that of `material.seidel.medium`. Birefringent crystals have their ordinary ray.
 _SELLMEIER_TERMS = (
     # Diamond: Peter 1923.
@@ -60,8 +62,8 @@ def is_dispersive(closure: Closure) -> bool:
 
 
 @inline
-def refractive_index(closure: Closure, wavelength_nm: float) -> float:
-    """Without a measured medium, Cauchy's two terms through the IOR and the Abbe number."""
+def ior_at(closure: Closure, wavelength_nm: float) -> float:
+    """A measured medium's ior, or else Cauchy's A + B / λ², fitted to the IOR and Abbe number."""
     if wavelength_nm <= 0:
         wavelength_nm = D_LINE_NM
     if closure.medium != 0:

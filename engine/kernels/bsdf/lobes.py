@@ -9,19 +9,21 @@ from ..kinds import RayKind
 from ..spectrum import BLACK, Spectrum
 from ..vector_math import average, cross, dot, normalize, orthonormal_basis
 
-MAX_LOBES = 64  # As in Cycles, further ones are left out.
+MAX_LOBES = 64  # As in Cycles, lobes beyond this many are left out.
 NEGLIGIBLE = 1e-7  # A lobe or layer that carries less is left out.
 SMALLEST_COSINE = 1e-6
 MIRROR_Z = Vec3(1.0, 1.0, -1.0)
 
 
 class LobeKind(enum.IntEnum):
+    """Kinds up to OREN_NAYAR are sampled as a cosine. Those up to SHEEN are shadowed by bumps."""
+
     LAMBERT = 0
     OREN_NAYAR = 1
     SHEEN = 2
     VELVET = 3
     MICROFACET = 4
-    DELTA = 5  # A microfacet lobe too smooth to evaluate.
+    DELTA = 5  # A microfacet lobe so narrow that it is treated as one direction.
 
 
 class FresnelKind(enum.IntEnum):
@@ -42,15 +44,15 @@ class Lobe(Struct):
     kind: LobeKind
     ray_kind: RayKind  # Of what it scatters to the side of `normal`.
     chance: float  # How often it is sampled, out of `Bsdf.total_chance`.
-    sharpness: float
+    sharpness: float  # The share of it that is sharp, for the photon MIS. The rest is soft.
     weight: Spectrum  # A delta lobe's includes its Fresnel factor, as does its `transmitted`.
     normal: Vec3
     is_tilted: bool  # Its normal is not the surface's smooth normal.
     refracts: bool
     distribution: Distribution
     fresnel: FresnelKind
-    cosine: float  # Of the outgoing direction. It is known sooner than the frame.
-    eta: float  # The index beyond the surface over that on the outgoing side.
+    cosine: float  # Between the outgoing direction and `normal`.
+    eta: float  # The ior beyond the surface over that on the outgoing side.
     # Its frame, that frame's inverse, and the outgoing direction in it.
     tangent: Vec3
     bitangent: Vec3
@@ -59,7 +61,7 @@ class Lobe(Struct):
     local_z: Vec3
     outgoing: Vec3
     # Microfacets.
-    alpha: Vec3  # Widths along the two tangents, then 1.
+    alpha: Vec3  # The distribution's widths along the two tangents, then 1.
     inverse_alpha: Vec3
     outgoing_width: float  # The length of `outgoing` times `alpha`.
     peak: float  # The distribution's value at the normal.
@@ -76,7 +78,7 @@ class Lobe(Struct):
     # Rough diffuse and cloth.
     scale: float  # These two transform a cosine lobe into sheen.
     shear: float
-    interreflection: Spectrum
+    interreflection: Spectrum  # Oren-Nayar's multiple scattering, but for its incoming factor.
 
 
 class Bsdf(Struct):
@@ -85,13 +87,13 @@ class Bsdf(Struct):
     emission: Spectrum
     transparency: Spectrum
     albedo: Spectrum  # An estimate, for passes and denoising.
-    normal: Vec3  # The lobes' mean.
+    normal: Vec3  # The mean of the lobes' normals.
     holdout: float
-    interior_ior: float  # The absolute index of its refracting lobes; 0 if it has none.
+    interior_ior: float  # The absolute ior of its refracting lobes; 0 if it has none.
     has_non_delta_lobe: bool  # Some lobe is not a delta, so light sampling is useful.
     has_soft_part: bool  # Some lobe's sharpness is below 1.
     has_non_delta_transmission: bool  # A lobe that is not a delta reaches the far side.
-    is_delta_glass: bool  # `delta_glass_branches` are the whole of it.
+    is_delta_glass: bool  # Its only lobe is a refracting delta; see `delta_glass_branches`.
     is_dispersive: bool  # The wavelength made a difference.
     has_tilted_lobe: bool
     is_sharp_part: bool  # `keep_sharp_lobes` was called.
@@ -108,7 +110,7 @@ class Bsdf(Struct):
     arriving_kind: RayKind
     terminator_offset: float  # The object's Shading Offset. It may be set after building.
     is_backfacing: bool
-    lobes: Annotated[Array[Lobe], MAX_LOBES + 1]  # The last takes what does not fit.
+    lobes: Annotated[Array[Lobe], MAX_LOBES + 1]  # The last is scratch for those left out.
 
 
 class BsdfValue(NamedTuple):
@@ -120,7 +122,7 @@ class BsdfValue(NamedTuple):
 class BsdfSample(NamedTuple):
     direction: Vec3
     weight: Spectrum  # f times |cos| over pdf. Zero if sampling failed.
-    sharp: Spectrum
+    sharp: Spectrum  # The part of `weight` that is sharp.
     pdf: float  # For a delta, the chance that it was picked.
     ray_kind: RayKind
     is_delta: bool
@@ -156,6 +158,7 @@ def begin_lobe(
 
 @inline
 def add_lobe(bsdf: Bsdf, lobe: Lobe, albedo: Spectrum) -> None:
+    """`albedo` need only be an estimate. It sets how often the lobe is sampled."""
     lobe.chance = average(albedo)
     if lobe.chance > NEGLIGIBLE and bsdf.lobe_count < MAX_LOBES:
         bsdf.albedo += albedo
@@ -172,13 +175,13 @@ def clear_lobes(bsdf: Bsdf) -> None:
 
 @inline
 def count_lobe(bsdf: Bsdf, lobe: Lobe) -> None:
-    is_smooth = lobe.kind != LobeKind.DELTA
+    is_non_delta = lobe.kind != LobeKind.DELTA
     bsdf.lobe_count += 1
     bsdf.total_chance += lobe.chance
-    bsdf.has_non_delta_lobe |= is_smooth
+    bsdf.has_non_delta_lobe |= is_non_delta
     bsdf.has_soft_part |= lobe.sharpness < 1
     bsdf.has_tilted_lobe |= lobe.is_tilted
-    bsdf.has_non_delta_transmission |= is_smooth & (
+    bsdf.has_non_delta_transmission |= is_non_delta & (
         lobe.refracts | (lobe.ray_kind == RayKind.TRANSMISSION)
     )
 

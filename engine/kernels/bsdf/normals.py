@@ -7,7 +7,7 @@ from ..kinds import RayKind
 from ..vector_math import FAR, dot, normalize, safe_sqrt
 from .lobes import SMALLEST_COSINE, Bsdf, Lobe, LobeKind
 
-LOWEST_REFLECTION = 0.01  # The sine of a mirror ray's least angle above the true surface.
+LOWEST_REFLECTION = 0.01  # The least cosine between a mirror ray and the geometric normal.
 
 
 @inline
@@ -21,7 +21,7 @@ def shading_normal(bsdf: Bsdf, given: Vec3) -> Vec3:
 
 @inline
 def specular_normal(bsdf: Bsdf, normal: Vec3) -> Vec3:
-    """The normal, raised if need be until the mirror direction clears the true surface."""
+    """The normal, raised until the mirror direction is above the geometric surface."""
     up = bsdf.geometric_normal
     cosine, height = dot(normal, bsdf.outgoing), dot(up, bsdf.outgoing)
     lowest = min(0.9 * height, LOWEST_REFLECTION)
@@ -55,17 +55,17 @@ def terminator_shading(bsdf: Bsdf, lobe: Lobe, incoming: Vec3) -> float:
 
 @noinline
 def bump_shadowing(bsdf: Bsdf, lobe: Lobe, incoming: Vec3) -> float:
-    """How much light reaches a tilted lobe past the smooth surface.
+    """How much light reaches a lobe whose normal is tilted by a bump or normal map.
 
-    None comes from behind it, and diffuse lobes fade towards its horizon as if on GGX facets
-    (Conty Estevez, Lecocq and Stein 2019).
+    None comes from behind the smooth normal, and diffuse lobes fade towards its horizon as if they
+    lay on GGX facets (Conty Estevez et al. 2019).
     """
     cos_smooth = dot(bsdf.smooth_normal, incoming)
     cos_tilt = dot(bsdf.smooth_normal, lobe.normal)
     expected_side = cos_tilt * dot(lobe.normal, incoming)
     is_behind = expected_side * cos_smooth < 0
     if lobe.kind > LobeKind.SHEEN:
-        # What the true surface lets through stays, or glass would darken at its outline.
+        # Light is blocked only if the geometric normal agrees, or glass would darken at its edge.
         is_blocked = is_behind and expected_side * dot(bsdf.geometric_normal, incoming) < 0
         return 0.0 if is_blocked else 1.0
     if is_behind or abs(cos_smooth) < SMALLEST_COSINE:

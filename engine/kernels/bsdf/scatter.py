@@ -24,8 +24,8 @@ SMALLEST_PDF = 1e-20
 def evaluate_bsdf(bsdf: Bsdf, incoming: Vec3, kinds: int) -> BsdfValue:
     """The lobes that send rays of the given `RayKind`s, and the density of all of them.
 
-    As in Cycles, the geometric normal has no say here, so that light can reach round a facet of a
-    smooth mesh. `sample_bsdf` fails where it would cross the true surface unintended.
+    As in Cycles, the geometric normal is ignored here, so that a smooth-shaded mesh is lit past the
+    horizon of each triangle. `sample_bsdf` does reject a direction on the wrong side of it.
     """
     total, sharp, total_pdf = BLACK, BLACK, 0.0
     for index in range(bsdf.lobe_count):
@@ -45,7 +45,7 @@ def evaluate_bsdf(bsdf: Bsdf, incoming: Vec3, kinds: int) -> BsdfValue:
             continue
         elif lobe.kind == LobeKind.OREN_NAYAR:
             value, pdf = evaluate_oren_nayar(lobe, incoming)
-        else:
+        else:  # SHEEN or VELVET.
             value, pdf = evaluate_cloth(lobe, incoming)
         total_pdf += pdf * lobe.chance
         if ray_kind & kinds:
@@ -87,7 +87,7 @@ def sample_bsdf(bsdf: Bsdf, randoms: Vec3) -> BsdfSample:
         direction, is_refracted = sample_microfacet(lobe, randoms)
     elif lobe.kind == LobeKind.DELTA:
         return _sample_delta(bsdf, lobe, min(remaining / lobe.chance, BELOW_ONE))
-    else:
+    else:  # SHEEN or VELVET.
         direction = sample_cloth(lobe, randoms)
 
     ray_kind = RayKind.TRANSMISSION if is_refracted else lobe.ray_kind
@@ -97,6 +97,7 @@ def sample_bsdf(bsdf: Bsdf, randoms: Vec3) -> BsdfSample:
         return failed_sample(bsdf)
     is_plain = not lobe.is_tilted and bsdf.terminator_offset == 0
     if lobe.kind == LobeKind.LAMBERT and lobe.chance == bsdf.total_chance and is_plain:
+        # For a lone Lambert lobe the value over the density is just its weight.
         weight, sharp, pdf = lobe.weight, BLACK, dot(direction, lobe.normal) * (1 / PI)
     else:
         value, sharp_value, pdf = evaluate_bsdf(bsdf, direction, RayKind.ALL)
@@ -135,7 +136,8 @@ def _delta(bsdf: Bsdf, lobe: Lobe, is_refracted: bool, chance: float) -> BsdfSam
         weight, ray_kind = lobe.transmitted, RayKind.TRANSMISSION
         direction = refract(bsdf.outgoing, lobe.normal, lobe.eta)
         height = dot(direction, bsdf.geometric_normal)
-        if height > 0:  # A leaning normal bent it back inside. Folding it out keeps its energy.
+        # A tilted normal can leave it on the near side. Mirroring it across keeps its energy.
+        if height > 0:
             direction -= bsdf.geometric_normal * (2 * height)
     elif ray_kind == RayKind.TRANSMISSION:
         direction = -bsdf.outgoing
@@ -160,7 +162,7 @@ def delta_glass_branches(bsdf: Bsdf) -> tuple[BsdfSample, BsdfSample]:
 
 @noinline
 def strongest_delta(bsdf: Bsdf) -> BsdfSample:
-    """The delta or transparent direction that carries most, and what it carries; else a failure."""
+    """The delta or transparent direction with the greatest weight, or a failed sample."""
     best, most = failed_sample(bsdf), average(bsdf.transparency)
     if most > 0:
         best = _passing_through(bsdf, 1.0)

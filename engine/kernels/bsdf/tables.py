@@ -6,24 +6,17 @@ import numpy as np
 
 from ...compiler import Array, Float4, inline, kernel, load_lanes, sqrt
 from ..spectrum import Spectrum
-from ..vector_math import clamp
+from ..vector_math import locate
 
 with np.load(Path(__file__).with_name("tables.npz")) as _file:
-    _MIRROR, _LAYER, _GLASS, _SHEEN, _FILM = (
+    _MIRROR, _LAYER, _GLASS, _SHEEN, _THIN_FILM = (
         _file[name].astype(np.float32).ravel()
-        for name in ("mirror", "layer", "glass", "sheen", "film")
+        for name in ("mirror", "layer", "glass", "sheen", "thin_film")
     )
-    SQUARE_SIZE, CUBE_SIZE, FILM_SIZE = (
-        _file[name].shape[1] for name in ("mirror", "layer", "film")
+    SQUARE_SIZE, CUBE_SIZE, THIN_FILM_SIZE = (
+        _file[name].shape[1] for name in ("mirror", "layer", "thin_film")
     )
-    FILM_RANGE_NM = float(_file["film_range_nm"])
-
-
-@inline
-def _locate(coordinate: float, size: int) -> tuple[int, float]:
-    position = clamp(coordinate, 0.0, 1.0) * (size - 1)
-    index = min(int(position), size - 2)
-    return index, position - index
+    THIN_FILM_RANGE_NM = float(_file["thin_film_range_nm"])
 
 
 @inline
@@ -36,8 +29,8 @@ def _along_row(table: Array[float], cell: int, fraction: float) -> Float4:
 def _in_square(
     table: Array[float], size: int, square: int, roughness: float, cosine: float
 ) -> Float4:
-    row, row_fraction = _locate(roughness, size)
-    column, column_fraction = _locate(cosine, size)
+    row, row_fraction = locate(roughness, size - 1)
+    column, column_fraction = locate(cosine, size - 1)
     cell = (square * size + row) * size + column
     first = _along_row(table, cell, column_fraction)
     return first + (_along_row(table, cell + size, column_fraction) - first) * row_fraction
@@ -45,7 +38,8 @@ def _in_square(
 
 @inline
 def _in_cube(table: Array[float], eta: float, roughness: float, cosine: float) -> Float4:
-    square, fraction = _locate(sqrt(abs(eta - 1) / (eta + 1)), CUBE_SIZE)
+    """The ior's axis is the fourth root of the reflectance at normal incidence."""
+    square, fraction = locate(sqrt(abs(eta - 1) / (eta + 1)), CUBE_SIZE - 1)
     first = _in_square(table, CUBE_SIZE, square, roughness, cosine)
     return first + (_in_square(table, CUBE_SIZE, square + 1, roughness, cosine) - first) * fraction
 
@@ -83,6 +77,9 @@ def sheen_fit(roughness: float, cosine: float) -> tuple[float, float, float]:
 @kernel
 def interference_colour(path_difference_nm: float) -> tuple[Spectrum, Spectrum]:
     """The cosine and the sine of a phase delay, each averaged over white light in Rec. 709."""
-    cell, fraction = _locate(path_difference_nm / FILM_RANGE_NM, FILM_SIZE)
-    cosine, sine = _along_row(_FILM, cell, fraction), _along_row(_FILM, FILM_SIZE + cell, fraction)
+    cell, fraction = locate(path_difference_nm / THIN_FILM_RANGE_NM, THIN_FILM_SIZE - 1)
+    cosine, sine = (
+        _along_row(_THIN_FILM, cell, fraction),
+        _along_row(_THIN_FILM, THIN_FILM_SIZE + cell, fraction),
+    )
     return Spectrum(cosine), Spectrum(sine)

@@ -27,7 +27,7 @@ from .layout import DONE, KIND_BITS, LEAF, NODE, Node
 
 _BINS = 16
 _BINNED_SAMPLE = 512  # About this many boxes are enough to place a split.
-_HEURISTIC_DEPTH = 24  # Deeper ranges are halved, which bounds the traversal stack.
+_HEURISTIC_DEPTH = 24  # Deeper ranges are simply halved, which bounds the traversal stack.
 MAX_TREE_DEPTH = _HEURISTIC_DEPTH + 15
 NUMBER_BIAS = 1 << 28  # Keeps a box's number from reading as a subnormal float, which is slow.
 
@@ -50,7 +50,7 @@ class Range(Struct):
 class Builder(Struct):
     boxes: Array[Box]
     leaf_size: Int32
-    nodes: Array[Node]  # References count nodes and leaves here, not lines.
+    nodes: Array[Node]  # Their references count nodes and leaves, and not yet cache lines.
     leaves: Array[Int4]  # Box numbers, padded with -1.
     postponed: Array[Range]
     counts: Array[int]  # Of nodes, leaves and postponed ranges; shared between threads.
@@ -79,7 +79,10 @@ def _measure(boxes: Array[Box], part: Range) -> None:
 
 @kernel
 def _best_split(boxes: Array[Box], whole: Range, leaf_shift: int) -> tuple[int, float]:
-    """An axis and a doubled coordinate; the axis is -1 if the centres cannot be told apart."""
+    """An axis, and the split's coordinate times 2, which compares with a box's lower plus upper.
+
+    The axis is -1 if the boxes' centres all coincide.
+    """
     start, end = whole.start, whole.start + whole.count
     stride = max(whole.count // _BINNED_SAMPLE, 1)
     least, most = Float4(FAR), Float4(-FAR)
@@ -119,10 +122,8 @@ def _best_split(boxes: Array[Box], whole: Range, leaf_shift: int) -> tuple[int, 
             cost = costs_above[index] + _half_area(lower, upper) * (count + round_up >> leaf_shift)
             is_better = cost < best_cost
             best_cost = where(is_better, cost, best_cost)
-            best_axis, best_bin = (
-                where(is_better, axis, best_axis),
-                where(is_better, index, best_bin),
-            )
+            best_axis = where(is_better, axis, best_axis)
+            best_bin = where(is_better, index, best_bin)
     axis = max(best_axis, 0)
     return best_axis, least[axis] + best_bin / scale[axis]
 
@@ -160,6 +161,7 @@ def _split(builder: Builder, first: Range, second: Range) -> None:
 
 @kernel
 def _next_to_split(builder: Builder, parts: Array[Range], count: int) -> int:
+    """The largest of the parts that are too full for a leaf, or -1."""
     chosen, largest = -1, -1.0
     for index in range(count):
         part = parts[index]

@@ -14,7 +14,7 @@ def describe_hit(
 ) -> None:
     point.instance, point.triangle, point.time = hit.instance, hit.triangle, ray.time
     point.weight1, point.weight2, point.outgoing = hit.weight1, hit.weight2, -ray.direction
-    # The leaf is still in the cache, and the mesh's own vertices are not.
+    # The vertices come from the leaf, which is still in the cache, and not from the mesh.
     lane, values = hit.leaf & 3, reinterpret(float, leaf_at(bvh, hit.leaf).coordinates)
     a = Vec3(values[lane], values[lane + 4], values[lane + 8])
     b = Vec3(values[lane + 12], values[lane + 16], values[lane + 20])

@@ -1,4 +1,8 @@
-"""All trees share one run of cache lines, so a reference can be prefetched whatever it names."""
+"""How the trees lie in memory.
+
+Nodes, leaves and instance entries all share one array of cache lines. So traversal can prefetch
+what a reference points to before it knows which of the three that is.
+"""
 
 from typing import Annotated
 
@@ -6,15 +10,16 @@ from ...compiler import Array, Float4, Int4, Int32, Struct, UInt8, inline, reint
 from ..kinds import RayKind
 from ..vector_math import Transform
 
-# A reference is a line number, shifted left over one of these.
+# A reference is the number of a cache line, shifted left by KIND_BITS, plus one of these kinds.
 NODE, LEAF, INSTANCE, DONE = range(4)
 KIND_BITS = 2
 KIND_MASK = 3
-LEAVE_INSTANCE = INSTANCE  # Line 0 holds the root, so this names no instance.
+# On a stack, this marks the way back to the world's tree. Line 0 holds the root, never an entry.
+LEAVE_INSTANCE = INSTANCE
 NODE_LINES, LEAF_LINES, INSTANCE_LINES = 2, 3, 2
 MAX_LINES = 1 << 29
 
-# Shadow catchers repeat their visibility this much further left, for rays that see only them.
+# A shadow catcher's visibility bits are repeated this far left, for rays that see only catchers.
 CATCHER_SHIFT = RayKind.ALL.bit_length()
 
 
@@ -27,7 +32,7 @@ class Node(Struct):
 
     planes: Annotated[Array[Float4], 6]  # Low x, high x, low y, and so on.
     children: Annotated[Array[Int32], 4]
-    unused: Int4
+    padding: Int4  # Fills whole cache lines.
 
 
 class Leaf(Struct):
@@ -40,14 +45,14 @@ class Leaf(Struct):
 
 
 class InstanceEntry(Struct):
-    """The way from the world's tree into a mesh's."""
+    """A child in the world's tree that leads into the tree of an instanced mesh."""
 
     to_object: Transform
     instance: Int32
     root: Int32
     visibility: Int32
     is_moving: bool
-    unused: Annotated[Array[Int4], 3]
+    padding: Annotated[Array[Int4], 3]  # Fills whole cache lines.
 
 
 @inline

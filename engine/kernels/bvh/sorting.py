@@ -14,10 +14,11 @@ _COUNT_SHIFT = len(_COMPARED)
 def _descending_shuffles() -> np.ndarray:
     """For each outcome of the six comparisons, the bytes that put the greatest key first."""
     orders = np.tile(np.arange(4), (1 << len(_COMPARED), 1))
-    # Ties come first, so that keys without any, which pin the order down, overwrite them.
+    # Keys with ties can share an outcome with distinct keys. The latter come last, and so win.
     for keys in sorted(itertools.product(range(4), repeat=4), key=lambda keys: len({*keys})):
         outcome = sum((keys[a] > keys[b]) << bit for bit, (a, b) in enumerate(_COMPARED))
         orders[outcome] = np.argsort(keys)[::-1]
+    # Lane n is bytes 4 n to 4 n + 3.
     return (orders * 0x04040404 + 0x03020100).astype(np.int32).ravel()
 
 

@@ -1,4 +1,4 @@
-"""A ray on its way through the hierarchy, in the form that box and triangle tests read."""
+"""The state of one ray's traversal, with the terms that its box and triangle tests share."""
 
 from typing import Annotated
 
@@ -25,10 +25,10 @@ from ...compiler import (
 from ..geometry.ray import Hit, Ray
 from .build import MAX_TREE_DEPTH
 
-_STACK_SIZE = 240
+_STACK_SIZE = 240  # Each level of two trees may leave three children waiting.
 assert _STACK_SIZE >= 2 * 3 * MAX_TREE_DEPTH + 6
 LANES = Int4(0, 1, 2, 3)
-_AXES = np.arange(7, dtype=np.int32) % 3
+_AXES = np.arange(7, dtype=np.int32) % 3  # Four items from z + 1 on are the axes with z third.
 _ROUNDING = 2.0**-22  # Widens a box by the error of the slab test (Ize 2013).
 
 
@@ -40,32 +40,32 @@ class RaySpace(Struct):
     far_scale: Vec3
     near_offsets: Annotated[Array[Float4], 3]
     far_offsets: Annotated[Array[Float4], 3]
-    near_planes: Annotated[Array[Int32], 4]
+    near_planes: Annotated[Array[Int32], 4]  # For each axis, an index into `Node.planes`.
     far_planes: Annotated[Array[Int32], 4]
     origin: Vec3  # These two have their coordinates in `axes` order.
     shear: Vec3  # Takes the ray onto the z axis.
-    axes: Annotated[Array[Int32], 4]
+    axes: Annotated[Array[Int32], 4]  # The ray's longest axis comes third.
     instance: Int32  # 0 in the world's tree, whose leaves name their own.
 
 
 class Traversal(Struct):
-    """The caller sets `ray`, and reads `hit`."""
+    """The caller sets `ray` and reads `hit`. Most other fields are working space."""
 
     ray: Ray
     space: RaySpace
     children: Int4  # Of the node being visited.
-    child_keys: Int4  # The least is visited first; -1 for a miss.
+    child_keys: Int4  # The child with the least is visited first. -1 marks a miss.
     hit: Hit  # The nearest so far.
     wants_next: bool  # See `find_next`.
-    reference: Int32
+    reference: Int32  # What the ray visits next.
     stack_size: Int32
     stack: Annotated[Array[Int32], _STACK_SIZE]
-    stack_distances: Annotated[Array[Int32], _STACK_SIZE]  # The bits of floats.
-    world_space: RaySpace
+    stack_distances: Annotated[Array[Int32], _STACK_SIZE]  # To each stacked box, as bits.
+    world_space: RaySpace  # Copied back to `space` on leaving an instance.
     padding: Annotated[Array[Int4], 7]
 
 
-# An odd number of cache lines spreads an array of them over the whole cache.
+# With an odd number of cache lines each, the states of an array fall into different cache sets.
 assert Traversal.layout().size % 128 == 64
 
 
@@ -76,6 +76,7 @@ def _reordered(vector: Vec3, order: Int4) -> Vec3:
 
 @inline
 def enter_space(space: RaySpace, origin: Vec3, direction: Vec3, instance: int) -> None:
+    """Prepares a ray that is given in the space of the world or of an instance."""
     size = abs(direction)
     reciprocal = 1 / copysign(maximum(size, 1e-20), direction)
     z = where(size.x > size.y, where(size.x > size.z, 0, 2), where(size.y > size.z, 1, 2))

@@ -45,16 +45,17 @@ def pop(state: Traversal) -> int:
 
 
 @inline
-def meet_children(bvh: Array[CacheLine], state: Traversal, stop_at_first: bool) -> None:
+def intersect_children(bvh: Array[CacheLine], state: Traversal, stop_at_first: bool) -> None:
+    """The slab test, on the four boxes of a node."""
     node, space = node_at(bvh, state.reference), state.space
-    # The distances that matter are not negative, so their bits compare as they do, and faster.
+    # Floats that are not negative compare as their bits do, and integers are faster to compare.
     near, far = Int4(0), Int4(float_as_bits(state.hit.distance))
     for axis in range(3):
         entered, left = node.planes[space.near_planes[axis]], node.planes[space.far_planes[axis]]
         entered = fma(entered, space.near_scale[axis], space.near_offsets[axis])
         left = fma(left, space.far_scale[axis], space.far_offsets[axis])
         near, far = maximum(near, float_as_bits(entered)), minimum(far, float_as_bits(left))
-    # The boxes around a ray's start are its own surface's, so a blocker is found sooner from afar.
+    # Shadow rays visit the farthest box first, since the nearest mostly hold the surface they left.
     keys = _GREATEST - near if stop_at_first else near
     state.child_keys = where(near <= far, keys, -1)
     state.children = load_lanes(Int4, node.children, 0)
@@ -62,6 +63,7 @@ def meet_children(bvh: Array[CacheLine], state: Traversal, stop_at_first: bool) 
 
 @inline
 def stack_children(state: Traversal, stop_at_first: bool) -> None:
+    """Pushes the children that were hit, so that the one to visit first ends on top."""
     order, count = descending_order(state.child_keys)
     size, children, keys = state.stack_size, state.children, state.child_keys
     store_lanes(state.stack, size, pick_bytes(children, order))
@@ -72,6 +74,7 @@ def stack_children(state: Traversal, stop_at_first: bool) -> None:
 
 @inline
 def _drop_what_lies_beyond(state: Traversal) -> None:
+    """Removes from the stack the boxes that start beyond the nearest hit."""
     limit, kept = float_as_bits(state.hit.distance), 1
     for index in range(1, state.stack_size):
         distance = state.stack_distances[index]
@@ -98,7 +101,10 @@ def _sheared(
 def visit_leaf(
     bvh: Array[CacheLine], state: Traversal, stop_at_first: bool, first_lane: int
 ) -> int:
-    """The watertight test of Woop, Benthin and Wald (2013), on four triangles."""
+    """The watertight test (Woop et al. 2013), on four triangles. Returns what to visit next.
+
+    Lanes below `first_lane` are skipped, for a ray that resumes after a hit in this leaf.
+    """
     leaf, space = leaf_at(bvh, state.reference), state.space
     ax, ay, az = _sheared(leaf.coordinates, 0, space)
     bx, by, bz = _sheared(leaf.coordinates, 3, space)
@@ -115,6 +121,7 @@ def visit_leaf(
     is_seen = (leaf.visibility & state.ray.visibility != 0) & is_other & (first_lane <= LANES)
     is_hit = is_inside & is_seen & (distance > 0) & (distance < state.hit.distance)
     if any_lane(is_hit):
+        # With its lane in each distance's low bits, the least key names the nearest hit.
         keys = where(is_hit, float_as_bits(distance) & ~3 | LANES, _GREATEST)
         nearest = min(keys.x, keys.y, keys.z, keys.w) & 3
         lane = trailing_zeros(mask_bits(is_hit)) if stop_at_first else nearest
@@ -129,25 +136,24 @@ def visit_leaf(
 
 @inline
 def visit_instance(geometry: Geometry, bvh: Array[CacheLine], state: Traversal) -> int:
+    """Takes the ray into an instance or back out of one. Returns what to visit next."""
     reference = state.reference
     if reference == LEAVE_INSTANCE:
         reference = pop(state)
     while reference & KIND_MASK == INSTANCE:
-        door = entry_at(bvh, reference)
-        if door.visibility & state.ray.visibility:
-            to_object, placed = door.to_object, local(Instance)
-            if door.is_moving:
-                place_moving(geometry, door.instance, state.ray.time, placed)
+        entry = entry_at(bvh, reference)
+        if entry.visibility & state.ray.visibility:
+            to_object, placed = entry.to_object, local(Instance)
+            if entry.is_moving:
+                place_moving(geometry, entry.instance, state.ray.time, placed)
                 to_object = placed.to_object
             origin = transform_point(to_object, state.ray.origin)
             direction = transform_direction(to_object, state.ray.direction)
-            enter_space(state.space, origin, direction, door.instance)
-            state.stack[state.stack_size], state.stack_distances[state.stack_size] = (
-                LEAVE_INSTANCE,
-                0,
-            )
+            enter_space(state.space, origin, direction, entry.instance)
+            state.stack[state.stack_size] = LEAVE_INSTANCE
+            state.stack_distances[state.stack_size] = 0
             state.stack_size += 1
-            return door.root
+            return entry.root
         reference = pop(state)
     if reference != DONE:
         state.space = state.world_space

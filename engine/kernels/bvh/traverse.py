@@ -6,19 +6,12 @@ on data, and prefetches what each ray needs next, so one ray's cache miss overla
 
 from ...compiler import Array, UInt8, inline, local_array, noinline, prefetch
 from ..geometry.tables import Geometry
-from .layout import (
-    DONE,
-    INSTANCE,
-    KIND_BITS,
-    KIND_MASK,
-    LEAF,
-    NODE,
-    CacheLine,
-)
+from .layout import DONE, INSTANCE, KIND_BITS, KIND_MASK, LEAF, NODE, CacheLine
 from .state import Traversal, enter_space
-from .steps import meet_children, pop, stack_children, visit_instance, visit_leaf
+from .steps import intersect_children, pop, stack_children, visit_instance, visit_leaf
 
-MAX_RAYS = 256
+MAX_RAYS = 256  # So that a ray's index fits a byte.
+# One array holds the queues for nodes, leaves and instances. Each has a spare slot for `_enqueue`.
 _LEAF_QUEUE, _INSTANCE_QUEUE, _QUEUES_SIZE = MAX_RAYS + 1, 2 * MAX_RAYS + 2, 3 * MAX_RAYS + 3
 
 
@@ -29,15 +22,15 @@ def _enqueue(
     index: int,
     reference: int,
     queues: Array[UInt8],
-    lengths: tuple[int, int, int],
+    ends: tuple[int, int, int],
 ) -> tuple[int, int, int]:
-    """Writes the ray into every queue, but lengthens only the one that it belongs in."""
+    """To avoid a branch, this writes the ray into every queue, and advances only the right end."""
     state.reference = reference
     kind, offset = reference & KIND_MASK, reference >> KIND_BITS << 6
     prefetch(bvh, offset)
     prefetch(bvh, offset + 64)
     prefetch(bvh, offset + 64 + 64 * (kind & LEAF))
-    nodes, leaves, instances = lengths
+    nodes, leaves, instances = ends
     queues[nodes] = index
     queues[leaves] = index
     queues[instances] = index
@@ -56,9 +49,9 @@ def _sweep_until_done(
     # Each queue is rewritten in place: a sweep never writes ahead of where it reads.
     while ends[0] + ends[1] + ends[2] > _LEAF_QUEUE + _INSTANCE_QUEUE:
         end, ends = ends[0], (0, ends[1], ends[2])
-        # In three short loops, a processor overlaps more rays than in one long one.
+        # A processor overlaps more rays in three short loops than it would in one long one.
         for position in range(end):
-            meet_children(bvh, states[queues[position]], stop_at_first)
+            intersect_children(bvh, states[queues[position]], stop_at_first)
         for position in range(end):
             stack_children(states[queues[position]], stop_at_first)
         for position in range(end):

@@ -54,7 +54,7 @@ def _placed_vertices(geometry: Geometry, part: Part, number: int) -> tuple[Vec3,
 def bound_triangles(
     geometry: Geometry, parts: Array[Part], boxes: Array[Box], start: int, end: int
 ) -> int:
-    """Returns how many triangles are not finite. Those get a box that is inside out."""
+    """Returns how many triangles are not finite. Their boxes are empty, so no ray hits them."""
     rejected = 0
     for number in range(start, end):
         a, b, c = _placed_vertices(geometry, _part_of(parts, number), number)
@@ -95,11 +95,11 @@ def write_leaves(
 
 
 @kernel
-def _placed_bounds(transform: Transform, outline: Array[Box]) -> tuple[Vec3, Vec3]:
+def _placed_bounds(transform: Transform, cover: Array[Box]) -> tuple[Vec3, Vec3]:
     x, y, z = abs(transform.x_axis), abs(transform.y_axis), abs(transform.z_axis)
     lower, upper = Vec3(FAR), Vec3(-FAR)
-    for index in range(len(outline)):
-        box = outline[index]
+    for index in range(len(cover)):
+        box = cover[index]
         centre = transform_point(transform, Vec3(box.lower + box.upper) * 0.5)
         half = Vec3(box.upper - box.lower) * 0.5
         reach = (x * half.x + y * half.y + z * half.z) * (1 + 1e-6) + abs(centre) * 1e-6
@@ -109,13 +109,13 @@ def _placed_bounds(transform: Transform, outline: Array[Box]) -> tuple[Vec3, Vec
 
 @entry
 def bound_instances(
-    geometry: Geometry, outline: Array[Box], instances: Array[Int32], boxes: Array[Box]
+    geometry: Geometry, cover: Array[Box], instances: Array[Int32], boxes: Array[Box]
 ) -> None:
-    """World bounds, over the whole shutter time, of instances of a mesh that `outline` covers."""
+    """World bounds of one mesh's instances over the shutter time. `cover`'s boxes enclose it."""
     for index in range(len(instances)):
         instance = geometry.instances[instances[index]]
-        lower, upper = _placed_bounds(instance.to_world, outline)
+        lower, upper = _placed_bounds(instance.to_world, cover)
         for step in range(geometry.motion_steps if instance.first_motion_step >= 0 else 0):
-            low, high = _placed_bounds(geometry.motion[instance.first_motion_step + step], outline)
+            low, high = _placed_bounds(geometry.motion[instance.first_motion_step + step], cover)
             lower, upper = minimum(lower, low), maximum(upper, high)
         set_box(boxes[instances[index]], Float4(lower), Float4(upper), instances[index])

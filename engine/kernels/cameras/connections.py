@@ -1,4 +1,4 @@
-"""Joining a point in the scene to the camera, which finds the bokeh of a small lamp at once."""
+"""Connects a point in the scene to the camera, as light tracing does. It renders lamps' bokeh."""
 
 from typing import NamedTuple
 
@@ -6,27 +6,34 @@ from ...compiler import Float4, Float8, Vec3, inline, local, noinline
 from ..kinds import Projection
 from ..sampling.wavelengths import Observer
 from ..spectrum import BLACK, WHITE, Spectrum
-from ..vector_math import ZERO, Transform, length, transform_point, transform_transposed
+from ..vector_math import (
+    ZERO,
+    Transform,
+    interpolate_motion,
+    length,
+    transform_point,
+    transform_transposed,
+)
 from .aperture import sample_aperture
 from .lens.inward import trace_to_film
 from .lens.tables import exposure_at
 from .lens.trace import chromatic_coordinate
-from .model import Camera, find_pose
+from .model import Camera
 from .pixel_filter import choose_pixel
 from .real_lens import tint_from_film
 
 
 class Connection(NamedTuple):
-    """A patch of area dA and radiance L adds L |cos| dA `weight` to the pixel's expected value."""
+    """An area dA of radiance L adds L |cos| dA `weight` to the pixel's expected value."""
 
     pixel_x: int  # It may lie outside the frame.
     pixel_y: int
-    origin: Vec3  # Where the camera's ray towards the patch starts.
-    weight: Spectrum  # 0 if the camera cannot see the patch.
+    origin: Vec3  # Where the camera's ray towards the surface starts.
+    weight: Spectrum  # 0 if the camera cannot see the surface.
 
 
 @inline
-def _land(
+def _pixel_for(
     camera: Camera, film_x: float, film_y: float, randoms: Float4
 ) -> tuple[int, int, float, float, float]:
     """A pixel, the film point's offset from its centre, and a weight per unit of film area."""
@@ -45,7 +52,7 @@ def _through_thin_lens(camera: Camera, point: Vec3, randoms: Float4) -> Connecti
     on_lens = sample_aperture(camera.aperture, randoms.z, randoms.w)
     direction = (point - on_lens) / point.z
     film = direction + on_lens / camera.focus_distance
-    pixel_x, pixel_y, _, _, weight = _land(camera, film.x, film.y, randoms)
+    pixel_x, pixel_y, _, _, weight = _pixel_for(camera, film.x, film.y, randoms)
     weight *= length(direction) / point.z**2  # One over cos^3 and the squared distance.
     return Connection(pixel_x, pixel_y, on_lens + direction * camera.clip_start, WHITE * weight)
 
@@ -62,7 +69,7 @@ def _through_real_lens(
     origin = arrival.entry * lens.units_per_mm
     if not (arrival.is_clear and length(point - origin) < camera.clip_end):
         return Connection(0, 0, ZERO, BLACK)
-    pixel_x, pixel_y, dx, dy, weight = _land(camera, -arrival.film.x, -arrival.film.y, randoms)
+    pixel_x, pixel_y, dx, dy, weight = _pixel_for(camera, -arrival.film.x, -arrival.film.y, randoms)
     solid_angle = lens.iris_area * arrival.solid_angle_per_mm2
     weight *= exposure_at(lens, chroma) * solid_angle / lens.units_per_mm**2
     tint = WHITE
@@ -86,7 +93,7 @@ def connect(
     pose = camera.to_world
     if len(camera.motion) > 0:
         pose = local(Transform)
-        find_pose(pose, camera, time)
+        interpolate_motion(pose, camera.motion, time)
     seen = transform_transposed(pose, point - pose.origin)
     if camera.projection == Projection.LENS:
         found = _through_real_lens(camera, observer, seen, randoms, wavelength_nm)

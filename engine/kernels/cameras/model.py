@@ -10,7 +10,7 @@ from typing import Annotated
 from ...compiler import Array, Float4, Int32, Struct, Vec3, inline
 from ..kinds import Projection
 from ..spectrum import Spectrum
-from ..vector_math import Transform, blend_transforms, clamp
+from ..vector_math import Transform
 from .aperture import Aperture
 from .lens.tables import Lens
 from .pixel_filter import FilterTable
@@ -27,7 +27,7 @@ class CameraRay(Struct):
     randoms: Float4  # Two for the pixel filter, then two for the aperture.
     origin: Vec3
     direction: Vec3
-    tint: Spectrum  # Stands in for the wavelength's colour until the path meets dispersion.
+    tint: Spectrum  # The lens's fringe. Dispersion replaces it by the wavelength's own colour.
     max_distance: float
     weight: float  # 0 for a ray that the camera blocks.
 
@@ -37,7 +37,7 @@ class Camera(Struct):
     to_world: Transform
     motion: Array[Transform]  # Empty when still.
     pixel_to_film: Float4  # Scale x and y, then offset x and y.
-    film_to_window: Float4  # Likewise.
+    film_to_window: Float4  # Laid out as `pixel_to_film`.
     clip_start: float
     clip_end: float
     pixel_width: float  # At the camera.
@@ -50,19 +50,10 @@ class Camera(Struct):
     film_radius: float  # A fisheye is black beyond this.
     fisheye_polynomial: Annotated[Array[float], 5]
     filter: FilterTable
-    fringe_filter: FilterTable  # The same, or a smooth stand-in.
+    fringe_filter: FilterTable  # For `fringe_tint`: `filter`, or one without hard edges.
 
 
 @inline
 def film_point(camera: Camera, pixel_x: float, pixel_y: float) -> tuple[float, float]:
     mapping = camera.pixel_to_film
     return pixel_x * mapping.x + mapping.z, pixel_y * mapping.y + mapping.w
-
-
-@inline
-def find_pose(pose: Transform, camera: Camera, time: float) -> None:
-    """Where a moving camera is at a moment of the shutter."""
-    last = len(camera.motion) - 1
-    position = clamp(time, 0.0, 1.0) * last
-    step = min(int(position), last - 1)
-    blend_transforms(pose, camera.motion[step], camera.motion[step + 1], position - step)

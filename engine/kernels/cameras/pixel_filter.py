@@ -4,7 +4,7 @@ import math
 from typing import Annotated
 
 from ...compiler import Array, Float4, Float8, Struct, inline, maximum, noinline, where
-from ..vector_math import clamp, lerp
+from ..vector_math import clamp, lerp, locate
 
 FILTER_STEPS = 512
 FARTHEST_PX = 1e6
@@ -12,16 +12,16 @@ FARTHEST_PX = 1e6
 
 class FilterTable(Struct):
     radius_px: float
-    eighth_root: Float4  # Of the density, as a cubic in the squared offset over the radius.
+    # The density is approximated as a cubic in (offset / radius)², raised to the eighth power.
+    eighth_root: Float4
     offsets_px: Annotated[Array[float], FILTER_STEPS + 1]  # At evenly spaced quantiles.
 
 
 @inline
 def sample_filter(table: FilterTable, random: float) -> float:
     """An offset from the pixel's centre along one axis."""
-    position = random * FILTER_STEPS
-    step = min(int(position), FILTER_STEPS - 1)
-    return lerp(table.offsets_px[step], table.offsets_px[step + 1], position - step)
+    step, fraction = locate(random, FILTER_STEPS)
+    return lerp(table.offsets_px[step], table.offsets_px[step + 1], fraction)
 
 
 @inline

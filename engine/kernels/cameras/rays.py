@@ -5,6 +5,7 @@ from ..kinds import Projection
 from ..sampling.wavelengths import Observer
 from ..vector_math import (
     Transform,
+    interpolate_motion,
     length,
     transform_direction,
     transform_point,
@@ -12,7 +13,7 @@ from ..vector_math import (
 )
 from .lens.inward import lens_film_point
 from .lens.trace import LANES
-from .model import Camera, CameraRay, film_point, find_pose
+from .model import Camera, CameraRay, film_point
 from .panoramas import panorama_film_point
 from .pixel_filter import sample_filter
 from .real_lens import lens_chief_ray, lens_rays
@@ -23,7 +24,7 @@ WORLD_UP = Vec3(0.0, 0.0, 1.0)
 
 
 @inline
-def _place(camera: Camera, pose: Transform, ray: CameraRay) -> None:
+def _move_to_world(camera: Camera, pose: Transform, ray: CameraRay) -> None:
     direction = transform_direction(pose, ray.direction)
     stretch = length(direction)
     ray.origin = transform_point(pose, ray.origin)
@@ -55,15 +56,15 @@ def generate_rays(camera: Camera, observer: Observer, rays: Array[CameraRay]) ->
     pose = local(Transform)
     for index in range(len(rays)):
         if len(camera.motion) == 0:
-            _place(camera, camera.to_world, rays[index])
+            _move_to_world(camera, camera.to_world, rays[index])
         else:
-            find_pose(pose, camera, rays[index].time)
-            _place(camera, pose, rays[index])
+            interpolate_motion(pose, camera.motion, rays[index].time)
+            _move_to_world(camera, pose, rays[index])
 
 
 @noinline
 def chief_ray(camera: Camera, ray: CameraRay) -> None:
-    """The ray through the centres of the pixel and the stop. It reads only the pixel."""
+    """The ray through the centres of the pixel and the stop. Only the pixel need be set."""
     ray.randoms = Float4(0.5, 0.5, 0.0, 0.0)
     ray.time = 0.5
     film_x, film_y = film_point(camera, ray.pixel_x + 0.5, ray.pixel_y + 0.5)
@@ -71,7 +72,7 @@ def chief_ray(camera: Camera, ray: CameraRay) -> None:
         lens_chief_ray(camera, ray, film_x, film_y)
     else:
         thin_lens_ray(camera, ray, film_x, film_y)
-    _place(camera, camera.to_world, ray)
+    _move_to_world(camera, camera.to_world, ray)
 
 
 @inline

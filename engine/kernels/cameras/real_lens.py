@@ -1,4 +1,7 @@
-"""The LENS camera: from the film, through the exit pupil and every surface, to the scene."""
+"""The LENS camera: from the film, through the exit pupil and every surface, to the scene.
+
+The method is that of Kolb et al. 1995, with a polygon around the pupil of each film point.
+"""
 
 from typing import NamedTuple
 
@@ -19,7 +22,7 @@ from ...compiler import (
 )
 from ..sampling.wavelengths import Observer
 from ..spectrum import WHITE, Spectrum
-from ..vector_math import ZERO, clamp
+from ..vector_math import ZERO, clamp, locate
 from .lens.fringe import fringe_at, fringe_tint
 from .lens.tables import PUPIL_CORNERS, Lens, PupilNode, exposure_at
 from .lens.trace import (
@@ -38,7 +41,7 @@ from .model import Camera, CameraRay, film_point
 from .pixel_filter import sample_filter
 from .thin_lens import FORWARD
 
-NUDGE = 1e-3
+NUDGE = 1e-3  # The step in direction sines for the finite differences of Newton's method.
 
 
 class Cell(NamedTuple):
@@ -76,8 +79,7 @@ def _sample_pupil(
     nodes: Array[PupilNode], cell: Cell, around: float, outward: float
 ) -> tuple[float, float, float]:
     """An offset from the pupil's centre, and one over its density."""
-    position = around * PUPIL_CORNERS
-    corner = min(int(position), PUPIL_CORNERS - 1)
+    corner, along = locate(around, PUPIL_CORNERS)
     side = _blend(
         cell,
         load_lanes(Float4, nodes[cell.lower].outline, 2 * corner),
@@ -85,7 +87,7 @@ def _sample_pupil(
         load_lanes(Float4, nodes[cell.upper].outline, 2 * corner),
         load_lanes(Float4, nodes[cell.upper + 1].outline, 2 * corner),
     )
-    offset = (side + (shuffle(side, 2, 3, 2, 3) - side) * (position - corner)) * sqrt(outward)
+    offset = (side + (shuffle(side, 2, 3, 2, 3) - side) * along) * sqrt(outward)
     return offset.x, offset.y, max(side.x * side.w - side.y * side.z, 0.0) * (PUPIL_CORNERS / 2)
 
 
@@ -108,7 +110,7 @@ def tint_from_film(
     wavelength_nm: float,
     offset_px: tuple[float, float],
 ) -> Spectrum:
-    """The tint of a ray that was not drawn from the pupil."""
+    """`CameraRay.tint`, for a ray that was traced from the scene to the film."""
     cell = _find_cell(camera.lens, film.x, film.y)
     centre = _pupil_centre(camera.lens.pupils, cell)
     chroma = chromatic_coordinate(Float8(wavelength_nm))[0]
@@ -191,7 +193,10 @@ def _aim_at_stop(lens: Lens, x: float, y: float, start: Float4) -> tuple[float, 
 
 @noinline
 def lens_chief_ray(camera: Camera, ray: CameraRay, film_x: float, film_y: float) -> None:
-    """Obstructions and rims do not block it, so long as any light reaches the film point."""
+    """Obstructions and rims do not block it, so long as any light reaches the film point.
+
+    Lane 0 aims at the stop's centre. Lane 1, through the pupil's centre, serves if that is lost.
+    """
     lens = camera.lens
     centre = _pupil_centre(lens.pupils, _find_cell(lens, -film_x, -film_y))
     sine_x, sine_y = _aim_at_stop(lens, -film_x, -film_y, centre)

@@ -1,6 +1,6 @@
 """Spherical stereo: the eyes circle the camera, so that every direction is seen in depth.
 
-This is the omnidirectional stereo of Peleg, Ben-Ezra and Pritch, "Omnistereo" (2001).
+This is the omnidirectional stereo of Peleg et al. 2001.
 """
 
 import math

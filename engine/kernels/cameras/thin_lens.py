@@ -31,7 +31,7 @@ def thin_lens_ray(camera: Camera, ray: CameraRay, film_x: float, film_y: float) 
         origin += offset
         direction -= offset / camera.focus_distance
 
-    # The direction is one unit deep here, or one unit long in a panorama, as clipping counts.
+    # Clipping measures depth, or distance in a panorama. `direction` is one unit of that long.
     ray.origin = origin + direction * camera.clip_start
     ray.direction = direction
     ray.max_distance = camera.clip_end - camera.clip_start

@@ -1,7 +1,8 @@
-"""Where a photon comes from.
+"""Samples the light that a photon comes from, given the point that it is aimed at.
 
-Sampling a panel by area gives weights without bound close to it. A camera path has its BSDF to
-make up for that. A photon has not, so the closer a panel, the more are sampled by direction.
+Close to a flat emitter, sampling it by area gives weights without bound. A camera path tames them
+by MIS with its BSDF. A photon has no BSDF there, so it mixes in cosine-distributed directions, and
+the more of them the closer the emitter is.
 """
 
 from ...compiler import Float4, Vec3, inline, kernel, noinline, sqrt
@@ -19,7 +20,7 @@ _MOST_BY_DIRECTION = 0.9
 
 @inline
 def _share_by_direction(light: Light, point: ShadingPoint, origin: Vec3) -> float:
-    """`point` is a sample of the light. Which one makes no difference."""
+    """For a mesh light, `point` is any point on the triangle that was chosen."""
     centre, side_a, side_b = light.position, light.side_x, light.side_y
     if light.kind == LightKind.TRIANGLES:
         side_a, side_b = point.edge1 * 0.5, point.edge2 * 0.5
@@ -48,7 +49,7 @@ def _move_to_ray(point: ShadingPoint, origin: Vec3, direction: Vec3) -> bool:
 
 
 @noinline
-def _sample_near_panel(
+def _sample_near_emitter(
     scene: Scene,
     context: ShadingContext,
     light: Light,
@@ -87,12 +88,12 @@ def sample_source(
     randoms: Float4,
     spare_randoms: Vec3,
 ) -> tuple[int, LightSample]:
-    """As `sample_light`."""
+    """As `sample_light`, with `spare_randoms` for sampling by direction."""
     number, sample = sample_light(scene, context, origin, normal, time, randoms)
     light = scene.lights.lights[number]
     by_direction = _share_by_direction(light, context.point, origin) if sample.pdf > 0 else 0.0
     if by_direction > 0:
-        sample = _sample_near_panel(
+        sample = _sample_near_emitter(
             scene, context, light, origin, normal, time, sample, by_direction, spare_randoms
         )
     return number, sample

@@ -27,7 +27,7 @@ from ..scene import Scene, ShadingContext, closures_at
 from ..spectrum import Spectrum
 from ..vector_math import FAR, average, cross, dot
 
-# As in Cycles, a light that is sampled is seen by no kind of ray: one sample serves every lobe.
+# As in Cycles, a light sample is no kind of ray to the Light Path node: it serves every lobe.
 LIGHT_SAMPLE = RayKind(0)
 # So an emitter that reads the Light Path node differs between light samples and a lobe's rays, and
 # the picture depends on how the two are weighed. To weigh them as Cycles does, such an emitter's
@@ -36,7 +36,8 @@ _WIDE_TRIANGLE_SR = 0.05
 
 
 @noinline
-def _driven_emission(scene: Scene, context: ShadingContext) -> Spectrum:
+def _evaluated_emission(scene: Scene, context: ShadingContext) -> Spectrum:
+    """Emission that varies over the surface, so that the material must be run."""
     return emission_of(closures_at(scene, context), context.point)
 
 
@@ -46,7 +47,7 @@ def world_radiance(scene: Scene, context: ShadingContext, direction: Vec3) -> Sp
     if material.has_constant_emission:
         return material.emission_estimate
     describe_world(context.point, scene.lights.world_material, direction)
-    return _driven_emission(scene, context)
+    return _evaluated_emission(scene, context)
 
 
 @entry
@@ -105,7 +106,7 @@ def sample_triangles(
 def light_from_triangle(
     scene: Scene, context: ShadingContext, light: Light, origin: Vec3, time: float
 ) -> LightSample:
-    """From the point that the probe's triangle and weights name. Sets its position and edges."""
+    """The light from `context.point`, given its triangle and weights. Sets position and edges."""
     geometry, point, triangle = scene.geometry, context.point, context.point.triangle
     a, b, c = world_vertices(geometry, light.instance, triangle, time)
     point.edge1, point.edge2 = b - a, c - a
@@ -123,7 +124,7 @@ def light_from_triangle(
         point.instance, point.time, point.outgoing = light.instance, time, -direction
         point.history.length = distance
         describe_chosen_point(geometry, point)
-        radiance = _driven_emission(scene, context)
+        radiance = _evaluated_emission(scene, context)
     return LightSample(direction, radiance, distance, pdf, False)
 
 

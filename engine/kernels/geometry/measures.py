@@ -31,7 +31,8 @@ def complete_instances(instances: Array[Instance]) -> None:
         instance.is_mirrored = volume < 0
         invert_transform(instance.to_object, instance.to_world)
         if not abs(volume) > 1e-12 * max_component(abs(x) + abs(y) + abs(z)) ** 3:
-            # Flattened, it has no space of its own to trace in, and all normals are the plane's.
+            # Scaled to zero thickness, it has no inverse to trace with, so it must be flattened.
+            # `to_object` then serves only to turn every normal into the plane's.
             instance.is_flattened, instance.first_motion_step = True, -1
             rows = normalize(cross(y, z)), normalize(cross(z, x)), normalize(cross(x, y))
             instance.to_object.x_axis = Vec3(rows[0].x, rows[1].x, rows[2].x)
@@ -42,7 +43,7 @@ def complete_instances(instances: Array[Instance]) -> None:
 
 @entry
 def mesh_bounds(mesh: Mesh) -> tuple[Vec3, Vec3]:
-    """Of the vertices that are finite."""
+    """The box around the vertices that are finite."""
     lower, upper = Vec3(MAX_COORDINATE), Vec3(-MAX_COORDINATE)
     for index in range(len(mesh.positions)):
         position = mesh.positions[index]

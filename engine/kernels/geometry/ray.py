@@ -20,7 +20,7 @@ class Hit(Struct):
     distance: float  # The ray's `max_distance` if it hit nothing.
     instance: Int32  # -1 for nothing.
     triangle: Int32
-    leaf: Int32  # Where the hierarchy keeps the triangle: a reference, and a lane in its low bits.
+    leaf: Int32  # Where the bvh keeps the triangle: a reference, and a lane in its low bits.
     weight1: float  # Barycentric weights of the second and third vertices.
     weight2: float
 

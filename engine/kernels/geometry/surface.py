@@ -20,7 +20,7 @@ from .tables import (
     vertices_of,
 )
 
-_ROUNDING = 2.0**-24
+_ROUNDING = 2.0**-24  # The largest relative error of one float operation.
 
 
 @inline
@@ -31,7 +31,7 @@ def describe_triangle(
     instance = geometry.instances[point.instance]
     edge1, edge2 = b - a, c - a
     position = a + edge1 * point.weight1 + edge2 * point.weight2
-    # Scaled first, or the squares of a microscopic triangle's normal would underflow.
+    # It is scaled first, or the squares of a microscopic triangle's normal would underflow.
     normal = cross(edge1, edge2)
     normal = normalize(normal * (1 / max(max_component(abs(normal)), 1e-37)))
     normal *= where(instance.is_mirrored, -1.0, 1.0)
@@ -82,7 +82,7 @@ def describe_world(point: ShadingPoint, material: int, direction: Vec3) -> None:
 
 @inline
 def short_of_emitter(origin: Vec3, distance: float) -> float:
-    """The length of a ray towards an emitter that rounding cannot carry onto it."""
+    """A shadow ray's length, shortened so that rounding cannot make it hit the emitter itself."""
     return max(distance - _ROUNDING * (128 * distance + 8 * max_component(abs(origin))), 0.0)
 
 

@@ -11,10 +11,11 @@ from ...compiler import (
     kernel,
     load_lanes,
     local,
+    view,
     with_lane,
 )
 from ..kinds import AttributeDomain, RayKind
-from ..vector_math import Transform, blend_transforms, invert_transform
+from ..vector_math import Transform, interpolate_motion, invert_transform
 from .ray import RayHistory, clear_history
 
 MAX_COORDINATE = 1e12  # The cube of a larger coordinate would soon overflow a float.
@@ -36,7 +37,7 @@ class Mesh(Struct):
     triangles: Array[Int32]
     corners: Array[Int32]
     slots: Array[Int16]  # Empty where all are 0.
-    normals: Array[Int16]
+    normals: Array[Int16]  # Empty where it is flat shaded.
     normal_domain: AttributeDomain
     attributes: Array[MeshAttribute]  # In the order of the scene's attribute keys.
     texture_centre: Vec3
@@ -48,9 +49,9 @@ class SceneObject(Struct):
     first_slot: Int32  # In `Geometry.slot_materials`.
     last_slot: Int32
     visibility: RayKind
-    link_set: Int32
+    link_set: Int32  # For light linking, as an emitter.
     pass_index: Int32
-    lit_by: int
+    lit_by: int  # A bit for each link set whose lights reach it.
     is_holdout: bool
     is_shadow_catcher: bool
     is_closed: bool  # It has an inside, so it can hold a medium.
@@ -63,7 +64,7 @@ class Instance(Struct):
     to_object: Transform
     to_world: Transform
     object: Int32
-    is_flattened: bool  # Its triangles stand in the world's own tree, already transformed.
+    is_flattened: bool  # Its triangles are in the world's own tree, already transformed.
     first_motion_step: Int32  # -1 when it stands still.
     first_light: Int32  # -1 unless its triangles are sampled as lights.
     random: float
@@ -77,7 +78,7 @@ class Geometry(Struct):
     instances: Array[Instance]
     instance_attributes: Array[InstanceAttribute]  # In the order of the scene's attribute keys.
     slot_materials: Array[Int32]
-    motion: Array[Transform]
+    motion: Array[Transform]  # `motion_steps` keyframes for each instance that moves.
     motion_steps: Int32
 
 
@@ -138,14 +139,9 @@ def vertices_of(mesh: Mesh, triangle: int) -> tuple[Vec3, Vec3, Vec3]:
 
 @kernel
 def place_moving(geometry: Geometry, index: int, time: float, placed: Instance) -> None:
-    instance = geometry.instances[index]
-    progress = time * (geometry.motion_steps - 1)
-    step = min(int(progress), geometry.motion_steps - 2)
-    before = instance.first_motion_step + step
-    to_world = local(Transform)
-    blend_transforms(
-        to_world, geometry.motion[before], geometry.motion[before + 1], progress - step
-    )
+    """Sets the two transforms of `placed` to those of a moving instance at `time`."""
+    first_step, to_world = geometry.instances[index].first_motion_step, local(Transform)
+    interpolate_motion(to_world, view(geometry.motion, first_step, geometry.motion_steps), time)
     placed.to_world = to_world
     invert_transform(placed.to_object, to_world)
 
@@ -196,7 +192,7 @@ def _attribute_value(attribute: MeshAttribute, element: int) -> Float4:
 def interpolate_attribute(
     mesh: Mesh, key: int, triangle: int, weight1: float, weight2: float
 ) -> Float4:
-    """One float fills x, y and z; w is 1 unless stored. They are 0 where the mesh lacks it."""
+    """One float fills x, y and z; w is 1 unless stored. An absent attribute is 0."""
     attribute = mesh.attributes[key]
     domain = attribute.domain
     if domain == AttributeDomain.ABSENT:

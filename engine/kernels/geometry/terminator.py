@@ -18,7 +18,7 @@ def _rise_to_smooth_surface(geometry: Geometry, point: ShadingPoint, up: Vec3) -
     """From a point on a flat triangle to the curved surface that its corners' normals suggest.
 
     `up` is the triangle's normal on the side of interest. The surface is a parabola along each edge
-    (Boubekeur and Alexa 2008), and no lower than it takes to clear the neighbouring triangles.
+    (Boubekeur and Alexa 2008), but always high enough to clear the neighbouring triangles.
     """
     placed = instance_at(geometry, point.instance, point.time, local(Instance))
     normal0 = _corner_normal(geometry, point, placed, 0)
@@ -52,7 +52,7 @@ def _height_of_triangle(point: ShadingPoint, direction: Vec3) -> float:
 def shadow_ray_lift(geometry: Geometry, point: ShadingPoint, to_light: Vec3) -> Vec3:
     """How far to move a shadow ray's start, so that facets cast no shadow on their own surface.
 
-    It is zero but for grazing light: the Geometry Offset is the cosine at which it sets in.
+    Only grazing light is affected. The Geometry Offset is the cosine below which the lift begins.
     """
     owner = geometry.objects[geometry.instances[point.instance].object]
     onset, smooth_cosine = owner.terminator_geometry_offset, dot(point.normal, to_light)

@@ -1,4 +1,4 @@
-"""A pilot's record of the rays that reached the world, from which windows are found."""
+"""The pilot's record of the rays that reached the world, from which portals are placed."""
 
 from ...compiler import Array, Int32, Struct, Vec3, entry
 from .portals import Portals, portal_pdf

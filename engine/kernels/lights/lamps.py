@@ -17,8 +17,8 @@ from ..vector_math import (
 )
 from .tables import Light, LightKind, LightSample, no_light
 
-# What a lamp with no size grows to, as seen from the last facet of a path that is all mirrors and
-# glass. It is about twice the sun: enough to converge, and less than the spread of a gem's fire.
+# A path of only mirrors and glass could never hit a lamp with no size, so it sees one this large.
+# That is about twice the sun: enough to converge, and less than the spread of a gem's colours.
 SPARKLE_RADIUS_RAD = 0.01
 
 
@@ -42,6 +42,7 @@ def _round_lamp(
 
 @inline
 def _sphere_versine(radius: float, squared_distance: float) -> float:
+    """1 - cos of the angle from a sphere's centre to its edge. It is 2 from inside."""
     squared_sine = radius * radius / squared_distance
     return where(squared_sine < 1, squared_sine / (1 + safe_sqrt(1 - squared_sine)), 2.0)
 
@@ -86,7 +87,7 @@ def _area_towards(light: Light, height: float, direction: Vec3, density: float) 
 
 @inline
 def _corner_weights(light: Light, to_centre: Vec3, normal: Vec3) -> Float4:
-    """How much each corner of a rectangle lights a point (Hart et al. 2020), with a floor."""
+    """How much each corner of a rectangle lights a point (Hart et al. 2020), but never 0."""
     across, up = Float4(-1.0, 1.0, -1.0, 1.0), Float4(-1.0, -1.0, 1.0, 1.0)
     x = to_centre.x + across * light.side_x.x + up * light.side_y.x
     y = to_centre.y + across * light.side_x.y + up * light.side_y.y

@@ -11,7 +11,7 @@ from ..vector_math import clamp, cross, dot, length, normalize, safe_sqrt
 
 @noinline
 def solid_angle_of(corner: Vec3, edge1: Vec3, edge2: Vec3) -> float:
-    """By the formula of Van Oosterom and Strackee (1983)."""
+    """By the formula of Van Oosterom and Strackee 1983."""
     a, b, c = normalize(corner), normalize(corner + edge1), normalize(corner + edge2)
     return 2 * math.atan2(abs(dot(a, cross(b, c))), 1 + dot(a, b) + dot(b, c) + dot(c, a))
 

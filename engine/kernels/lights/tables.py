@@ -13,7 +13,7 @@ DISTANT = 1e13  # Suns and the world stand this far away, so that one tree holds
 
 class LightKind(enum.IntEnum):
     SPHERE = 0
-    FACING_DISC = 1  # A point or spot lamp with soft falloff.
+    FACING_DISC = 1  # A point or spot lamp with Soft Falloff, which faces whatever it lights.
     RECTANGLE = 2
     ELLIPSE = 3
     SUN = 4

@@ -1,6 +1,6 @@
 """Chooses a light by its likely effect on a point, four candidates at a time.
 
-After Conty Estevez and Kulla (2018), with chords in place of angles so that no step needs more
+This follows Conty Estevez and Kulla 2018, with chords in place of angles so that no step needs more
 than a square root. An estimate is zero only where the lights below it can give nothing.
 """
 
@@ -40,6 +40,7 @@ def _importances(node: LightNode, position: Vec3, normal: Vec3) -> Float4:
     received = minimum(maximum(cosine + sine, 0.0), 1.0)
 
     facing = -(x * node.axis_x + y * node.axis_y + z * node.axis_z) * reciprocal
+    # This bounds the chord of the angle whose sine it is.
     chord = where(sine < 1, sine * (1 + 0.42 * sine * sine), 2.0)
     slack = node.slack + chord * minimum(node.edge_sine + chord, 1.0) * node.axis_length
     sent = maximum(minimum(slack + facing, 1.0), node.back_share * minimum(slack - facing, 1.0))
@@ -49,7 +50,7 @@ def _importances(node: LightNode, position: Vec3, normal: Vec3) -> Float4:
 
 @inline
 def estimate_irradiance(tree: Array[LightNode], position: Vec3, normal: Vec3) -> float:
-    """Roughly, and with nothing in the way."""
+    """A rough figure for all lights together, ignoring shadows."""
     parts = _importances(tree[0], position, normal)
     return parts.x + parts.y + parts.z + parts.w
 
@@ -94,7 +95,7 @@ def _lanes_on_ray(node: LightNode, origin: Vec3, direction: Vec3) -> int:
     x, y, z = node.x - origin.x, node.y - origin.y, node.z - origin.z
     squared_distance = x * x + y * y + z * z
     along = maximum(x * direction.x + y * direction.y + z * direction.z, 0.0)
-    # The margin covers rounding, and the size that sparkle gives to lamps that have none.
+    # The margin covers rounding, and the size that `hit_lamp` gives to lamps that have none.
     reach = node.radius + 1.5 * SPARKLE_RADIUS_RAD * (along + node.radius)
     return mask_bits(squared_distance - along * along <= reach * reach) & node.lamp_lanes
 

@@ -18,7 +18,7 @@ from ..geometry.tables import Geometry, material_of
 from ..vector_math import FAR, ZERO, cross, length, normalize, safe_sqrt
 from .tables import Light, LightNode
 
-# A closed mesh hides its own far side, unless the point being lit is inside it.
+# The weight of the back faces of a closed mesh. They can light only the points inside it.
 _HIDDEN_SHARE = 0.03
 
 

@@ -38,7 +38,7 @@ def safe_divide(a: Float4, b: Float4) -> Float4:
 
 @kernel
 def arctan2(y: Float4, x: Float4) -> Float4:
-    """Within 2e-7 (Abramowitz and Stegun, 4.4.49), for four angles in less than libm's time."""
+    """Within 2e-7 (Abramowitz and Stegun 1964, eq. 4.4.49), and faster for four than libm."""
     ratio = safe_divide(minimum(abs(x), abs(y)), maximum(abs(x), abs(y)))
     t = ratio * ratio
     t2 = t * t
@@ -73,9 +73,10 @@ def _power(base: float, exponent: float) -> float:
 
 
 @noinline
-def _fresnel(cosine: float, index: float) -> float:
+def _fresnel(cosine: float, ior: float) -> float:
+    """The Fresnel node. Unlike the BSDFs' formula, it must take any cosine and any ior."""
     c = abs(cosine)
-    g_squared = index * index - 1 + c * c
+    g_squared = ior * ior - 1 + c * c
     if not g_squared > 0:
         return 1.0
     g = sqrt(g_squared)

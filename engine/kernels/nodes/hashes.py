@@ -31,12 +31,13 @@ class Points(NamedTuple):
 
 @inline
 def option(mode: int, index: int) -> int:
+    """One of the options that are packed into a pattern's mode."""
     return (mode >> OPTION_BITS * index) & ((1 << OPTION_BITS) - 1)
 
 
 @inline
 def first_lanes(value: Float4, count: int) -> Float4:
-    """The others become zero."""
+    """Keeps the first `count` lanes, and sets the others to zero."""
     return where(count > LANES, value, 0.0)
 
 
@@ -57,7 +58,7 @@ def _stir(a: Int4, b: Int4, c: Int4, count: int) -> tuple[Int4, Int4, Int4]:
 
 @inline
 def jenkins(x: Int4, y: Int4, z: Int4, w: Int4, words: Int4) -> Int4:
-    """Bob Jenkins' lookup3 of a key of one to four words in each lane. Unused words must be 0."""
+    """lookup3 (Jenkins 2006) of one to four words in each lane. Unused words must be 0."""
     seed = (words << 2) + JENKINS_SEED
     a, b, c = seed + x, seed + y, seed + z
     if any_lane(words == 4):
@@ -107,7 +108,7 @@ def _signed_fold(v: Int4) -> Int4:
 
 
 @inline
-def _entangle(x: Int4, y: Int4, z: Int4, w: Int4, dimensions: int) -> tuple[Int4, Int4, Int4, Int4]:
+def _pcg_mix(x: Int4, y: Int4, z: Int4, w: Int4, dimensions: int) -> tuple[Int4, Int4, Int4, Int4]:
     if dimensions == 2:
         x += y * PCG_MULTIPLIER
         return x, y + x * PCG_MULTIPLIER, z, w
@@ -120,14 +121,14 @@ def _entangle(x: Int4, y: Int4, z: Int4, w: Int4, dimensions: int) -> tuple[Int4
 @inline
 def pcg(cells: Points, dimensions: int) -> Points:
     """Numbers from 0 to 1 for cells in two to four dimensions (Jarzynski and Olano 2020)."""
-    x, y, z, w = _entangle(
+    x, y, z, w = _pcg_mix(
         Int4(cells.x) * PCG_MULTIPLIER + PCG_INCREMENT,
         Int4(cells.y) * PCG_MULTIPLIER + PCG_INCREMENT,
         Int4(cells.z) * PCG_MULTIPLIER + PCG_INCREMENT,
         Int4(cells.w) * PCG_MULTIPLIER + PCG_INCREMENT,
         dimensions,
     )
-    x, y, z, w = _entangle(
+    x, y, z, w = _pcg_mix(
         _signed_fold(x), _signed_fold(y), _signed_fold(z), _signed_fold(w), dimensions
     )
     return Points(_fraction(x), _fraction(y), _fraction(z), _fraction(w))

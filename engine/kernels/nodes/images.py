@@ -50,7 +50,7 @@ def _texel(texture: Texture, index: int) -> Float4:
 
 @inline
 def _extend(cells: Float4, weights: Float4, size: Float4, extension: int) -> tuple[Int4, Float4]:
-    """Rows or columns brought inside the image, whatever comes in, and their weights."""
+    """Rows or columns wrapped into the image, and their weights. Any input is safe, even NaN."""
     if extension == Extension.REPEAT:
         cells -= size * floor((cells + 0.5) * (1 / size))  # The division need not wait for cells.
     elif extension == Extension.MIRROR:

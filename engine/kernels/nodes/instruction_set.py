@@ -4,7 +4,7 @@ from enum import IntEnum, auto
 
 MAX_CLOSURES = 64  # In one material, as in Cycles.
 MAX_REGISTERS = 256
-LARGEST_INPUT = 1e18  # A closure's input beyond this counts as broken. Its square is still finite.
+LARGEST_INPUT = 1e18  # A larger input to a closure is taken as 0, so its square stays finite.
 
 
 class Op(IntEnum):
@@ -36,7 +36,7 @@ class Op(IntEnum):
     EXPONENTIAL = auto()
     SINE = auto()
     COSINE = auto()
-    FRESNEL = auto()  # a is the cosine and b the index.
+    FRESNEL = auto()  # a is the cosine and b the ior.
     # Arithmetic on vectors and colours.
     LANE = auto()  # Lane `mode` of a.
     WITH_LANE = auto()  # a, with the number b in lane `mode`.
@@ -51,7 +51,7 @@ class Op(IntEnum):
     EQUIRECTANGULAR = auto()
     CHECKER = auto()
     HASH = auto()  # Three random numbers from the first `mode` lanes.
-    # Patterns. From here on nothing is worked out ahead of the render.
+    # Patterns. From here on no instruction is constant-folded.
     NOISE = auto()
     VORONOI = auto()
     GABOR = auto()

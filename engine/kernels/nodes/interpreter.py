@@ -51,7 +51,7 @@ class Material(Struct):
     has_constant_emission: bool
     may_be_transparent: bool
     may_refract: bool
-    is_shiny_metal: bool  # All of it reflects, in a lobe narrow enough to throw a caustic.
+    is_shiny_metal: bool  # All of it reflects, in a lobe narrow enough to cast a caustic.
     is_dispersive: bool
     hides_from_shadows: bool  # Its transparency depends on more of the path than Is Camera Ray.
     reads_light_path: bool  # Some input depends on the ray that arrives.
@@ -149,7 +149,7 @@ def evaluate_material(
     point: ShadingPoint,
     scratch: ShadingScratch,
 ) -> Array[Closure]:
-    """The closures of `point.material`: read-only, finite, and good until `scratch` is reused."""
+    """The closures of `point.material`: read-only, finite, and valid until `scratch` is reused."""
     material = shading.materials[point.material]
     if material.instruction_count == 0:
         return view(shading.closures, material.first_closure, material.closure_count)

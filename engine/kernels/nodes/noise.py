@@ -1,4 +1,4 @@
-"""The Noise Texture: Perlin's gradient noise in one to four dimensions, and Musgrave's fractals."""
+"""The Noise Texture: gradient noise (Perlin 2002), summed into fractals (Ebert et al. 2003)."""
 
 from ...compiler import Float4, Int4, any_lane, floor, inline, noinline, where
 from ..vector_math import clamp, lerp
@@ -36,7 +36,7 @@ def _slopes(bits: Int4, x: Float4, y: Float4, z: Float4, w: Float4, dimensions: 
 
 
 @inline
-def _layer(cell: Int4, inside: Float4, k: int, m: int, dimensions: int) -> Float4:
+def _square(cell: Int4, inside: Float4, k: int, m: int, dimensions: int) -> Float4:
     """The four corners in x and y, `k` cells along z and `m` along w."""
     x, y = Int4(CORNER_X) + cell.x, Int4(CORNER_Y) + cell.y
     bits = jenkins(x, y, Int4(cell.z + k), Int4(cell.w + m), Int4(dimensions))
@@ -56,18 +56,20 @@ def _perlin(position: Float4, dimensions: int) -> float:
     fade = inside * inside * inside * (inside * (inside * 6 - 15) + 10)
     total = Float4(0.0)
     for m in range(2 if dimensions == 4 else 1):
-        layers = _layer(cell, inside, 0, m, dimensions)
+        squares = _square(cell, inside, 0, m, dimensions)
         if dimensions >= 3:
-            layers += (_layer(cell, inside, 1, m, dimensions) - layers) * fade.z
-        total += layers * (fade.w if m else 1 - fade.w)
+            squares += (_square(cell, inside, 1, m, dimensions) - squares) * fade.z
+        total += squares * (fade.w if m else 1 - fade.w)
     weights = abs((1 - CORNER_X - fade.x) * (1 - CORNER_Y - fade.y))
     return lane_sum(total * weights) * AMPLITUDES[dimensions - 1]
 
 
 @noinline
 def noise(mode: int, position: Float4, octaves: Float4, shape: Float4) -> float:
-    """Options: dimensions, `Fractal`. `octaves`: detail, roughness, lacunarity. `shape`: offset,
-    gain. A fractional detail blends between the results with and without one more octave."""
+    """A fractional detail blends between the results with and without one more octave.
+
+    Options: dimensions, `Fractal`. `octaves`: detail, roughness, lacunarity. `shape`: offset, gain.
+    """
     dimensions, fractal = option(mode, 0), option(mode, 1)
     detail, roughness = clamp(octaves.x, 0.0, MAX_DETAIL), max(octaves.y, 0.0)
     offset, gain = shape.x, shape.y
@@ -78,7 +80,7 @@ def noise(mode: int, position: Float4, octaves: Float4, shape: Float4) -> float:
     frequency, amplitude, total_amplitude, weight, before = 1.0, 1.0, 0.0, 1.0, 0.0
     for octave in range(count):
         place = position * frequency
-        # The usual case has a copy of its own, in which the two layers' hashes overlap.
+        # Three dimensions, the usual case, get their own inlined copy, which runs faster.
         signal = _perlin(place, 3) if dimensions == 3 else _perlin(place, dimensions)
         before = value
         if fractal == Fractal.FBM:
@@ -94,7 +96,7 @@ def noise(mode: int, position: Float4, octaves: Float4, shape: Float4) -> float:
             signal = (offset - abs(signal)) ** 2 * weight
             value += signal * amplitude
             weight = clamp(signal * gain, 0.0, 1.0)
-        elif weight > 0.001:
+        elif weight > 0.001:  # HYBRID_MULTIFRACTAL.
             signal = (signal + offset) * amplitude * min(weight, 1.0)
             value += signal
             weight = signal * gain

@@ -105,7 +105,7 @@ def _change_space(placed: Instance, to_world: bool, quantity: int, value: Vec3) 
 
 @noinline
 def object_value(geometry: Geometry, point: ShadingPoint, op: int, mode: int, a: Float4) -> Float4:
-    """The instructions that need an object. The world's own space is that of the scene."""
+    """The instructions that need an object. For the world, object space is world space."""
     if point.instance < 0:
         return a if op == Op.TO_OBJECT or op == Op.TO_WORLD else Float4(0.0)
     if op == Op.INSTANCE_ATTRIBUTE:

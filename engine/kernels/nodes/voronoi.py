@@ -1,4 +1,4 @@
-"""The Voronoi Texture in one to four dimensions: one jittered point in each cell of a grid."""
+"""The Voronoi Texture in one to four dimensions: a jittered point in each cell (Worley 1996)."""
 
 from ...compiler import (
     Array,
@@ -50,9 +50,9 @@ def neighbours(first: int, reach: int, dimensions: int) -> Points:
     side, index = 2 * reach + 1, LANES + first
     per_side, start = 1 / side, first_lanes(Float4(reach), dimensions)
     row = floor((index + 0.5) * per_side)
-    layer = floor((index + 0.5) * (per_side * per_side))
+    slab = floor((index + 0.5) * (per_side * per_side))
     block = floor((index + 0.5) * (per_side * per_side * per_side))
-    x, y, z = index - row * side, row - layer * side, layer - block * side
+    x, y, z = index - row * side, row - slab * side, slab - block * side
     return Points(x - start.x, y - start.y, z - start.z, block - start.w)
 
 
@@ -154,7 +154,7 @@ def _nearest(grid: Grid, cell: Float4, target: Float4, second: bool) -> tuple[Fl
 
 @noinline
 def _smooth_nearest(grid: Grid, cell: Float4, inside: Float4) -> Float4:
-    """Quilez's polynomial smooth minimum over all neighbours."""
+    """The polynomial smooth minimum (Quilez 2013) over all neighbours."""
     distances = local_array(float, MOST_NEIGHBOURS)
     count = _measure(grid, cell, inside, 2, distances)
     smoothness, value, least = grid.smoothness, Float4(0.0), FAR

@@ -61,11 +61,12 @@ def sample_cone(axis: Vec3, versine: float, u: float, v: float) -> Vec3:
 
 @inline
 def sample_triangle(u: float, v: float) -> tuple[float, float]:
-    """Two barycentric weights, by the low-distortion map of Heitz (2019)."""
+    """Two barycentric weights, by the low-distortion map of Heitz 2019."""
     return where(v > u, u * 0.5, u - v * 0.5), where(v > u, v - u * 0.5, v * 0.5)
 
 
 @inline
 def power_heuristic(pdf: float, other_pdf: float) -> float:
+    """The MIS weight of the strategy that has the first density (Veach and Guibas 1995)."""
     ratio = other_pdf / pdf
     return 1 / (1 + ratio * ratio)

@@ -24,8 +24,8 @@ _GENERATORS = (
 _TABLE_ROWS = _INDEX_BITS // 8 * 256
 
 
-def _mirrored_sobol_table() -> np.ndarray:
-    """For each byte of a mirrored index, what it adds to four mirrored coordinates.
+def _reversed_sobol_table() -> np.ndarray:
+    """For each byte of an index, what it adds to four coordinates. All have their bits reversed.
 
     The first half of the table is for dimensions 1 to 4, and the second for 5 to 8.
     """
@@ -45,12 +45,12 @@ def _mirrored_sobol_table() -> np.ndarray:
     return np.concatenate([table[..., :4], table[..., 4:]]).ravel()
 
 
-_SOBOL_BYTES = _mirrored_sobol_table()
+_SOBOL_BYTES = _reversed_sobol_table()
 
 
 @inline
 def mix_seed(seed: int, value: int) -> int:
-    """A 32-bit hash of two integers, with the multipliers of Wellons' lowbias32."""
+    """A 32-bit hash of two integers, with the multipliers of lowbias32 (Wellons 2018)."""
     x = (seed ^ (value * 0x9E3779B9 + 0x7F4A7C15)) & _LOW_32
     x = ((x ^ x >> 16) * 0x7FEB352D) & _LOW_32
     x = ((x ^ x >> 15) * 0x846CA68B) & _LOW_32
@@ -65,7 +65,7 @@ def hashed_uniform(seed: int, value: int) -> float:
 
 @inline
 def _scramble(x: Int4, seeds: Int4) -> Int4:
-    """Flips each bit by a hash of the bits below it (Laine and Karras; Vegdahl's constants)."""
+    """Flips each bit by a hash of the bits below it (Laine and Karras 2011; Vegdahl 2021)."""
     x ^= x * 0x3D20ADEA
     x += seeds
     x *= seeds >> 16 | 1
@@ -76,6 +76,7 @@ def _scramble(x: Int4, seeds: Int4) -> Int4:
 @inline
 def _four_dimensions(seed: int, index: int, group: int, half: int) -> Float4:
     key = mix_seed(seed, group + (index >> _INDEX_BITS << 20))
+    # The index is Owen-scrambled too, which shuffles the points and keeps them stratified.
     order = reverse_bits(index) + key
     order ^= order * 0x6C50B47C
     order ^= order * 0xB82F1E52

@@ -4,7 +4,7 @@ from typing import Annotated
 
 from ...compiler import Array, Float4, Struct, inline, sqrt, where
 from ..spectrum import Spectrum
-from ..vector_math import clamp
+from ..vector_math import locate
 
 SHORTEST_NM = 390.0
 LONGEST_NM = 710.0
@@ -13,17 +13,10 @@ STEP_NM = (LONGEST_NM - SHORTEST_NM) / INTERVALS
 
 
 class Observer(Struct):
-    """Curves that are linear between evenly spaced knots, and integrate to 1 over the intervals."""
+    """Colour-matching curves. Each is linear between even knots, and integrates to 1 over them."""
 
     curves: Annotated[Array[Float4], INTERVALS + 1]  # Red, green, blue and the sampling density.
     quantiles: Annotated[Array[float], INTERVALS + 1]
-
-
-@inline
-def _locate(wavelength_nm: float) -> tuple[int, float]:
-    position = clamp((wavelength_nm - SHORTEST_NM) * (1 / STEP_NM), 0.0, INTERVALS)
-    knot = min(int(position), INTERVALS - 1)
-    return knot, position - knot
 
 
 @inline
@@ -41,17 +34,9 @@ def sample_wavelength(observer: Observer, u: float) -> float:
 
 
 @inline
-def wavelength_quantile(observer: Observer, wavelength_nm: float) -> float:
-    """The inverse of `sample_wavelength`."""
-    knot, fraction = _locate(wavelength_nm)
-    first, second = observer.curves[knot].w, observer.curves[knot + 1].w
-    return observer.quantiles[knot] + fraction * (first + 0.5 * fraction * (second - first))
-
-
-@inline
 def wavelength_response(observer: Observer, wavelength_nm: float) -> Spectrum:
     """The colour of a sampled wavelength over its density: 0 to 3, and white on average."""
-    knot, fraction = _locate(wavelength_nm)
+    knot, fraction = locate((wavelength_nm - SHORTEST_NM) * (1 / (STEP_NM * INTERVALS)), INTERVALS)
     first = observer.curves[knot]
     curves = first + (observer.curves[knot + 1] - first) * fraction
     return Spectrum(curves) * (1 / curves.w)

@@ -1,4 +1,4 @@
-"""Distributions of microfacet normals. All directions are in the lobe's frame."""
+"""GGX, Beckmann and Phong distributions of facet normals. Directions are in the lobe's frame."""
 
 import math
 
@@ -22,7 +22,7 @@ def prepare_facets(lobe: Lobe) -> None:
     lobe.outgoing_width = length(lobe.outgoing * alpha)
     lobe.cap_depth = 1.0
     if not lobe.refracts:
-        # Leave out most facets that would reflect into the ground (Eto and Tokuyoshi 2023).
+        # Skip most facets that would reflect below the surface (Eto and Tokuyoshi 2023, eq. 5).
         narrow = min(alpha.x, alpha.y) ** 2
         reach = (1 + safe_sqrt(1 - cosine * cosine)) ** 2
         lobe.cap_depth = (1 - narrow) * reach / (reach + narrow * cosine * cosine)
@@ -31,7 +31,7 @@ def prepare_facets(lobe: Lobe) -> None:
 
 @inline
 def facet_terms(lobe: Lobe, facet: Vec3, incoming: Vec3) -> tuple[float, float]:
-    """D G / cos θ_out, and the density of `sample_facet` over the facet's cosine to outgoing.
+    """D G / cos θ_out, and the density of `sample_facet` divided by dot(facet, outgoing).
 
     Times the Jacobian of reflection or refraction, they are a lobe's value and its density.
     `facet` need not be of unit length.
@@ -61,7 +61,7 @@ def sample_facet(lobe: Lobe, randoms: Vec3) -> Vec3:
 
 @inline
 def _beckmann_lambda(lobe: Lobe, direction: Vec3) -> float:
-    """The rational fit of Walter et al. 2007."""
+    """Smith's Λ for Beckmann facets, by the rational fit of Walter et al. 2007."""
     stretched = direction * lobe.alpha
     a = max(abs(direction.z), SMALLEST_COSINE) / sqrt(stretched.x**2 + stretched.y**2)
     return (1 - 1.259 * a + 0.396 * a * a) / (3.535 * a + 2.181 * a * a) if a < 1.6 else 0.0
@@ -78,7 +78,7 @@ def _beckmann_terms(lobe: Lobe, facet: Vec3, cosine: float, incoming: Vec3) -> t
 
 @inline
 def _phong_powers(lobe: Lobe) -> Vec3:
-    """Each tangent's exponent, plus 1."""
+    """The Phong exponent along each tangent, plus 1."""
     return 2 * lobe.inverse_alpha * lobe.inverse_alpha - 1
 
 

@@ -1,11 +1,42 @@
 """Reflection and refraction at a rough boundary (Walter et al. 2007)."""
 
-from ....compiler import Vec3, copysign, inline, noinline, sqrt
-from ...spectrum import BLACK, Spectrum
+from ....compiler import Vec3, copysign, inline, kernel, noinline, sqrt
+from ...spectrum import BLACK, WHITE, Spectrum
 from ...vector_math import ZERO, average, dot, reflect
-from ..lobes import SMALLEST_COSINE, Lobe, to_local, to_world
+from ..lobes import SMALLEST_COSINE, FresnelKind, Lobe, to_local, to_world
 from .distributions import facet_terms, sample_facet
-from .fresnel import reflectance, refracted_cosine, split_light
+from .fresnel import (
+    conductor_reflectance,
+    dielectric_reflectance,
+    f82_reflectance,
+    refracted_cosine,
+)
+from .thin_film import thin_film_reflectance
+
+
+@inline
+def reflectance(lobe: Lobe, cosine: float) -> Spectrum:
+    """The Fresnel factor of a microfacet lobe, for light at `cosine` to a facet."""
+    if lobe.fresnel == FresnelKind.NONE:
+        return WHITE
+    if lobe.thin_film.thickness_nm > 0:
+        return thin_film_reflectance(lobe, cosine)
+    if lobe.fresnel == FresnelKind.DIELECTRIC:
+        # The exact curve, stretched to start at the tinted `f0`.
+        passing = (1 - dielectric_reflectance(cosine, lobe.eta)) * lobe.fresnel_scale
+        return 1 - (1 - lobe.f0) * min(passing, 1.0)
+    if lobe.fresnel == FresnelKind.F82:
+        return f82_reflectance(cosine, lobe.f0, lobe.edge_dip)
+    return conductor_reflectance(cosine, lobe.conductor_ior, lobe.extinction)
+
+
+@kernel
+def split_light(lobe: Lobe, cosine: float) -> tuple[Spectrum, Spectrum]:
+    """The weights that one facet of a refracting lobe reflects and refracts."""
+    if lobe.fresnel == FresnelKind.NONE:
+        return BLACK, lobe.transmitted if refracted_cosine(cosine, lobe.eta) > 0 else BLACK
+    reflected = reflectance(lobe, cosine)
+    return lobe.weight * reflected, lobe.transmitted * (1 - reflected)
 
 
 @inline

@@ -1,4 +1,4 @@
-"""Matte surfaces: Lambert's, and Fujii's form of Oren-Nayar with OpenPBR's interreflection."""
+"""Matte surfaces: Lambert's, and the energy-preserving Oren-Nayar of Portsmouth et al. 2025."""
 
 import math
 
@@ -27,7 +27,7 @@ MEAN_INTEGRAL = 2 * PI / 3 - 28 / 15
 def add_diffuse(
     bsdf: Bsdf, normal: Vec3, weight: Spectrum, colour: Spectrum, roughness: float, transmits: bool
 ) -> None:
-    """`weight` includes `colour`, which is given again for the light that bounces twice."""
+    """`weight` already includes `colour`. It is needed apart to tint multiple scattering."""
     lobe = begin_lobe(bsdf, LobeKind.LAMBERT, RayKind.DIFFUSE, normal, weight)
     if roughness > 1e-5:
         _roughen(bsdf, lobe, saturate3(colour), min(roughness, 1.0))

@@ -15,9 +15,9 @@ from .specular import (
     add_layer,
     add_metal,
     add_pane,
-    film_of,
     isotropic_finish,
     principled_finish,
+    thin_film_of,
 )
 
 
@@ -27,12 +27,12 @@ def opacity_of(closure: Closure) -> float:
 
 
 @inline
-def has_covers(closure: Closure) -> bool:
+def has_sheen_or_coat(closure: Closure) -> bool:
     return (closure.sheen_weight > NEGLIGIBLE) | (closure.coat_weight > NEGLIGIBLE)
 
 
 @noinline
-def add_covers(bsdf: Bsdf, closure: Closure, weight: Spectrum) -> Spectrum:
+def add_sheen_and_coat(bsdf: Bsdf, closure: Closure, weight: Spectrum) -> Spectrum:
     """Adds the sheen and the coat, and returns the weight that is left beneath them."""
     coat_normal, coat = shading_normal(bsdf, closure.coat_normal), max(closure.coat_weight, 0.0)
     if closure.sheen_weight > NEGLIGIBLE:
@@ -47,7 +47,7 @@ def add_covers(bsdf: Bsdf, closure: Closure, weight: Spectrum) -> Spectrum:
         finish = isotropic_finish(normal, closure.coat_roughness, Distribution.MULTI_GGX)
         albedo = add_layer(bsdf, finish, weight * coat, ior, WHITE, ThinFilm(0.0, 1.0))
         weight *= max(1 - albedo * coat, 0.0)
-        if any_lane(closure.coat_tint != 1):  # The tint is that of the shortest way through.
+        if any_lane(closure.coat_tint != 1):  # The tint is given for normal incidence.
             cosine = max(refracted_cosine(dot(normal, bsdf.outgoing), ior), SMALLEST_COSINE)
             tint = maximum(closure.coat_tint, 0.0) ** (1 / cosine)
             weight *= maximum(lerp3(WHITE, tint, coat), 0.0)
@@ -56,7 +56,7 @@ def add_covers(bsdf: Bsdf, closure: Closure, weight: Spectrum) -> Spectrum:
 
 @inline
 def _specular_ior(closure: Closure) -> float:
-    """The index whose reflectance is the IOR's times twice the specular level."""
+    """The ior whose reflectance is that of the IOR socket, times twice the specular level."""
     ior = clamp(closure.ior, LOWEST_IOR, HIGHEST_IOR)
     if closure.specular_ior_level == 0.5:
         return ior
@@ -77,8 +77,8 @@ def add_principled(bsdf: Bsdf, closure: Closure) -> None:
     opacity = opacity_of(closure)
     bsdf.transparency += closure.weight * (1 - opacity)
     weight = Spectrum(closure.weight * opacity)
-    if has_covers(closure):
-        weight = add_covers(bsdf, closure, weight)
+    if has_sheen_or_coat(closure):
+        weight = add_sheen_and_coat(bsdf, closure, weight)
     bsdf.emission += closure.emission_color * closure.emission_strength * weight
 
     normal = shading_normal(bsdf, closure.normal)
@@ -93,7 +93,7 @@ def add_principled(bsdf: Bsdf, closure: Closure) -> None:
         clear = weight * min(closure.transmission_weight, 1.0)
         if closure.thin_wall != 0:
             add_pane(bsdf, closure, finish.normal, clear)
-        else:  # Light that enters and leaves takes the base colour once.
+        else:  # Each face takes the square root, so a ray through both takes the colour once.
             add_glass(
                 bsdf, closure, finish.normal, clear, tint, WHITE, sqrt(saturate3(closure.color))
             )
@@ -101,7 +101,7 @@ def add_principled(bsdf: Bsdf, closure: Closure) -> None:
             return
         weight -= clear
 
-    ior, thin_film = _specular_ior(closure), film_of(closure, 1.0)
+    ior, thin_film = _specular_ior(closure), thin_film_of(closure, 1.0)
     if ior != 1 or thin_film.thickness_nm > 0:
         weight *= max(1 - add_layer(bsdf, finish, weight, ior, tint, thin_film), 0.0)
     if closure.thin_wall != 0 and closure.subsurface_weight > NEGLIGIBLE:

@@ -1,4 +1,4 @@
-"""Cloth: the microfibre sheen of Zeltner, Burley and Chiang 2022, and Ashikhmin's velvet."""
+"""Cloth: microfibre sheen (Zeltner et al. 2022) and velvet (Ashikhmin et al. 2000)."""
 
 from ....compiler import Vec3, exp, noinline
 from ...kinds import RayKind
@@ -35,7 +35,7 @@ def evaluate_cloth(lobe: Lobe, world_incoming: Vec3) -> tuple[Spectrum, float]:
     if incoming.z <= 0:
         return BLACK, 0.0
     if lobe.kind == LobeKind.SHEEN:
-        scale = lobe.scale
+        scale = lobe.scale  # The lobe is a linearly transformed cosine, which this undoes.
         straight = incoming * Vec3(scale, scale, 1.0) + Vec3(lobe.shear * incoming.z, 0.0, 0.0)
         pdf = incoming.z * (scale / dot(straight, straight)) ** 2 / PI
         return lobe.weight * pdf, pdf

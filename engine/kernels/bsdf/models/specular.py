@@ -16,7 +16,7 @@ from ...vector_math import (
     saturate3,
     smoothstep,
 )
-from ..dispersion import HIGHEST_IOR, LOWEST_IOR, is_dispersive, refractive_index
+from ..dispersion import HIGHEST_IOR, LOWEST_IOR, ior_at, is_dispersive
 from ..lobes import (
     SMALLEST_COSINE,
     Bsdf,
@@ -37,27 +37,27 @@ from ..microfacet.fresnel import (
     f82_mean,
     f82_reflectance,
     normal_reflectance,
-    reflectance,
     refracted_cosine,
-    split_light,
 )
+from ..microfacet.scattering import reflectance, split_light
 from ..tables import glass_albedo, layer_albedo, mirror_albedo
 
-# Between these, a lobe passes smoothly from caustic photons to camera paths.
+# A lobe is all sharp up to the first roughness, and all soft from the second. Photons make
+# caustics through its sharp part.
 SHARP_ROUGHNESS = 0.1
 SOFT_ROUGHNESS = 0.25
 DELTA_ROUGHNESS = 2e-10**0.25  # Cycles' limit, about 0.004.
-THINNEST_FILM_NM = 0.1
+MIN_THIN_FILM_NM = 0.1
 UP = Vec3(0.0, 0.0, 1.0)
 
 
 class Finish(NamedTuple):
-    """The texture of a boundary, apart from what lies on its two sides."""
+    """The microscopic shape of a boundary, whatever the materials on its two sides."""
 
     normal: Vec3
     tangent: Vec3  # Zero if it is isotropic.
     roughness: float
-    stretch: float  # The facets' widths are roughness² times and over this.
+    stretch: float  # The two widths are roughness² times this, and roughness² over it.
     distribution: Distribution
 
 
@@ -89,9 +89,9 @@ def principled_finish(closure: Closure, normal: Vec3) -> Finish:
 
 
 @inline
-def film_of(closure: Closure, near_ior: float) -> ThinFilm:
-    """`near_ior` is the index on the outgoing side."""
-    if not closure.thin_film_thickness > THINNEST_FILM_NM:
+def thin_film_of(closure: Closure, near_ior: float) -> ThinFilm:
+    """`near_ior` is the ior on the outgoing side."""
+    if not closure.thin_film_thickness > MIN_THIN_FILM_NM:
         return ThinFilm(0.0, 1.0)
     ior = clamp(closure.thin_film_ior, LOWEST_IOR, HIGHEST_IOR)
     return ThinFilm(closure.thin_film_thickness, ior / near_ior)
@@ -142,7 +142,7 @@ def _set_dielectric(lobe: Lobe, eta: float, tint: Spectrum, thin_film: ThinFilm)
 
 @inline
 def _multiple_scattering(albedo: float, mean_albedo: float, colour: Spectrum) -> Spectrum:
-    """The factor that gives back what bounces between facets, tinted by `colour` each time.
+    """The factor that restores light that bounces between facets, tinted by `colour` each time.
 
     It scales the single bounce (Turquin 2019), with the tint of Kulla and Conty 2017.
     """
@@ -153,7 +153,7 @@ def _multiple_scattering(albedo: float, mean_albedo: float, colour: Spectrum) ->
 def add_mirror(
     bsdf: Bsdf, finish: Finish, weight: Spectrum, colour: Spectrum, transmits: bool
 ) -> None:
-    """`weight` includes `colour`, which is given again for the light that bounces twice."""
+    """`weight` already includes `colour`. It is needed apart to tint multiple scattering."""
     lobe, roughness = _begin(bsdf, finish, weight, False)
     if roughness > 0 and finish.distribution == Distribution.MULTI_GGX:
         albedo, mean_albedo, _ = mirror_albedo(roughness, lobe.cosine)
@@ -168,7 +168,7 @@ def add_metal(
     bsdf: Bsdf, closure: Closure, finish: Finish, weight: Spectrum, fresnel_type: int
 ) -> None:
     lobe, roughness = _begin(bsdf, finish, weight, False)
-    lobe.thin_film = film_of(closure, 1.0)
+    lobe.thin_film = thin_film_of(closure, 1.0)
     if fresnel_type == MetalFresnel.F82:
         lobe.fresnel = FresnelKind.F82
         lobe.f0 = saturate3(closure.color)
@@ -183,7 +183,7 @@ def add_metal(
     albedo, mean_albedo, whitening = mirror_albedo(roughness, lobe.cosine)
     if finish.distribution == Distribution.MULTI_GGX:
         lobe.weight *= _multiple_scattering(albedo, mean_albedo, f82_mean(lobe.f0, lobe.edge_dip))
-    # Even a black metal shines at its edges or under a film, so it keeps a chance.
+    # Even a black metal shines at its edges or under a thin film, so it must be sampled.
     _add_reflector(bsdf, lobe, weight * (lobe.f0 + (1 - lobe.f0) * max(whitening, 0.01)))
 
 
@@ -191,7 +191,7 @@ def add_metal(
 def add_layer(
     bsdf: Bsdf, finish: Finish, weight: Spectrum, eta: float, tint: Spectrum, thin_film: ThinFilm
 ) -> float:
-    """A clear layer's reflection. Returns the share of light that it keeps from what lies below."""
+    """A clear layer's reflection. Returns the share of light that the layers below lose."""
     lobe, roughness = _begin(bsdf, finish, weight, False)
     _set_dielectric(lobe, eta, tint, thin_film)
     cell = layer_albedo(eta, roughness, lobe.cosine)
@@ -214,11 +214,11 @@ def _begin_boundary(
     bsdf: Bsdf, closure: Closure, normal: Vec3, weight: Spectrum
 ) -> tuple[Lobe, float]:
     """A refracting lobe between the closure's medium and the one outside it."""
-    ior = refractive_index(closure, bsdf.wavelength_nm)
+    ior = ior_at(closure, bsdf.wavelength_nm)
     bsdf.interior_ior = ior
     bsdf.is_dispersive |= is_dispersive(closure)
     eta = bsdf.outside_ior / ior if bsdf.is_backfacing else ior / bsdf.outside_ior
-    # Between equal indices no facet bends a ray.
+    # Between equal iors no facet bends a ray.
     finish = isotropic_finish(
         normal, closure.roughness if abs(eta - 1) >= 1e-4 else 0.0, closure.distribution
     )
@@ -253,10 +253,10 @@ def add_glass(
     reflected: Spectrum,
     refracted: Spectrum,
 ) -> None:
-    """`specular_tint` colours the Fresnel factor; the last two colour what it divides."""
+    """`specular_tint` tints the Fresnel factor. The last two tint each side's share of light."""
     lobe, roughness = _begin_boundary(bsdf, closure, normal, weight * reflected)
     near_ior = bsdf.interior_ior if bsdf.is_backfacing else bsdf.outside_ior
-    _set_dielectric(lobe, lobe.eta, specular_tint, film_of(closure, near_ior))
+    _set_dielectric(lobe, lobe.eta, specular_tint, thin_film_of(closure, near_ior))
     lobe.transmitted = weight * refracted
     estimate = BLACK
     if roughness > 0:
@@ -273,15 +273,15 @@ def add_glass(
 
 @noinline
 def add_pane(bsdf: Bsdf, closure: Closure, normal: Vec3, weight: Spectrum) -> None:
-    """Both faces of a glass sheet at once, with all the bounces between them (OpenPBR)."""
-    ior = refractive_index(closure, 0.0)
+    """A thin glass sheet, with all the bounces between its faces (Andersson et al. 2024)."""
+    ior = ior_at(closure, 0.0)
     tint = maximum(closure.specular_tint, 0.0)
     cosine = max(dot(normal, bsdf.outgoing), SMALLEST_COSINE)
     inner_cosine = max(refracted_cosine(cosine, ior), SMALLEST_COSINE)
-    face = bsdf.lobes[bsdf.lobe_count]  # Borrowed for its Fresnel factor.
-    _set_dielectric(face, ior, tint, film_of(closure, 1.0))
+    face = bsdf.lobes[bsdf.lobe_count]  # A free lobe, used only to find Fresnel factors.
+    _set_dielectric(face, ior, tint, thin_film_of(closure, 1.0))
     front = reflectance(face, cosine)
-    _set_dielectric(face, 1 / ior, tint, film_of(closure, ior))
+    _set_dielectric(face, 1 / ior, tint, thin_film_of(closure, ior))
     back = reflectance(face, inner_cosine)
     crossing = saturate3(closure.color) ** (1 / inner_cosine)
     through = crossing * (1 - front) * (1 - back) / maximum(1 - (back * crossing) ** 2, 1e-6)

@@ -2,8 +2,8 @@
 
 A ray is traced at one wavelength, but other wavelengths could have carried the same scene ray to
 nearby film points. Each of eight evenly spaced ones gets the pixel filter's value where it lands,
-and the ray's tint is their colours under the balance heuristic. A lens conserves étendue, so no
-Jacobian enters. The tint is white until the fringe nears the size of a pixel.
+and the ray's tint is their colours under the balance heuristic (Veach and Guibas 1995). A lens
+conserves étendue, so no Jacobian enters. The tint is white until the fringe is about a pixel wide.
 """
 
 from ....compiler import Float4, Float8, inline, with_lane
@@ -20,6 +20,7 @@ SPACED_NM = Float8(*(SHORTEST_NM + lane * STRIDE * STEP_NM for lane in range(LAN
 
 @inline
 def fringe_at(node: PupilNode, p: float, q: float) -> Float4:
+    """`PupilNode.fringe`'s polynomial, at an offset from the pupil's centre."""
     terms = node.fringe
     squared = p * p + q * q
     along_p = terms[1] + terms[3] * p + terms[4] * q + terms[6] * squared
@@ -49,5 +50,5 @@ def fringe_tint(
         curves = observer.curves[first_knot + lane * STRIDE]
         seen += curves * values[lane]
         whole += curves
-    share = seen / whole  # Eight wavelengths do not sum to white exactly, unless made to.
+    share = seen / whole  # Dividing makes these eight wavelengths sum to white exactly.
     return Spectrum(share) * (1 / share.w)

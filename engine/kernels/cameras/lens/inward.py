@@ -35,7 +35,7 @@ class Arrival(NamedTuple):
 
 @inline
 def _pupil_centre(lens: Lens, point: Vec3) -> Vec3:
-    """Where a point's chief ray seems to cross the axis. A wide lens moves this a long way."""
+    """The entrance pupil's centre as seen from a point. In a wide lens it moves with the angle."""
     aside = sqrt(point.x * point.x + point.y * point.y)
     z = lens.entrance_pupil_z[0]
     for _ in range(2):
@@ -68,7 +68,7 @@ def _first_lane(vectors: Vectors) -> Vec3:
 
 @noinline
 def trace_to_film(lens: Lens, point: Vec3, on_stop: Vec3, chroma: float) -> Arrival:
-    """Aims by Newton's method, on a plane that faces the point."""
+    """Finds the ray from `point` through `on_stop`, by Newton's method on a plane that faces it."""
     front = Vec3(0.0, 0.0, lens.front_z)
     facing = normalize(point - _pupil_centre(lens, point))
     target = _pupil_centre(lens, point)

@@ -43,12 +43,12 @@ class PupilRay(Struct):
 
 
 @noinline
-def _reach(surfaces: Array[LensSurface], probe: PupilRay, dx: Float8, dy: Float8) -> Float8:
+def _reach(surfaces: Array[LensSurface], ray: PupilRay, dx: Float8, dy: Float8) -> Float8:
     packet = local(RayPacket)
-    x, y = Float8(probe.film_x), Float8(probe.film_y)
-    leave_film(packet, x, y, probe.sine_x + dx, probe.sine_y + dy)
-    packet.chroma = Float8(probe.chroma)
-    if not probe.iris_only:
+    x, y = Float8(ray.film_x), Float8(ray.film_y)
+    leave_film(packet, x, y, ray.sine_x + dx, ray.sine_y + dy)
+    packet.chroma = Float8(ray.chroma)
+    if not ray.iris_only:
         trace_packet(surfaces, packet)
         return sqrt(maximum(packet.rim_reach, packet.iris_reach))
     stop = 0
@@ -59,51 +59,54 @@ def _reach(surfaces: Array[LensSurface], probe: PupilRay, dx: Float8, dy: Float8
 
 
 @inline
-def _move_to_best(probe: PupilRay, reach: Float8, dx: Float8, dy: Float8) -> bool:
+def _move_to_best(ray: PupilRay, reach: Float8, dx: Float8, dy: Float8) -> bool:
     best = 0
     for lane in range(1, LANES):
         if reach[lane] < reach[best]:
             best = lane
-    if not reach[best] < probe.reach:
+    if not reach[best] < ray.reach:
         return False
-    probe.reach = reach[best]
-    probe.sine_x += dx[best]
-    probe.sine_y += dy[best]
+    ray.reach = reach[best]
+    ray.sine_x += dx[best]
+    ray.sine_y += dy[best]
     return True
 
 
 @entry
-def find_clearest(surfaces: Array[LensSurface], probes: Array[PupilRay], finest: float) -> None:
-    """Turns each probe to its least reach: a scan of the meridian, then a pattern search."""
-    for index in range(len(probes)):
-        probe = probes[index]
-        height = sqrt(probe.film_x**2 + probe.film_y**2)
-        out_x, out_y = (probe.film_x / height, probe.film_y / height) if height > 0 else (1.0, 0.0)
-        start_x, start_y = probe.sine_x, probe.sine_y
-        probe.reach = UNBRACKETED
+def find_clearest(surfaces: Array[LensSurface], rays: Array[PupilRay], finest: float) -> None:
+    """Turns each ray to the direction that clears the apertures best, to within `finest`.
+
+    It scans the plane through the axis and the film point, and then refines by a pattern search.
+    """
+    for index in range(len(rays)):
+        ray = rays[index]
+        height = sqrt(ray.film_x**2 + ray.film_y**2)
+        out_x, out_y = (ray.film_x / height, ray.film_y / height) if height > 0 else (1.0, 0.0)
+        start_x, start_y = ray.sine_x, ray.sine_y
+        ray.reach = UNBRACKETED
         for packet in range(SCAN_PACKETS):
             along = (LANE_NUMBERS + (packet - SCAN_PACKETS // 2) * LANES) * SCAN_STEP
-            dx = along * out_x + (start_x - probe.sine_x)
-            dy = along * out_y + (start_y - probe.sine_y)
-            _move_to_best(probe, _reach(surfaces, probe, dx, dy), dx, dy)
+            dx = along * out_x + (start_x - ray.sine_x)
+            dy = along * out_y + (start_y - ray.sine_y)
+            _move_to_best(ray, _reach(surfaces, ray, dx, dy), dx, dy)
         step = SCAN_STEP / 2
         for _ in range(64):
             dx = (COMPASS_X * out_x - COMPASS_Y * out_y) * step
             dy = (COMPASS_X * out_y + COMPASS_Y * out_x) * step
-            if not _move_to_best(probe, _reach(surfaces, probe, dx, dy), dx, dy):
+            if not _move_to_best(ray, _reach(surfaces, ray, dx, dy), dx, dy):
                 step *= 0.4
             if step < finest:
                 break
 
 
 @inline
-def _edge(surfaces: Array[LensSurface], probe: PupilRay, dx: Float8, dy: Float8) -> Float8:
-    """The multiples of the offsets at which reach is 1: secants, kept inside a bracket."""
+def _edge(surfaces: Array[LensSurface], ray: PupilRay, dx: Float8, dy: Float8) -> Float8:
+    """The multiples of the offsets at which reach is 1, by the secant method within a bracket."""
     inside, outside = Float8(0.0), Float8(UNBRACKETED)
-    previous, previous_reach = Float8(0.0), Float8(probe.reach)
+    previous, previous_reach = Float8(0.0), Float8(ray.reach)
     scale, stride = Float8(1.0), 2 * EDGE_TOLERANCE
     for attempt in range(32):
-        reach = _reach(surfaces, probe, dx * scale, dy * scale)
+        reach = _reach(surfaces, ray, dx * scale, dy * scale)
         inside, outside = where(reach < 1, scale, inside), where(reach < 1, outside, scale)
         secant = scale + (1 - reach) * (scale - previous) / (reach - previous_reach)
         is_settled = (abs(secant - scale) < EDGE_TOLERANCE * scale) & (abs(reach - 1) < 0.01)
@@ -113,9 +116,8 @@ def _edge(surfaces: Array[LensSurface], probe: PupilRay, dx: Float8, dy: Float8)
         # Secants crawl towards an edge where rays are lost outright, so later tries bisect.
         is_sound = (secant > inside) & (secant < minimum(outside, 4 * scale)) & (attempt < 6)
         is_sound &= maximum(reach, previous_reach) < 0.5 * sqrt(LOST)
-        stride = min(
-            4 * stride, 3.0
-        )  # The first guess is usually close, so the bracket grows from there.
+        # The first guess is usually close, so the bracket grows from there.
+        stride = min(4 * stride, 3.0)
         halfway = minimum(
             maximum(0.5 * (inside + outside), scale / (1 + stride)), scale * (1 + stride)
         )
@@ -129,17 +131,17 @@ def _edge(surfaces: Array[LensSurface], probe: PupilRay, dx: Float8, dy: Float8)
 @entry
 def find_edges(
     surfaces: Array[LensSurface],
-    probes: Array[PupilRay],
+    rays: Array[PupilRay],
     spokes_x: Array[float],
     spokes_y: Array[float],
     scales: Array[float],
 ) -> None:
-    """How far along each of its spokes a probe's pupil ends. 0 if the probe itself is blocked."""
-    spokes = len(scales) // len(probes)
-    for index in range(len(probes)):
-        probe = probes[index]
-        probe.reach = _reach(surfaces, probe, Float8(0.0), Float8(0.0))[0]
+    """Where the pupil ends, along spokes out from each ray. 0 if the ray itself is blocked."""
+    spokes = len(scales) // len(rays)
+    for index in range(len(rays)):
+        ray = rays[index]
+        ray.reach = _reach(surfaces, ray, Float8(0.0), Float8(0.0))[0]
         for start in range(index * spokes, (index + 1) * spokes, LANES):
             dx, dy = load_lanes(Float8, spokes_x, start), load_lanes(Float8, spokes_y, start)
-            edge = _edge(surfaces, probe, dx, dy) if probe.reach < 1 else Float8(0.0)
+            edge = _edge(surfaces, ray, dx, dy) if ray.reach < 1 else Float8(0.0)
             store_lanes(scales, start, edge)

@@ -23,7 +23,7 @@ class PupilNode(Struct):
 
 
 class Lens(Struct):
-    """Lengths are in millimetres."""
+    """Lengths are in millimetres. Chroma is a wavelength as `chromatic_coordinate` gives it."""
 
     surfaces: Array[LensSurface]  # From the film to the scene.
     stop_index: Int32
@@ -32,7 +32,7 @@ class Lens(Struct):
     columns: Int32
     rows: Int32
     film_to_grid: Float4  # Scale x and y, then offset x and y.
-    exposure: Vec3  # Per steradian, in powers of chroma, so that the film's centre is neutral.
+    exposure: Vec3  # A quadratic in chroma, per steradian. It keeps the film's centre neutral.
     units_per_mm: float
     # The rest is for tracing from the scene.
     inward_surfaces: Array[LensSurface]

@@ -1,8 +1,8 @@
 """Sequential tracing through a lens, eight rays at a time.
 
 Lengths are in millimetres. The film is at z = 0 and the scene lies towards +z. A ray that misses
-a surface, or cannot leave it, becomes NaN. Apertures stop nothing here: a ray only records how far
-out it passed, which lets the pupil search treat clipping as a smooth function.
+a surface, or cannot leave it, becomes NaN. Apertures stop nothing here: a ray only records its
+*reach*, how far out it passed, which lets the pupil search treat clipping as a continuous function.
 """
 
 import enum
@@ -22,6 +22,7 @@ from ....compiler import (
     sqrt,
     where,
 )
+from ...bsdf.dispersion import D_LINE_NM
 
 LANES = 8
 IOR_TERMS = 5
@@ -51,7 +52,7 @@ class LensSurface(Struct):
     curved_y: float
     rim_radius: float
     obscured_radius: float
-    heading_in: float  # The sign of a ray's z direction. They differ at a mirror.
+    heading_in: float  # The sign of a ray's z direction before and after. A mirror flips it.
     heading_out: float
     ior_ratio: Annotated[Array[float], IOR_TERMS]  # Before over after, in powers of `chroma`.
     nearest_sphere_curvature: float
@@ -59,7 +60,7 @@ class LensSurface(Struct):
     aspheric: Annotated[Array[float], ASPHERIC_TERMS]  # Of (r / rim radius) to the 2, 4, 6...
     iris_radius: float  # To the blades' corners. 0 on every surface but the stop.
     blades: Int32
-    blade_normals: Annotated[Array[float], 2 * MAX_BLADES]  # Each over its edge's distance.
+    blade_normals: Annotated[Array[float], 2 * MAX_BLADES]  # Over the edge's distance.
 
 
 class Vectors(NamedTuple):
@@ -186,7 +187,7 @@ def _iris_reach(surface: LensSurface, hit: Vectors) -> Float8:
 
 @inline
 def _deflect(surface: LensSurface, direction: Vectors, normal: Vectors, chroma: Float8) -> Vectors:
-    """Snell's law. A mirror is the case of equal indices and opposite headings."""
+    """Snell's law. A mirror is the case of equal iors and opposite headings."""
     ratio = Float8(surface.ior_ratio[IOR_TERMS - 1])
     for term in range(IOR_TERMS - 2, -1, -1):
         ratio = ratio * chroma + surface.ior_ratio[term]
@@ -242,7 +243,7 @@ def transmitted(packet: RayPacket) -> Float8:
 
 @inline
 def newton_step(packet: RayPacket, x: float, y: float) -> tuple[float, float, float]:
-    """How many of each nudge would land lane 0 on (x, y), and the area that one of each spans."""
+    """The multiples of the two nudges that would land lane 0 on (x, y), and the Jacobian."""
     u, v = packet.position.x, packet.position.y
     du, dv = u - u[0], v - v[0]
     miss_x, miss_y = x - u[0], y - v[0]
@@ -258,6 +259,6 @@ def trace_packets(surfaces: Array[LensSurface], packets: Array[RayPacket]) -> No
 
 @inline
 def chromatic_coordinate(wavelength_nm: Float8) -> Float8:
-    """Buchdahl's coordinate, in which indices are low polynomials. It is 0 at the d line."""
-    offset_um = (wavelength_nm - 587.5618) * 0.001
+    """Chroma (Buchdahl 1954), in which an ior is a short polynomial. It is 0 at the d line."""
+    offset_um = (wavelength_nm - D_LINE_NM) * 0.001
     return offset_um / (1 + 2.5 * offset_um)
