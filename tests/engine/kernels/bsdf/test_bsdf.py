@@ -38,7 +38,7 @@ ROUGH = {
     "refraction": [closure("REFRACTION", roughness=0.7, distribution=GGX)],
     "F82 metal": [closure("METALLIC", roughness=0.6)],
     "conductor": [closure("METALLIC", roughness=0.6, distribution=GGX, **GOLD)],
-    "filmed metal": [closure("METALLIC", roughness=0.6, thin_film_thickness=300, **GOLD)],
+    "iridescent metal": [closure("METALLIC", roughness=0.6, thin_film_thickness=300, **GOLD)],
     "sheen": [closure("SHEEN", roughness=0.6, distribution=Distribution.MICROFIBER)],
     "velvet": [closure("SHEEN", roughness=0.6, distribution=Distribution.ASHIKHMIN)],
     "plastic": [closure("PRINCIPLED", roughness=0.5)],
@@ -65,18 +65,18 @@ ROUGH = {
         closure("TRANSLUCENT", weight=0.3, color=(0.1, 0.7, 0.2)),
     ],
 }
-SMOOTH = {
+DELTA = {
     "mirror": [closure("GLOSSY")],
-    "smooth glass": [closure("GLASS")],
+    "delta glass": [closure("GLASS")],
     "bubble": [closure("GLASS", ior=1.0, thin_film_thickness=400)],
     "pane": [closure("PRINCIPLED", transmission_weight=1, thin_wall=1)],
     "coated glass": [closure("PRINCIPLED", transmission_weight=1, coat_weight=1)],
     "transparent": [closure("TRANSPARENT")],
 }
-EVERY = ROUGH | SMOOTH
+EVERY = ROUGH | DELTA
 LOSSLESS = [
     *("diffuse", "Oren-Nayar", "translucent", "glossy", "matte glossy", "glass", "F82 metal"),
-    *("plastic", "coated", "cloth", "frosted", "frosted pane", "paper", *SMOOTH),
+    *("plastic", "coated", "cloth", "frosted", "frosted pane", "paper", *DELTA),
 ]
 # A layer passes on what its estimated albedo leaves, so layers together are not quite lossless.
 LAYERED_BIAS = 0.014
@@ -138,7 +138,7 @@ def test_a_white_furnace_gains_nothing_and_lossless_surfaces_vanish(name):
         *("Ashikhmin-Shirley", "single GGX glass", "Beckmann glass", "conductor", "velvet"),
     ],
 )
-def test_single_scattering_is_reciprocal_but_for_the_index_squared(name):
+def test_single_scattering_is_reciprocal_but_for_the_ior_squared(name):
     first = direction(40, 0)
     for second in (direction(55, 160), direction(20, 70), direction(150, 175)):
         forth = Surface(ROUGH[name], first).evaluate([second])["value"][0] / abs(second[2])
@@ -148,7 +148,7 @@ def test_single_scattering_is_reciprocal_but_for_the_index_squared(name):
 
 
 def light_between(closures, normal, adjoint):
-    """The flux from a smooth field of light to a smooth sensor, traced from either end."""
+    """The flux from slowly varying light to a slowly varying sensor, traced from either end."""
 
     def light(d):
         return (1 + 0.5 * d[..., 0] + 0.8 * d[..., 2]) ** 2 * (abs(d[..., 2]) > 0.4)
@@ -207,7 +207,7 @@ def test_flags_and_ray_kinds_describe_the_lobes(name):
     assert not (diffuse + glossy)[below].any()
     assert surface.bsdf.has_non_delta_lobe == whole.any()
     assert surface.bsdf.has_non_delta_transmission == transmitted.any()
-    assert surface.bsdf.is_delta_glass == (name in ("smooth glass", "bubble"))
+    assert surface.bsdf.is_delta_glass == (name in ("delta glass", "bubble"))
 
 
 def test_emission_and_transparency_are_the_same_without_lobes():
@@ -234,7 +234,7 @@ angles = st.floats(0, 180)
 
 @given(angles, st.floats(0, 89), st.floats(0, 360), st.floats(1, 3))
 @settings(max_examples=200)
-def test_smooth_glass_loses_and_leaks_nothing_whatever_its_normal(view, lean, azimuth, ior):
+def test_delta_glass_loses_and_leaks_nothing_whatever_its_normal(view, lean, azimuth, ior):
     outgoing = direction(view)
     surface = Surface([closure("GLASS", ior=ior)], outgoing, direction(lean, azimuth))
     reflected, refracted = kernels.delta_glass_branches(surface.bsdf)

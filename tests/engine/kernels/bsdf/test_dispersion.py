@@ -21,7 +21,7 @@ def glass_of(medium):
 
 
 def spectral_samples(material):
-    """The medium's index at equally likely wavelengths, and the colour of each."""
+    """The medium's ior at equally likely wavelengths, and the colour of each."""
     number = material.seidel.bl_rna.properties["medium"].enum_items[material.seidel.medium].value
     spectrum = build_observer(np.eye(3))
     wavelengths = [sample_wavelength(spectrum, u) for u in (np.arange(1000) + 0.5) / 1000]

@@ -1,4 +1,4 @@
-"""Indices, Snell's law, Fresnel's equations and thin films, against closed forms."""
+"""Iors, Snell's law, Fresnel's equations and thin films, against closed forms."""
 
 import json
 import math
@@ -36,7 +36,7 @@ def indices(kind="GLASS", **sockets):
 
 
 def reflectance(degrees, *indices, phase=0.0):
-    """Of one boundary, or of a film between two, from the textbook's amplitudes."""
+    """Of one boundary, or of a thin film between two, from the textbook's amplitudes."""
     sine = indices[0] * math.sin(math.radians(degrees))
     normals = [np.sqrt(complex(n * n - sine * sine)) for n in indices]
     total = 0
@@ -49,7 +49,7 @@ def reflectance(degrees, *indices, phase=0.0):
 
 
 @pytest.mark.parametrize("number", MEDIA)
-def test_measured_media_have_their_published_indices(shared, number):
+def test_measured_media_have_their_published_iors(shared, number):
     known = json.loads((shared / "lenses/dispersion.json").read_text())["materials"][MEDIA[number]]
     expected = [known["n_F"], known["n_d"], known["n_C"]]
     assert indices(medium=number, ior=1.1, abbe_number=10) == pytest.approx(expected, abs=2e-6)
@@ -68,7 +68,7 @@ def test_dispersion_fades_into_none(abbe_number):
 
 
 @given(st.floats(1, 85) | st.floats(95, 179), st.floats(1, 3), st.sampled_from([1, 1.33]))
-def test_smooth_glass_obeys_snell_and_fresnel_in_any_medium(degrees, ior, outside_ior):
+def test_delta_glass_obeys_snell_and_fresnel_in_any_medium(degrees, ior, outside_ior):
     outgoing = direction(degrees)
     surface = Surface([closure("GLASS", ior=ior)], outgoing, outside_ior=outside_ior)
     reflected, refracted = kernels.delta_glass_branches(surface.bsdf)
@@ -88,12 +88,12 @@ def test_a_thin_wall_sums_both_faces_bends_nothing_and_passes_shadow_rays():
     through, face = kernels.strongest_delta(surface.bsdf), reflectance(60, 1, 1.5)
     assert through.direction == pytest.approx(-outgoing, abs=1e-6)
     assert through.weight == pytest.approx([(1 - face) / (1 + face)] * 3, rel=1e-5)
-    surface.point.ray_kind = RayKind.SHADOW
+    surface.point.history.kind = RayKind.SHADOW
     assert kernels.transparency_at(surface.closures, surface.point) == pytest.approx(through.weight)
 
 
-def metal(index, **sockets):
-    conductor = {"conductor_ior": [index.real] * 3, "extinction": [index.imag] * 3}
+def metal(ior, **sockets):
+    conductor = {"conductor_ior": [ior.real] * 3, "extinction": [ior.imag] * 3}
     return closure("METALLIC", fresnel_type=MetalFresnel.PHYSICAL_CONDUCTOR, **conductor, **sockets)
 
 
@@ -105,9 +105,13 @@ def test_conductors_obey_fresnel(degrees, n, k):
 
 @pytest.mark.parametrize("substrate", [1.0, 2.4, 2.9 + 3j], ids=["soap", "diamond", "iron"])
 @pytest.mark.parametrize("thickness_nm", [100, 300, 700])
-def test_a_film_has_the_colour_of_its_spectrum(substrate, thickness_nm):
-    film = {"thin_film_thickness": thickness_nm, "thin_film_ior": 1.4}
-    node = metal(substrate, **film) if substrate.imag else closure("GLASS", ior=substrate, **film)
+def test_a_thin_film_has_the_colour_of_its_spectrum(substrate, thickness_nm):
+    thin_film = {"thin_film_thickness": thickness_nm, "thin_film_ior": 1.4}
+    node = (
+        metal(substrate, **thin_film)
+        if substrate.imag
+        else closure("GLASS", ior=substrate, **thin_film)
+    )
     surface = Surface([node], direction(35))
     wavelengths_nm = np.arange(380, 780)
     rgb = observer_xyz(wavelengths_nm) @ XYZ_TO_REC709.T

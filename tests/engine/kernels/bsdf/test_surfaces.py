@@ -7,7 +7,7 @@ from studio import build, render
 from studio.noise import Runs, assert_agree, assert_same_picture
 
 ORANGE, BLUE = (0.8, 0.4, 0.1), (0.3, 0.6, 0.9)
-FILM = {"Thin_Film_Thickness": 350, "Thin_Film_IOR": 1.8}
+THIN_FILM = {"Thin_Film_Thickness": 350, "Thin_Film_IOR": 1.8}
 BRUSHED = {"Color": ORANGE, "Roughness": 0.45, "Anisotropy": 0.6, "Rotation": 0.15}
 CLEAR = {"Base_Color": BLUE, "Transmission_Weight": 1}
 COAT = {"Coat_Weight": 1, "Coat_Roughness": 0.3}
@@ -27,12 +27,12 @@ SURFACES = {
     "glass": ("Glass", {"Color": BLUE, "Roughness": 0}),
     "rough glass": ("Glass", {"Color": BLUE, "Roughness": 0.5}),
     "Beckmann glass": ("Glass", {"Roughness": 0.3, "distribution": "BECKMANN"}),
-    "filmed glass": ("Glass", {"Roughness": 0} | FILM),
+    "iridescent glass": ("Glass", {"Roughness": 0} | THIN_FILM),
     "refraction": ("Refraction", {"Color": ORANGE, "Roughness": 0}),
     "rough refraction": ("Refraction", {"Roughness": 0.4, "distribution": "GGX"}),
     "F82 metal": ("Metallic", {"Base_Color": ORANGE, "Edge_Tint": BLUE, "Anisotropy": 0.7}),
     "conductor": ("Metallic", {"fresnel_type": "PHYSICAL_CONDUCTOR", "IOR": (0.2, 0.5, 1.4)}),
-    "filmed conductor": ("Metallic", {"fresnel_type": "PHYSICAL_CONDUCTOR"} | FILM),
+    "iridescent conductor": ("Metallic", {"fresnel_type": "PHYSICAL_CONDUCTOR"} | THIN_FILM),
     "sheen": ("Sheen", {"Color": ORANGE}),
     "velvet": ("Sheen", {"distribution": "ASHIKHMIN", "Roughness": 0.7}),
     "plastic": ("Principled", {"Base_Color": ORANGE}),
@@ -49,7 +49,7 @@ SURFACES = {
     "coat": ("Principled", COAT | {"Coat_Tint": BLUE}),
     "coat over leaning": ("Principled", COAT | LEANING | {"Base_Color": (0.05,) * 3}),
     "cloth": ("Principled", {"Base_Color": (0.1,) * 3, "Sheen_Weight": 1, "Sheen_Tint": ORANGE}),
-    "film": ("Principled", {"Base_Color": (0, 0, 0)} | FILM),
+    "thin film": ("Principled", {"Base_Color": (0, 0, 0)} | THIN_FILM),
     "glow": ("Principled", COAT | {"Emission_Color": ORANGE, "Emission_Strength": 1}),
 }
 
@@ -73,7 +73,7 @@ def is_in_this_blender(kind, settings):
     if kind == "Metallic" and bpy.app.version < (4, 3):
         return False
     if "Thin_Film_IOR" in settings and bpy.app.version < (5, 0):
-        return False  # Earlier films are for dielectrics only, and use a coarser spectrum.
+        return False  # Earlier thin films are for dielectrics only, with a coarser spectrum.
     if "Normal" in settings and bpy.app.version < (5, 0):
         return False  # Earlier Cycles softens the shadows of bumps by another curve.
     inputs = {
@@ -120,7 +120,7 @@ def test_a_lamp_inside_glass_matches_cycles(roughness):
 
 
 def test_a_coarse_smooth_glass_ball_vanishes_in_a_white_furnace_as_well_as_in_cycles():
-    """Its leaning normals trap a few rays for good, in either engine."""
+    """Its tilted normals trap a few rays for ever, in either engine."""
     build.new_scene((32, 32), world=(1, 1, 1))
     build.place(build.sphere(build.glass(), 2))
     build.camera((0, -1, 4), type="ORTHO", ortho_scale=2)

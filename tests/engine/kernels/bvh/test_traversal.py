@@ -1,4 +1,4 @@
-"""The hierarchy finds what testing every triangle finds, and lets nothing through the cracks."""
+"""The bvh finds what testing every triangle finds, and lets nothing through the cracks."""
 
 import itertools
 
@@ -39,7 +39,7 @@ def cast(stage, origins, directions, flattens=True, stop_at_first=False):
 
 
 def brute_force(stage, origins, directions):
-    """Möller and Trumbore's test, in doubles."""
+    """The test of Möller and Trumbore 1997, in doubles."""
     placed = zip(stage.objects, stage.matrices, strict=True)
     a, b, c = np.concatenate(
         [(o.mesh.positions @ m[:3, :3].T + m[:3, 3])[o.mesh.triangles] for o, m in placed]

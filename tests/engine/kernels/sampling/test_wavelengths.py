@@ -1,4 +1,4 @@
-"""Wavelengths average to white, run through the hues in order, and invert exactly."""
+"""Wavelengths average to white, run through the hues in order, and follow their density."""
 
 import colorsys
 
