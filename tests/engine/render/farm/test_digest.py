@@ -34,7 +34,7 @@ def scene_of_every_record():
     )
     color = apply(Op.IMAGE, apply(Op.ATTRIBUTE, 0, data=key), data=lookup)
     roughness = ramp(point(PointValue.POSITION).x, [0, 0.5, 1])
-    shaders = [(ClosureKind.GLOSSY, {"color": color, "roughness": roughness, "anisotropic": 0})]
+    closures = [(ClosureKind.GLOSSY, {"color": color, "roughness": roughness, "anisotropic": 0})]
     mesh = records.Mesh(
         "Mesh",
         np.eye(3, dtype=np.float32),
@@ -46,7 +46,7 @@ def scene_of_every_record():
         camera=CameraDescription(
             projection=kinds.Projection.LENS, lens=RealLens(Prescription(singlet), 48.0)
         ),
-        materials=[MaterialDescription("World", []), MaterialDescription("Metal", shaders)],
+        materials=[MaterialDescription("World", []), MaterialDescription("Metal", closures)],
         world=0,
         objects=[records.SceneObject("Object", mesh, (1,), RayKind(0))],
         instances=records.Instances(np.zeros(1, np.int32), np.eye(4, dtype=np.float32)[None]),
@@ -104,7 +104,7 @@ def test_an_added_field_counts_only_where_it_is_set(monkeypatch, change):
     assert digest(replace(ordinary, **change)) != digest(Glass(1.5))
 
 
-def test_an_added_shader_input_counts_only_where_it_is_set(monkeypatch):
+def test_an_added_closure_input_counts_only_where_it_is_set(monkeypatch):
     def of_diffuse(**inputs):
         return digest(MaterialDescription("", [(ClosureKind.DIFFUSE, inputs)]))
 

@@ -39,10 +39,10 @@ GRID = np.random.default_rng(0).random((3, 5, 4), np.float32)
 def evaluate(
     shading: Shading, geometry: Geometry, camera: Camera, point: ShadingPoint, out: Array[Closure]
 ) -> int:
-    shaders = evaluate_material(shading, geometry, camera, point, local(ShadingScratch))
-    for index in range(len(shaders)):
-        out[index] = shaders[index]
-    return len(shaders)
+    closures = evaluate_material(shading, geometry, camera, point, local(ShadingScratch))
+    for index in range(len(closures)):
+        out[index] = closures[index]
+    return len(closures)
 
 
 def shade(material, position=(0, 0, 0)):
@@ -62,8 +62,8 @@ def image(pixels, uv=POSITION, **options):
     return ex.apply(Op.IMAGE, uv, data=Lookup((Image(pixels),), **options))
 
 
-def summary(*shaders):
-    return build_shading([MaterialDescription("Paint", shaders)])[0].materials[0]
+def summary(*closures):
+    return build_shading([MaterialDescription("Paint", closures)])[0].materials[0]
 
 
 def test_a_material_of_constants_has_no_program():
@@ -222,14 +222,14 @@ def formulas(draw):
 @settings(max_examples=200)
 @given(formulas(), st.tuples(NUMBERS, NUMBERS, NUMBERS))
 def test_any_formula_gives_finite_shaders(made, position):
-    shaders = [
+    closures = [
         (
             ClosureKind.PRINCIPLED,
             {"emission_color": f, "roughness": f.w, "weight": f.x if i % 2 else 1},
         )
         for i, f in enumerate(made)
     ]
-    material = MaterialDescription("Paint", shaders)
+    material = MaterialDescription("Paint", closures)
     shaded, record = shade(material, position), build_shading([material])[0].materials
     assert len(shaded) >= len(made) / 2
     for records in (shaded, record):
