@@ -51,6 +51,7 @@ class Struct(StructBase):
 
     In Python, fields that are left out are zero or empty, and the instance keeps the arrays that it
     points to alive. It can be pickled. `zeros` gives a NumPy array of records to fill by column.
+    To change a nested struct that was given as a value, assign it again: the field holds a copy.
     """
 
     def __init__(self, **fields: Any) -> None:

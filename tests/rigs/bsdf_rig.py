@@ -8,7 +8,8 @@ from seidel.engine.compiler import Array, Struct, Vec3, entry
 from seidel.engine.kernels import bsdf as kernels
 from seidel.engine.kernels.bsdf import Bsdf, BsdfSample, BsdfValue
 from seidel.engine.kernels.closure import Closure
-from seidel.engine.kernels.geometry.tables import RayHistory, ShadingPoint
+from seidel.engine.kernels.geometry.ray import RayHistory
+from seidel.engine.kernels.geometry.tables import ShadingPoint
 from seidel.engine.kernels.kinds import ClosureKind, RayKind
 
 UP = (0.0, 0.0, 1.0)

@@ -12,6 +12,7 @@ from hypothesis import strategies as st
 from seidel.engine.kernels import bsdf as kernels
 from seidel.engine.kernels.bsdf.dispersion import C_LINE_NM, D_LINE_NM, F_LINE_NM
 from seidel.engine.kernels.closure import MetalFresnel
+from seidel.engine.kernels.geometry.ray import RayHistory
 from seidel.engine.kernels.kinds import RayKind
 from seidel.engine.scene.observer import XYZ_TO_REC709, observer_xyz
 
@@ -88,7 +89,7 @@ def test_a_thin_wall_sums_both_faces_bends_nothing_and_passes_shadow_rays():
     through, face = kernels.strongest_delta(surface.bsdf), reflectance(60, 1, 1.5)
     assert through.direction == pytest.approx(-outgoing, abs=1e-6)
     assert through.weight == pytest.approx([(1 - face) / (1 + face)] * 3, rel=1e-5)
-    surface.point.history.kind = RayKind.SHADOW
+    surface.point.history = RayHistory(kind=RayKind.SHADOW)
     assert kernels.transparency_at(surface.closures, surface.point) == pytest.approx(through.weight)
 
 
