@@ -78,6 +78,7 @@ def _scene_object(
         color=look.color,
         link_set=link_set,
         lit_by=lit_by,
-        terminator_geometry_offset=look.terminator_geometry_offset,
-        terminator_shading_offset=look.terminator_shading_offset,
+        # Rounding makes Blender's default, a single-precision 0.1, equal to the record's own.
+        terminator_geometry_offset=round(look.terminator_geometry_offset, 6),
+        terminator_shading_offset=round(look.terminator_shading_offset, 6),
     )

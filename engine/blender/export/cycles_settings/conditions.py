@@ -194,9 +194,5 @@ def is_uneven(setting: Setting) -> bool:
     return len({point.location.y for point in setting.value.curves[0].points}) > 1
 
 
-def scene_has(name: str, value: Any = True) -> Condition:
-    return lambda setting: getattr(setting.contents.scene.cycles, name) == value
-
-
 def is_subdivided(setting: Setting) -> bool:
     return any(modifier.type == "SUBSURF" for modifier in setting.owner.modifiers)

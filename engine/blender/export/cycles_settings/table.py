@@ -3,7 +3,7 @@
 The table serves Blender 4.2 to 5.3, so any one Blender lacks some of its properties.
 """
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple
 
 from . import conditions as when
@@ -16,6 +16,8 @@ class Named(NamedTuple):
     remark: str
     conditions: tuple[Condition, ...] = ()  # It matters when all of them hold.
     default: Any = None  # Where a new owner's value is not the default that Blender declares.
+    # Whether the scene lets it act at all. Asked once, which saves reading it on every object.
+    is_enabled: Callable[[Any], bool] = lambda scene: True
 
 
 class Group(NamedTuple):
@@ -52,6 +54,16 @@ def _smaller_textures(label: str, *conditions: Condition) -> Named:
 
 def _caustics(label: str, condition: Condition) -> Named:
     return Named(f"{label} Caustics are off for Cycles, but Seidel renders them", (condition,))
+
+
+def _culling(label: str, switch: str) -> Named:
+    return _ignored(label)._replace(
+        is_enabled=lambda scene: scene.render.use_simplify and getattr(scene.cycles, switch)
+    )
+
+
+def _is_experimental(scene: Any) -> bool:
+    return getattr(scene.cycles, "feature_set", "") == "EXPERIMENTAL"  # Blender 5 has no such set.
 
 
 _PIXEL_FILTER = _ignored("pixel filter", when.filters_differ, instead="Seidel's is under Film")
@@ -156,14 +168,12 @@ OF_THE_ADD_ON: Mapping[str, Group] = {
         """,
         sampling="is_caustics_caster is_caustics_receiver",
         named={
-            "use_camera_cull": _ignored(
-                "Camera Culling", when.is_simplified, when.scene_has("use_camera_cull")
-            ),
-            "use_distance_cull": _ignored(
-                "Distance Culling", when.is_simplified, when.scene_has("use_distance_cull")
-            ),
+            "use_camera_cull": _culling("Camera Culling", "use_camera_cull"),
+            "use_distance_cull": _culling("Distance Culling", "use_distance_cull"),
             "use_adaptive_subdivision": Named(
-                _ADAPTIVE, (when.scene_has("feature_set", "EXPERIMENTAL"), when.is_subdivided)
+                _ADAPTIVE,
+                (when.is_subdivided,),
+                is_enabled=_is_experimental,
             ),
         },
         named_with={

@@ -2,13 +2,11 @@
 
 import numpy as np
 
-UINT32_MAX = 0xFFFFFFFF
-
 
 def hash_names(names: list[str]) -> np.ndarray:
     """The final mix of lookup3 (Jenkins 2006), over a simple hash of each name and a zero."""
     start = np.full(len(names), 0xDEADBEEF + (2 << 2) + 13, np.uint32)
-    state = [start + np.array([*map(_hash_string, names)], np.uint32), start.copy(), start.copy()]
+    state = [start + _hash_strings(names), start.copy(), start.copy()]
     for step, rotation in enumerate((14, 11, 25, 16, 4, 14, 24)):
         target, other = state[(step + 2) % 3], state[(step + 1) % 3]
         target ^= other
@@ -16,8 +14,12 @@ def hash_names(names: list[str]) -> np.ndarray:
     return state[2]
 
 
-def _hash_string(name: str) -> int:
-    value = 0
-    for byte in name.encode():
-        value = (value * 37 + byte) & UINT32_MAX
-    return value
+def _hash_strings(names: list[str]) -> np.ndarray:
+    """Each name's bytes as the digits of a number in base 37. Leading zeros line the names up."""
+    encoded = [name.encode() for name in names]
+    width = max(map(len, encoded), default=0)
+    digits = np.frombuffer(b"".join([name.rjust(width, b"\0") for name in encoded]), np.uint8)
+    values = np.zeros(len(names), np.uint32)
+    for column in digits.reshape(len(names), width).T:
+        values = values * np.uint32(37) + column
+    return values

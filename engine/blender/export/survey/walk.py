@@ -12,10 +12,11 @@ from ....kernels.kinds import RayKind
 from ....scene.description import SceneObject
 from ...arrays import read
 from .instancers import read_instancers
-from .name_hash import UINT32_MAX, hash_names
+from .name_hash import hash_names
 from .records import GEOMETRY_TYPES, Look, Shape, Source, Survey
 
 _SWITCHED_RAYS = ("camera", "diffuse", "glossy", "transmission", "shadow")
+_slot_material = attrgetter("material")
 _ray_switches = attrgetter(*(f"visible_{name}" for name in _SWITCHED_RAYS))
 
 
@@ -56,6 +57,7 @@ def _walk(depsgraph: Any) -> tuple[list[Source], np.ndarray]:
     masking_layer = view_layer if _has_masks(view_layer.layer_collection) else None
     has_hair = depsgraph.view_layer_eval.use_strand
     numbers: dict[Any, int] = {}
+    looks: dict[Look, Look] = {}  # Sharing equal ones halves the memory of many objects.
     sources: list[Source] = []
     source_of: list[int] = []
     # This loop is most of the export of a large scatter: each attribute read in it counts.
@@ -67,7 +69,9 @@ def _walk(depsgraph: Any) -> tuple[list[Source], np.ndarray]:
             key = (instance.instance_object, instance.object.data, parent)
             number = numbers.setdefault(key, len(sources))
         if number == len(sources):
-            sources.append(_source(depsgraph, instance, masking_layer, has_hair))
+            source = _source(depsgraph, instance, masking_layer, has_hair)
+            source.look = looks.setdefault(source.look, source.look)
+            sources.append(source)
         source_of.append(number)
     return sources, np.array(source_of, np.int32)
 
@@ -76,6 +80,7 @@ def _source(depsgraph: Any, instance: Any, masking_layer: Any, has_hair: bool) -
     obj = instance.object  # If it is instanced, this is a scratch copy that the next overwrites.
     kind, data, is_instanced = obj.type, obj.data, instance.is_instance
     owner, parent = (instance.instance_object, instance.parent) if is_instanced else (obj, obj)
+    has_particles = has_hair and kind in GEOMETRY_TYPES and owner.particle_systems
     is_edited = kind == "MESH" and data.is_editmode
     return Source(
         name=owner.name,
@@ -85,7 +90,7 @@ def _source(depsgraph: Any, instance: Any, masking_layer: Any, has_hair: bool) -
         parent=parent,
         look=_look(obj, owner, parent, masking_layer),
         vertex_groups=tuple(obj.vertex_groups.keys()),
-        hair_systems=_hair_systems(owner) if has_hair and kind in GEOMETRY_TYPES else (),
+        hair_systems=_hair_systems(owner) if has_particles else (),
         is_instanced=is_instanced,
         shows_self=instance.show_self,
         shows_particles=not is_instanced and instance.show_particles,
@@ -110,7 +115,7 @@ def _look(obj: Any, owner: Any, parent: Any, masking_layer: Any) -> Look:
             visibility &= ~RayKind.CAMERA
     geometry_offset, shading_offset = _terminator_offsets(owner)
     return Look(
-        materials=tuple(slot.material for slot in obj.material_slots[:]) or (None,),
+        materials=tuple(map(_slot_material, obj.material_slots.values())) or (None,),
         visibility=visibility,
         is_holdout=is_holdout,
         is_shadow_catcher=is_shadow_catcher,
@@ -125,7 +130,7 @@ def _look(obj: Any, owner: Any, parent: Any, masking_layer: Any) -> Look:
 def _hair_systems(obj: Any) -> tuple[Any, ...]:
     return tuple(
         system
-        for system in obj.particle_systems.values()
+        for system in obj.particle_systems
         if (system.settings.type, system.settings.render_type) == ("HAIR", "PATH")
     )
 
@@ -168,19 +173,16 @@ def _random_numbers(depsgraph: Any, sources: list[Source], source_of: np.ndarray
     if len(plain) < count:
         ids = read(depsgraph.object_instances, "random_id", np.uint32, count=count).ravel()
     ids[plain] = hash_names([each.name for each in sources if not each.is_instanced])
-    return (ids / UINT32_MAX).astype(np.float32)
+    return (ids / np.iinfo(np.uint32).max).astype(np.float32)
 
 
 def _terminator_offsets(obj: Any) -> tuple[float, float]:
     """The geometry and shading offsets. Early in Blender 4, the Cycles add-on holds them."""
     if hasattr(obj, "shadow_terminator_shading_offset"):
-        offsets = obj.shadow_terminator_geometry_offset, obj.shadow_terminator_shading_offset
-    elif hasattr(obj, "cycles"):
-        offsets = obj.cycles.shadow_terminator_geometry_offset, obj.cycles.shadow_terminator_offset
-    else:
-        offsets = SceneObject.terminator_geometry_offset, SceneObject.terminator_shading_offset
-    # Rounding makes Blender's default, a single-precision 0.1, equal to `SceneObject`'s.
-    return round(offsets[0], 6), round(offsets[1], 6)
+        return obj.shadow_terminator_geometry_offset, obj.shadow_terminator_shading_offset
+    if hasattr(obj, "cycles"):
+        return obj.cycles.shadow_terminator_geometry_offset, obj.cycles.shadow_terminator_offset
+    return SceneObject.terminator_geometry_offset, SceneObject.terminator_shading_offset
 
 
 def _visibility(obj: Any) -> RayKind:
