@@ -62,3 +62,5 @@ class Closure(Struct):
     fresnel_type: MetalFresnel
     conductor_ior: Spectrum  # Metallic's IOR.
     extinction: Spectrum
+    # Cycles 5.3 corrected its rough diffuse and its rough thin wall. Each Blender keeps its look.
+    follows_cycles_5_3: float  # On unless 0.

@@ -35,7 +35,7 @@ def blender_command(script, source, *options):
     """Runs `source` in a new Blender of the kind that the tests are running in."""
     import bpy
 
-    script.write_text("import bpy, sys\n" + textwrap.dedent(source))
+    script.write_text("import bpy, sys\n" + textwrap.dedent(source), encoding="utf-8")
     if not bpy.app.binary_path:
         return [sys.executable, script]
     background = "--background", "--factory-startup", "--python-exit-code", "1"

@@ -62,7 +62,7 @@ def build_lobes(bsdf: Bsdf) -> None:
             continue
         if closure.kind == ClosureKind.DIFFUSE:
             normal, colour = shading_normal(bsdf, closure.normal), maximum(closure.color, 0.0)
-            add_diffuse(bsdf, normal, colour * closure.weight, colour, closure.roughness, False)
+            add_diffuse(bsdf, closure, normal, colour * closure.weight, closure.roughness, False)
         elif closure.kind == ClosureKind.PRINCIPLED:
             add_principled(bsdf, closure)
         else:
@@ -103,7 +103,7 @@ def _add_other(bsdf: Bsdf, closure: Closure) -> None:
         elif kind == ClosureKind.REFRACTION:
             add_refraction(bsdf, closure, normal, weight)
         elif kind == ClosureKind.TRANSLUCENT:
-            add_diffuse(bsdf, normal, weight, colour, 0.0, True)
+            add_diffuse(bsdf, closure, normal, weight, 0.0, True)
 
 
 @noinline

@@ -22,7 +22,14 @@ from ...scene.description import Mesh, SceneDescription
 from ...scene.materials.description import DEFAULTS, Image, MaterialDescription
 from ...scene.materials.expressions import Expression, expression
 from ..settings import RenderSettings
-from .stored_names import BY_NAME, BY_POSITION, CLOSURE_INPUTS, LEFT_OUT, MEMBERS
+from .stored_names import (
+    BY_NAME,
+    BY_POSITION,
+    CLOSURE_INPUTS,
+    CLOSURE_INPUTS_LEFT_OUT,
+    LEFT_OUT,
+    MEMBERS,
+)
 
 _PLAIN = {int, float, bool, str, bytes, type(None)}
 # Digests of large records. They are immutable, and an animation reuses them on every frame.
@@ -124,6 +131,7 @@ def _with_stored_inputs(material: MaterialDescription) -> MaterialDescription:
             CLOSURE_INPUTS.get(name, name): value
             for name, value in inputs.items()
             if name in CLOSURE_INPUTS or value is not expression(DEFAULTS.get(name, 0))
+            if name not in CLOSURE_INPUTS_LEFT_OUT
         }
 
     return replace(material, closures=[(kind, stored(inputs)) for kind, inputs in material.inputs])

@@ -120,6 +120,9 @@ CLOSURE_INPUTS = _names(
     "extinction"
 )
 
+# These follow from the release of Blender and not from the scene, so work outlives an upgrade.
+CLOSURE_INPUTS_LEFT_OUT = {"follows_cycles_5_3"}
+
 # A member that is not listed is stored under its own name. Enumerations that are not here, such
 # as a pattern's options, reach an expression as numbers, and so must keep those.
 MEMBERS: Mapping[type[enum.Enum], Names] = {

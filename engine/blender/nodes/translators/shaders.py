@@ -1,5 +1,7 @@
 """Shader nodes: those whose output is a mixture of closures."""
 
+import bpy
+
 from ....kernels.closure import Distribution, MetalFresnel
 from ....kernels.kinds import ClosureKind
 from ....kernels.nodes.instruction_set import PointValue
@@ -73,6 +75,8 @@ def _fields(node: Node) -> dict[str, Expression]:
         fields["coat_normal"] = _direction(node, "Coat Normal")
     if "anisotropic" in fields:
         fields["tangent"] = node.linked("Tangent", radial_tangent("Z"))
+    if bpy.app.version >= (5, 3):
+        fields["follows_cycles_5_3"] = expression(1)
     distribution = Distribution[getattr(node.settings, "distribution", "MULTI_GGX")]
     return fields | {"distribution": expression(distribution)}
 

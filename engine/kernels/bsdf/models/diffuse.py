@@ -3,6 +3,7 @@
 import math
 
 from ....compiler import Vec3, inline, noinline, sqrt
+from ...closure import Closure
 from ...kinds import RayKind
 from ...spectrum import BLACK, Spectrum
 from ...vector_math import PI, ZERO, saturate3
@@ -25,12 +26,12 @@ MEAN_INTEGRAL = 2 * PI / 3 - 28 / 15
 
 @inline
 def add_diffuse(
-    bsdf: Bsdf, normal: Vec3, weight: Spectrum, colour: Spectrum, roughness: float, transmits: bool
+    bsdf: Bsdf, closure: Closure, normal: Vec3, weight: Spectrum, roughness: float, transmits: bool
 ) -> None:
-    """`weight` already includes `colour`. It is needed apart to tint multiple scattering."""
+    """`weight` already includes the closure's colour."""
     lobe = begin_lobe(bsdf, LobeKind.LAMBERT, RayKind.DIFFUSE, normal, weight)
     if roughness > 1e-5:
-        _roughen(bsdf, lobe, saturate3(colour), min(roughness, 1.0))
+        _roughen(bsdf, lobe, closure, min(roughness, 1.0))
     if transmits:
         turn_to_far_side(lobe)
     add_lobe(bsdf, lobe, weight)
@@ -52,12 +53,15 @@ def _lost_fraction(roughness: float, cosine: float) -> float:
 
 
 @noinline
-def _roughen(bsdf: Bsdf, lobe: Lobe, colour: Spectrum, roughness: float) -> None:
+def _roughen(bsdf: Bsdf, lobe: Lobe, closure: Closure, roughness: float) -> None:
     lobe.kind = LobeKind.OREN_NAYAR
     lobe.roughness = roughness
     set_frame(bsdf, lobe, ZERO)
     mean_loss = roughness * _single_scattering(roughness) * (GRAZING_INTEGRAL - MEAN_INTEGRAL)
-    returned = colour * colour * (1 - mean_loss) / (1 - colour * mean_loss)
+    colour = saturate3(closure.color)
+    returned = colour * (1 - mean_loss) / (1 - colour * mean_loss)
+    if closure.follows_cycles_5_3 == 0:  # Earlier Cycles tints multiple scattering once too often.
+        returned *= colour
     loss = _lost_fraction(roughness, lobe.cosine)
     lobe.interreflection = returned * (loss / (PI * max(mean_loss, NEGLIGIBLE)))
 

@@ -68,8 +68,8 @@ def _specular_ior(closure: Closure) -> float:
 def _add_thin_subsurface(bsdf: Bsdf, closure: Closure, normal: Vec3, weight: Spectrum) -> None:
     colour, roughness = saturate3(closure.color), closure.diffuse_roughness
     forward = clamp(0.5 + 0.5 * closure.subsurface_anisotropy, 0.0, 1.0)
-    add_diffuse(bsdf, normal, weight * colour * (1 - forward), colour, roughness, False)
-    add_diffuse(bsdf, normal, weight * colour * forward, colour, roughness, True)
+    add_diffuse(bsdf, closure, normal, weight * colour * (1 - forward), roughness, False)
+    add_diffuse(bsdf, closure, normal, weight * colour * forward, roughness, True)
 
 
 @noinline
@@ -109,4 +109,4 @@ def add_principled(bsdf: Bsdf, closure: Closure) -> None:
         _add_thin_subsurface(bsdf, closure, normal, scattered)
         weight -= scattered
     colour = maximum(closure.color, 0.0)
-    add_diffuse(bsdf, normal, weight * colour, colour, closure.diffuse_roughness, False)
+    add_diffuse(bsdf, closure, normal, weight * colour, closure.diffuse_roughness, False)

@@ -289,7 +289,9 @@ def add_pane(bsdf: Bsdf, closure: Closure, normal: Vec3, weight: Spectrum) -> No
     finish = isotropic_finish(normal, closure.roughness, Distribution.MULTI_GGX)
     add_mirror(bsdf, finish, weight * (front + through * back * crossing), tint, False)
     # Two rough refractions blur about as much as this one reflection (Kulla and Conty 2017).
-    blur = sqrt(sqrt(max(3.4 * (ior - 1) * (ior - 0.5) ** 2 / ior**3, 0.0)))
+    blur = sqrt(max(3.4 * (ior - 1) * (ior - 0.5) ** 2 / ior**3, 0.0))
+    if closure.follows_cycles_5_3 == 0:  # Earlier Cycles scales alpha by it, not the roughness.
+        blur = sqrt(blur)
     finish = isotropic_finish(normal, blur * finish.roughness, Distribution.MULTI_GGX)
     if finish.roughness <= DELTA_ROUGHNESS and not bsdf.arriving_kind & RayKind.CAMERA:
         bsdf.transparency += weight * through  # It bends nothing, so shadow rays may pass too.
