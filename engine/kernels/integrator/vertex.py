@@ -1,6 +1,6 @@
 """What happens to every kind of path where it meets a surface: it arrives, shades and departs."""
 
-from ...compiler import Vec3, inline, kernel, where
+from ...compiler import Vec3, inline, where
 from ..bsdf import BsdfSample, build_bsdf
 from ..bvh.hits import describe_hit
 from ..bvh.layout import CATCHER_SHIFT
@@ -28,7 +28,7 @@ def absorb(scene: Scene, path: Path) -> None:
         scale_throughput(path, surviving)
 
 
-@kernel
+@inline
 def arrive(scene: Scene, work: Workspace, path: Path) -> None:
     """Describes the path's hit in `work.surface`."""
     describe_hit(scene.geometry, scene.bvh, path.ray, path.hit, work.surface.point)
@@ -45,7 +45,7 @@ def skip_submerged_face(path: Path, point: ShadingPoint) -> Stage:
     return pass_through(path, point)
 
 
-@kernel
+@inline
 def shade(scene: Scene, work: Workspace, path: Path) -> None:
     """Runs the material at `work.surface` and builds `work.bsdf`."""
     point, bsdf = work.surface.point, work.bsdf
@@ -69,7 +69,7 @@ def disperse(scene: Scene, path: Path, point: ShadingPoint, weight: float) -> No
         path.tint = wavelength_response(scene.observer, path.wavelength_nm) * weight
 
 
-@kernel
+@inline
 def depart(scene: Scene, work: Workspace, path: Path, sample: BsdfSample) -> Stage:
     """Sends the path along a sampled direction, into or out of a medium if it crosses over."""
     point = work.surface.point
