@@ -11,6 +11,7 @@ class AttributeKind(enum.Enum):
     NAMED = enum.auto()
     UNDEFORMING = enum.auto()  # From each vertex to where it was before any deformation.
     FACTOR = enum.auto()  # A named attribute, as one number.
+    VOXELS = enum.auto()  # A voxel grid and nothing else. Where there is none, even w is 0.
     # The rest have one value for each instance.
     OBJECT = enum.auto()  # A property of the object or of its data.
     INSTANCER = enum.auto()  # The same, unless whatever instances it has one.

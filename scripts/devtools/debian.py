@@ -12,6 +12,7 @@ BLENDER_PACKAGES = (
     "blender",
     "python3-numpy",
     "python3-openimageio",
+    "python3-openvdb",
     "python3-pip",
     "ca-certificates",
     # Blender's extension system fails to register without these.

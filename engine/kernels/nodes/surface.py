@@ -68,7 +68,7 @@ def point_value(point: ShadingPoint, which: int) -> Float4:
 
 @inline
 def attribute_value(geometry: Geometry, point: ShadingPoint, key: int, shift: Float4) -> Float4:
-    if point.instance < 0:
+    if point.instance < 0 or point.triangle < 0:
         return Float4(0.0)
     mesh = mesh_of(geometry, point.instance)
     return interpolate_attribute(
@@ -116,7 +116,7 @@ def object_value(geometry: Geometry, point: ShadingPoint, op: int, mode: int, a:
         return Float4(_change_space(placed, op == Op.TO_WORLD, mode, Vec3(a)))
     mesh = mesh_of(geometry, point.instance)
     if op == Op.MESH_NORMAL:
-        if len(mesh.normals) == 0:
+        if len(mesh.normals) == 0 or point.triangle < 0:
             return Float4(0.0)
         normal = interpolate_normal(mesh, point.triangle, point.weight1, point.weight2)
         return Float4(normal * NORMAL_SCALE)

@@ -43,6 +43,8 @@ def read_edges(mesh: Any) -> np.ndarray:
 
 def find_attribute(mesh: Any, key: AttributeKey, vertex_groups: Sequence[str]) -> Attribute | None:
     """Before triangulation: there is one value a face, and a tangent's key gives its UV map."""
+    if key.kind is AttributeKind.VOXELS:
+        return None
     if key.kind is AttributeKind.FACTOR:
         named = find_attribute(mesh, AttributeKey(AttributeKind.NAMED, key.name), vertex_groups)
         return named and Attribute(named.domain, _factors(named.values))
