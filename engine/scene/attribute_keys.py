@@ -21,6 +21,10 @@ class AttributeKind(enum.Enum):
     def is_per_instance(self) -> bool:
         return self.value >= AttributeKind.OBJECT.value
 
+    @property
+    def may_be_voxels(self) -> bool:
+        return self in (AttributeKind.NAMED, AttributeKind.FACTOR, AttributeKind.VOXELS)
+
 
 class AttributeKey(NamedTuple):
     """Data that a material asks for. An empty name means the one that is marked for rendering."""

@@ -14,6 +14,7 @@ from ..kernels.kinds import AttributeDomain, RayKind
 from .attribute_keys import AttributeKey
 from .camera.description import CameraDescription
 from .materials.description import MaterialDescription
+from .voxels.description import Voxels
 
 Color = tuple[float, float, float]
 MAX_LINK_SETS = 63
@@ -39,6 +40,13 @@ class Mesh:
     # Generated texture coordinates run from 0 to 1 over centre - half size to centre + half size.
     texture_centre: tuple[float, float, float] = (0.0, 0.0, 0.0)
     texture_half_size: tuple[float, float, float] = (1.0, 1.0, 1.0)
+    voxels: Voxels | None = None  # Then the mesh is a box around them.
+
+    @property
+    def voxel_size(self) -> float:
+        """The shortest edge of any voxel, or 0 if there are none."""
+        grids = self.voxels.grids.values() if self.voxels else ()
+        return min((channels[0].voxel_size for channels in grids), default=0.0)
 
 
 @dataclass(frozen=True)
