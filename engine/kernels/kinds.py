@@ -14,6 +14,13 @@ class RayKind(enum.IntFlag):
     ALL = 31
 
 
+class PrimitiveKind(enum.IntEnum):
+    TRIANGLE = 0
+    RIBBON = 1  # A flat strip along a curve, which turns to face each ray.
+    ROUND_CURVE = 2
+    SPHERE = 3
+
+
 class AttributeDomain(enum.IntEnum):
     ABSENT = 0
     VERTEX = 1

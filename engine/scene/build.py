@@ -81,7 +81,8 @@ class SceneBuilder:
             tables = pack_geometry(description, keys, flattens=not self._interactive)
             return tables, self.bvh_builder.build(tables, pool), bounds_of(tables)
 
-        tables, bvh, bounds = self._reusing("geometry", (placement, keys), pack)
+        traced = [number for number, each in enumerate(materials) if each.traces_own_surface]
+        tables, bvh, bounds = self._reusing("geometry", (placement, keys, traced), pack)
 
         def light() -> tuple[Any, Any]:
             # Earlier renders may still be reading the instances, so a copy is marked.

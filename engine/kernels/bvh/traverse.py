@@ -4,6 +4,8 @@ Rays wait in a queue for each kind of step. A sweep over a queue has almost no b
 on data, and prefetches what each ray needs next, so one ray's cache miss overlaps the others' work.
 """
 
+import enum
+
 from ...compiler import Array, UInt8, inline, local_array, noinline, prefetch
 from ..geometry.tables import Geometry
 from .layout import DONE, INSTANCE, KIND_BITS, KIND_MASK, LEAF, NODE, CacheLine
@@ -13,6 +15,14 @@ from .steps import intersect_children, pop, stack_children, visit_instance, visi
 MAX_RAYS = 256  # So that a ray's index fits a byte.
 # One array holds the queues for nodes, leaves and instances. Each has a spare slot for `_enqueue`.
 _LEAF_QUEUE, _INSTANCE_QUEUE, _QUEUES_SIZE = MAX_RAYS + 1, 2 * MAX_RAYS + 2, 3 * MAX_RAYS + 3
+
+
+class _From(enum.IntEnum):
+    """Where a search begins."""
+
+    WORLD = 0
+    OWN_INSTANCE = 1
+    LAST_HIT = 2
 
 
 @inline
@@ -83,6 +93,21 @@ def _start(states: Array[Traversal], queues: Array[UInt8]) -> tuple[int, int, in
 
 
 @inline
+def _start_within(
+    geometry: Geometry, bvh: Array[CacheLine], states: Array[Traversal], queues: Array[UInt8]
+) -> tuple[int, int, int]:
+    ends = (0, _LEAF_QUEUE, _INSTANCE_QUEUE)
+    for index in range(len(states)):
+        state = states[index]
+        state.ray.visibility = -1
+        state.hit.instance, state.hit.distance = -1, state.ray.max_distance
+        state.stack_size, state.stack[0] = 1, DONE
+        entry = geometry.instances[state.ray.skipped_instance].entry
+        ends = _enqueue(bvh, state, index, entry, queues, ends)
+    return ends
+
+
+@inline
 def _resume(
     bvh: Array[CacheLine], states: Array[Traversal], queues: Array[UInt8]
 ) -> tuple[int, int, int]:
@@ -98,31 +123,64 @@ def _resume(
 
 
 @noinline
-def find_nearest(geometry: Geometry, bvh: Array[CacheLine], states: Array[Traversal]) -> None:
-    """Finds the nearest hit of up to MAX_RAYS rays."""
+def _find_nearest(
+    geometry: Geometry, bvh: Array[CacheLine], states: Array[Traversal], start: _From
+) -> None:
     queues = local_array(UInt8, _QUEUES_SIZE)
-    _sweep_until_done(geometry, bvh, states, queues, _start(states, queues), False)
+    if start == _From.WORLD:
+        ends = _start(states, queues)
+    else:
+        ends = _start_within(geometry, bvh, states, queues)
+    _sweep_until_done(geometry, bvh, states, queues, ends, False)
 
 
 @noinline
 def _find_any(
-    geometry: Geometry, bvh: Array[CacheLine], states: Array[Traversal], resumes: bool
+    geometry: Geometry, bvh: Array[CacheLine], states: Array[Traversal], start: _From
 ) -> None:
     queues = local_array(UInt8, _QUEUES_SIZE)
-    ends = _resume(bvh, states, queues) if resumes else _start(states, queues)
+    if start == _From.WORLD:
+        ends = _start(states, queues)
+    elif start == _From.OWN_INSTANCE:
+        ends = _start_within(geometry, bvh, states, queues)
+    else:
+        ends = _resume(bvh, states, queues)
     _sweep_until_done(geometry, bvh, states, queues, ends, True)
+
+
+@inline
+def find_nearest(geometry: Geometry, bvh: Array[CacheLine], states: Array[Traversal]) -> None:
+    """Finds the nearest hit of up to MAX_RAYS rays."""
+    _find_nearest(geometry, bvh, states, _From.WORLD)
+
+
+@inline
+def find_nearest_within(
+    geometry: Geometry, bvh: Array[CacheLine], states: Array[Traversal]
+) -> None:
+    """Each ray meets only its `skipped_instance`, whatever that is visible to.
+
+    It finds nothing in a flattened instance: see `MaterialDescription.traces_own_surface`.
+    """
+    _find_nearest(geometry, bvh, states, _From.OWN_INSTANCE)
 
 
 @inline
 def find_any(geometry: Geometry, bvh: Array[CacheLine], states: Array[Traversal]) -> None:
     """Finds some hit of up to MAX_RAYS rays."""
-    _find_any(geometry, bvh, states, False)
+    _find_any(geometry, bvh, states, _From.WORLD)
+
+
+@inline
+def find_any_within(geometry: Geometry, bvh: Array[CacheLine], states: Array[Traversal]) -> None:
+    """Finds some hit, among those that `find_nearest_within` chooses from."""
+    _find_any(geometry, bvh, states, _From.OWN_INSTANCE)
 
 
 @inline
 def find_next(geometry: Geometry, bvh: Array[CacheLine], states: Array[Traversal]) -> None:
-    """After `find_any`, takes each ray that `wants_next` from its hit to another.
+    """After either `find_any`, takes each ray that `wants_next` from its hit to another.
 
     Each hit comes once, in no order.
     """
-    _find_any(geometry, bvh, states, True)
+    _find_any(geometry, bvh, states, _From.LAST_HIT)

@@ -1,6 +1,7 @@
 """Describes the point where a ray met a triangle."""
 
 from ...compiler import Vec3, inline, kernel, local, maximum, where
+from ..kinds import PrimitiveKind
 from ..vector_math import (
     cross,
     dot,
@@ -52,7 +53,7 @@ def describe_triangle(
     point.offset = _ROUNDING * (8 * dot(abs(normal), largest) + max_component(abs(position)))
     point.position, point.edge1, point.edge2 = position, edge1, edge2
     point.normal, point.geometric_normal = shading_normal * facing, normal * facing
-    point.is_backfacing = is_backfacing
+    point.is_backfacing, point.primitive, point.radius = is_backfacing, PrimitiveKind.TRIANGLE, 0.0
     point.material = material_of(geometry, point.instance, point.triangle)
 
 
@@ -76,6 +77,7 @@ def describe_chosen_point(geometry: Geometry, point: ShadingPoint) -> None:
 @inline
 def describe_world(point: ShadingPoint, material: int, direction: Vec3) -> None:
     point.instance, point.material, point.is_backfacing = -1, material, False
+    point.primitive, point.radius = PrimitiveKind.TRIANGLE, 0.0
     point.position, point.outgoing = direction, -direction
     point.normal, point.geometric_normal = -direction, -direction
 

@@ -14,7 +14,7 @@ from ...compiler import (
     view,
     with_lane,
 )
-from ..kinds import AttributeDomain, RayKind
+from ..kinds import AttributeDomain, PrimitiveKind, RayKind
 from ..vector_math import Transform, interpolate_motion, invert_transform
 from .ray import RayHistory, clear_history
 
@@ -65,6 +65,7 @@ class Instance(Struct):
     to_world: Transform
     object: Int32
     is_flattened: bool  # Its triangles are in the world's own tree, already transformed.
+    entry: Int32  # The reference that leads into its tree, unless it is flattened.
     first_motion_step: Int32  # -1 when it stands still.
     first_light: Int32  # -1 unless its triangles are sampled as lights.
     random: float
@@ -86,6 +87,11 @@ class ShadingPoint(Struct):
     """Where a ray met a surface. As in Cycles, both normals are turned to face the ray.
 
     For the world, `instance` is -1, `position` is the ray's direction, and the normals oppose it.
+
+    On a curve, `triangle` is the strand. `edge1` runs along it (dP/du), and `edge2` is `edge1`
+    crossed with the geometric normal. `weight1` goes from 0 to 1 along a segment, and `weight2`
+    from -1 to 1 across a ribbon. A ribbon's geometric normal is `outgoing`, and its normal is that
+    of a round curve. On a sphere, the edges and weights are 0.
     """
 
     position: Vec3
@@ -102,6 +108,8 @@ class ShadingPoint(Struct):
     time: float  # 0 to 1 over the shutter.
     offset: float  # How far from the surface a ray must start to be clear of rounding errors.
     footprint: float  # The width of a pixel here.
+    radius: float  # Of a curve or a sphere, in the world. 0 on a triangle.
+    primitive: PrimitiveKind
     is_backfacing: bool
     history: RayHistory  # Of the ray that arrived.
 
@@ -111,6 +119,11 @@ def clear_arrival(point: ShadingPoint, kind: RayKind) -> None:
     """For a point that no path has hit, but whose material is about to be run."""
     clear_history(point.history, kind)
     point.footprint, point.time = 0.0, 0.5
+
+
+@inline
+def is_on_curve(point: ShadingPoint) -> bool:
+    return point.primitive == PrimitiveKind.RIBBON or point.primitive == PrimitiveKind.ROUND_CURVE
 
 
 @inline

@@ -123,7 +123,9 @@ class BvhBuilder:
         is_leaf = piece_references & layout.KIND_MASK == layout.LEAF
         piece_numbers = (piece_references >> layout.KIND_BITS) + is_leaf * len(world.tree.nodes)
         entries = first_entry + layout.INSTANCE_LINES * np.arange(len(placed))
-        targets = np.append(in_world[piece_numbers], entries << layout.KIND_BITS | layout.INSTANCE)
+        tables.instances["entry"] = layout.DONE
+        tables.instances["entry"][placed] = entries << layout.KIND_BITS | layout.INSTANCE
+        targets = np.append(in_world[piece_numbers], tables.instances["entry"][placed])
         top_nodes = layout.NODE_LINES * np.arange(len(top.nodes)) << layout.KIND_BITS
         nodes = _records(bvh, 0, layout.Node, len(top.nodes))
         nodes["planes"] = top.nodes["planes"]

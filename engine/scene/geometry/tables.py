@@ -137,6 +137,12 @@ def _choose_flattened(meshes: np.ndarray, triangle_counts: np.ndarray) -> np.nda
     return ((users == 1) | (is_small & is_affordable))[meshes]
 
 
+def _needs_own_tree(description: SceneDescription) -> np.ndarray:
+    """For each object."""
+    traced = {n for n, each in enumerate(description.materials) if each.traces_own_surface}
+    return np.array([not traced.isdisjoint(owner.materials) for owner in description.objects], bool)
+
+
 def _is_usable(matrices: np.ndarray) -> np.ndarray:
     """False where a matrix is not finite or has scaled its object away."""
     sizes = np.abs(matrices[..., :3, :]).max(axis=-2)
@@ -171,7 +177,8 @@ def pack_geometry(
     instances["random"] = 0 if source.random is None else source.random[kept]
     if flattens:
         is_still = instances["first_motion_step"] < 0
-        instances["is_flattened"] = _choose_flattened(owners["mesh"], triangle_counts) & is_still
+        may_flatten = is_still & ~_needs_own_tree(description)[instances["object"]]
+        instances["is_flattened"] = _choose_flattened(owners["mesh"], triangle_counts) & may_flatten
     complete_instances(instances)
 
     slot_materials = np.array(

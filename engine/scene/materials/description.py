@@ -72,6 +72,11 @@ class MaterialDescription:
         keys = (each.data for each in self.expressions if isinstance(each.data, AttributeKey))
         return tuple(dict.fromkeys(keys))
 
+    @cached_property
+    def traces_own_surface(self) -> bool:
+        """Whether it sends rays that meet only its own object, which then needs its own tree."""
+        return False
+
     def is_same_as(self, other: "MaterialDescription") -> bool:
         return self._contents() == other._contents()
 

@@ -11,7 +11,14 @@ from plain_scenes import Stage, ball, diffuse, mesh
 from seidel.engine.compiler import Array, Int4, aligned_zeros, entry, pick_bytes, view
 from seidel.engine.kernels.bvh.sorting import descending_order
 from seidel.engine.kernels.bvh.state import Traversal
-from seidel.engine.kernels.bvh.traverse import MAX_RAYS, find_any, find_nearest
+from seidel.engine.kernels.bvh.traverse import (
+    MAX_RAYS,
+    find_any,
+    find_any_within,
+    find_nearest,
+    find_nearest_within,
+    find_next,
+)
 from seidel.engine.kernels.kinds import RayKind
 from seidel.engine.kernels.scene import Scene
 from seidel.engine.scene.build import SceneBuilder
@@ -75,6 +82,37 @@ def test_hits_match_brute_force(seed, count, copies, flattens):
     assert cast(stage, origins, directions, flattens) == pytest.approx(expected, rel=1e-3, abs=1e-4)
     any_hit = cast(stage, origins, directions, flattens, stop_at_first=True)
     assert (np.isfinite(any_hit) == np.isfinite(expected)).all()
+
+
+@entry
+def trace_within(scene: Scene, rays: Array[Traversal], counts: Array[int]) -> None:
+    """Counts all the hits of each ray, and then finds its nearest."""
+    find_any_within(scene.geometry, scene.bvh, rays)
+    has_more = True
+    while has_more:
+        has_more = False
+        for index in range(len(rays)):
+            rays[index].wants_next = rays[index].hit.instance >= 0
+            counts[index] += rays[index].wants_next
+            has_more |= rays[index].wants_next
+        find_next(scene.geometry, scene.bvh, rays)
+    find_nearest_within(scene.geometry, scene.bvh, rays)
+
+
+def test_a_ray_within_an_instance_meets_all_of_it_and_nothing_else():
+    waxy = diffuse()
+    vars(waxy)["traces_own_surface"] = True
+    stage = Stage().add(ball(8), diffuse(), scale=1.5)
+    stage.add(ball(40), waxy, scale=2, visibility=RayKind.GLOSSY).add(ball(8), diffuse(), scale=3)
+    directions = np.random.default_rng(0).normal(size=(100, 3))
+    directions /= np.linalg.norm(directions, axis=1, keepdims=True)
+    states, counts = Traversal.zeros(100), np.zeros(100, np.int64)
+    rays = states["ray"]
+    rays["origin"], rays["direction"], rays["max_distance"] = -5 * directions, directions, 1e30
+    rays["visibility"], rays["skipped_instance"], rays["skipped_triangle"] = RayKind.CAMERA, 1, -1
+    trace_within(SceneBuilder().build(stage.description()).tables, states, counts)
+    assert (counts == 2).all()
+    assert states["hit"]["distance"] == pytest.approx(3, abs=0.005)
 
 
 @entry
