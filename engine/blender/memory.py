@@ -33,10 +33,14 @@ def check_fits(triangles: int, instances: int, settings: RenderSettings | None) 
 def require(needed_bytes: int, purpose: str, remedy: str) -> None:
     available = available_bytes()
     if needed_bytes > available:
-        raise SeidelError(
-            f"The render needs about {needed_bytes / GIGABYTE:.1f} GB for {purpose}, "
-            f"but {available / GIGABYTE:.1f} GB is available. {remedy}"
-        )
+        raise refusal(needed_bytes, available, purpose, remedy)
+
+
+def refusal(needed_bytes: int, room_bytes: int, purpose: str, remedy: str) -> SeidelError:
+    return SeidelError(
+        f"The render needs about {needed_bytes / GIGABYTE:.1f} GB for {purpose}, "
+        f"but {room_bytes / GIGABYTE:.1f} GB is available. {remedy}"
+    )
 
 
 def available_bytes() -> int:

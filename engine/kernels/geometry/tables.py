@@ -17,6 +17,7 @@ from ...compiler import (
 from ..kinds import AttributeDomain, PrimitiveKind, RayKind
 from ..vector_math import Transform, interpolate_motion, invert_transform
 from .ray import RayHistory, clear_history
+from .voxels import Voxels
 
 MAX_COORDINATE = 1e12  # The cube of a larger coordinate would soon overflow a float.
 
@@ -42,6 +43,7 @@ class Mesh(Struct):
     attributes: Array[MeshAttribute]  # In the order of the scene's attribute keys.
     texture_centre: Vec3
     texture_half_size: Vec3
+    voxels: Array[Voxels]  # One if it bounds a volume's grids, otherwise none.
 
 
 class SceneObject(Struct):

@@ -16,6 +16,7 @@ from ...kernels.vector_math import Transform
 from ..attribute_keys import AttributeKey, AttributeKind
 from ..description import Instances, Mesh, SceneDescription
 from ..sweeps import split_turns
+from ..voxels.tables import pack_voxels
 
 # Tracing is quicker through one tree than through two levels, so a mesh with one instance is
 # flattened into the world's tree. So are copies of small meshes, up to this many triangles in all.
@@ -95,6 +96,7 @@ def _pack_mesh(mesh: Mesh, keys: Sequence[AttributeKey]) -> packed.Mesh:
         attributes=attributes,
         texture_centre=mesh.texture_centre,
         texture_half_size=mesh.texture_half_size,
+        voxels=[pack_voxels(mesh.voxels, keys)] if mesh.voxels else [],
         **{name: array for name, array in arrays.items() if array is not None},
     )
     if mesh not in _is_closed:
