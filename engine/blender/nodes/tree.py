@@ -33,6 +33,9 @@ NEED_INLINING = {
     "GeometryNodeMenuSwitch",
     "GeometryNodeIndexSwitch",
 }
+INVALID_LINK = (
+    "is not supported where it is used: Blender marks its link as invalid, so it is left out"
+)
 
 Value = Expression | Mixture
 # Gives the output that `node.output` names, or all outputs by their identifiers.
@@ -62,12 +65,12 @@ class Scope:
     groups: dict[Any, "Scope"] = field(default_factory=dict)
 
     @cached_property
-    def sources(self) -> dict[Any, Any]:
-        """The output that feeds each input. `socket.links` would search the whole tree."""
+    def links(self) -> dict[Any, Any]:
+        """The link that feeds each input. `socket.links` would search the whole tree."""
         return {
-            link.to_socket: link.from_socket
+            link.to_socket: link
             for link in self.tree.links
-            if link.is_valid and not link.is_muted and link.from_socket.enabled
+            if not link.is_muted and link.from_socket.enabled
         }
 
 
@@ -117,9 +120,13 @@ class Translation:
 
     def read(self, scope: Scope, socket: Any) -> Signal | None:
         """What reaches an input through a link."""
-        source = scope.sources.get(socket)
-        if source is None:
+        link = scope.links.get(socket)
+        if link is None:
             return None
+        if not link.is_valid:  # Such as one that closes a loop. Cycles leaves it out too.
+            Node(self, scope, link.from_node).note(INVALID_LINK)
+            return None
+        source = link.from_socket
         if source not in scope.signals:
             if self._depth == 0:
                 self._translate_from_the_top(scope, source)

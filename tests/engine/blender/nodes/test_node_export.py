@@ -146,6 +146,19 @@ def test_a_loop_of_links_ends():
     build.set_inputs(first, Color=second.outputs[0])
     feed(material, Color=second.outputs[0])
     assert len(tables(material).closures) == 1
+    assert "link as invalid" in export(material)[1]
+
+
+@pytest.mark.parametrize("is_muted", [False, True])
+def test_an_invalid_link_is_left_out_and_named_unless_it_is_muted(is_muted):
+    material = build.diffuse((0.25, 0.5, 0.75))
+    glass = build.add_node(material, "BsdfGlass")
+    feed(material, Color=glass.outputs[0])
+    (link,) = glass.outputs[0].links
+    assert not link.is_valid
+    link.is_muted = is_muted
+    assert list(tables(material).closures["color"][0]) == [0.25, 0.5, 0.75]
+    assert (f'"{glass.name}" is not supported' in export(material)[1]) != is_muted
 
 
 def test_dispersion_settings_reach_the_shader():
