@@ -45,12 +45,12 @@ class Closure(Struct):
     anisotropic: float  # These two are Glossy's and Metallic's Anisotropy and Rotation too.
     anisotropic_rotation: float
     distribution: Distribution
-    specular_tint: Spectrum  # Metallic's edge tint too.
+    specular_tint: Spectrum  # Metallic's edge tint too, and the strengths of a hair's three lobes.
     thin_wall: float  # On unless 0.
     thin_film_ior: float
     abbe_number: float  # 0 for no dispersion. Principled's is its Abbe number over its scale.
     medium: Int32  # The number of `material.seidel.medium`. Any but 0 overrides `ior` too.
-    tangent: Vec3
+    tangent: Vec3  # The long axis of an elliptical hair too.
     coat_tint: Spectrum
     coat_normal: Vec3
     sheen_tint: Spectrum
@@ -64,3 +64,9 @@ class Closure(Struct):
     extinction: Spectrum
     # Cycles 5.3 corrected its rough diffuse and its rough thin wall. Each Blender keeps its look.
     follows_cycles_5_3: float  # On unless 0.
+    # For Principled Hair, `extinction` is what it absorbs across one radius.
+    radial_roughness: float  # Round a hair, where `roughness` is along it.
+    tilt_rad: float  # Of a hair's scales: its Offset.
+    aspect_ratio: float
+    size: float  # These two are Toon's.
+    smooth: float

@@ -52,6 +52,12 @@ class ClosureKind(enum.IntEnum):
     TRANSLUCENT = 8
     SHEEN = 9
     HOLDOUT = 10
+    CHIANG_HAIR = 14
+    HUANG_HAIR = 15
+    HAIR_REFLECTION = 16
+    HAIR_TRANSMISSION = 17
+    DIFFUSE_TOON = 18
+    GLOSSY_TOON = 19
 
 
 class Projection(enum.IntEnum):

@@ -77,11 +77,12 @@ def point_seen_from(outgoing, normal=UP):
 class Surface:
     """The BSDF of some closures for one outgoing direction."""
 
-    def __init__(self, closures, outgoing, normal=UP, wavelength_nm=0.0, outside_ior=1.0):
+    def __init__(self, closures, outgoing, normal=UP, wavelength_nm=0.0, outside_ior=1.0, **point):
+        """`point` replaces fields of the `ShadingPoint`."""
         self.closures = Closure.zeros(len(closures))  # The BSDF points into this.
         for name in Closure.layout().fields:
             self.closures[name] = [getattr(one, name) for one in closures]
-        self.point = point_seen_from(outgoing, normal)
+        self.point = point_seen_from(outgoing, normal).replace(**point)
         self.bsdf = Bsdf()
         kernels.build_bsdf(self.bsdf, self.closures, self.point, wavelength_nm, outside_ior)
 
@@ -118,3 +119,24 @@ def sphere_grid(rows, columns):
         1j * ((np.arange(columns) + 0.5) / columns - 0.5) * math.tau
     )
     return np.stack(np.broadcast_arrays(around.real, around.imag, z), axis=-1).reshape(-1, 3)
+
+
+ROWS, COLUMNS, FINER = 12, 16, 32
+GRID = sphere_grid(ROWS * FINER, COLUMNS * FINER).astype(np.float32)
+CELL_SOLID_ANGLE = 4 * math.pi / len(GRID)
+
+
+def assert_samples_follow_the_density(surface, count=40_000):
+    """Pearson's chi-square, with one more cell for failures and deltas."""
+    samples = surface.sample(np.random.default_rng(1).random((count, 3), np.float32))
+    x, y, z = samples["direction"][(samples["pdf"] > 0) & ~samples["is_delta"]].T
+    bounds = [(-1, 1), (-math.pi, math.pi)]
+    observed = np.histogram2d(z.clip(-1, 1), np.arctan2(y, x), (ROWS, COLUMNS), bounds)[0]
+    density = surface.evaluate(GRID)["pdf"].reshape(ROWS, FINER, COLUMNS, FINER)
+    expected = density.sum(axis=(1, 3), dtype=np.float64) * CELL_SOLID_ANGLE * count
+    large = expected >= 5
+    observed = np.append(observed[large], count - observed[large].sum())
+    expected = np.append(expected[large], count - expected[large].sum())
+    statistic = ((observed - expected) ** 2 / np.maximum(expected, 5)).sum()
+    freedom = len(expected) - 1
+    assert statistic < freedom + 5 * math.sqrt(2 * freedom), surface.point.outgoing

@@ -468,6 +468,20 @@ def absorbing(t):
     return t("BsdfTransparent")
 
 
+def hair_shaders():
+    """On a mesh, a triangle's edge stands for the hair."""
+    lobes = {"component": ["Reflection", "Transmission"], "RoughnessU": 0.3, "RoughnessV": 0.7}
+    yield from each("BsdfHair", **lobes)
+    yield from each("BsdfHair", **lobes, Offset=0.2, Tangent=Tree.vector)
+    rough = {"Roughness": 0.5, "Offset": 0.1}
+    yield from each("BsdfHairPrincipled", **rough, Color=Tree.color, model=["CHIANG", "HUANG"])
+    varied = {"Random": factor, "Random_Color": 0.5, "Random_Roughness": 0.3}
+    pigment = {"Melanin": 0.4, "Melanin_Redness": 0.3, "Tint": (0.9, 0.5, 0.9)}
+    yield from each("BsdfHairPrincipled", **rough, **varied, **pigment, parametrization="MELANIN")
+    absorbing = {"parametrization": "ABSORPTION", "Absorption_Coefficient": (0.1, 0.4, 1)}
+    yield from each("BsdfHairPrincipled", **rough, **absorbing, Radial_Roughness=0.8, IOR=2)
+
+
 def shaders():
     """Each builder gives a shader, to be seen under a sun and a sky."""
     rough = {"Color": Tree.color, "Roughness": lambda t: t.number(4, 0.15, 0.55)}
@@ -491,6 +505,8 @@ def shaders():
     yield from each("BsdfPrincipled", **base, Emission_Color=Tree.color, Emission_Strength=1)
     if hasattr(bpy.types, "ShaderNodeBsdfMetallic"):
         yield from each("BsdfMetallic", **base, fresnel_type=["F82", "PHYSICAL_CONDUCTOR"])
+    yield from each("BsdfToon", Color=Tree.color, component=["DIFFUSE", "GLOSSY"], Smooth=[0, 0.3])
+    yield from hair_shaders()
     yield "VolumeAbsorption", absorbing
     yield displaced("Displacement", hills, lambda t: t("BsdfDiffuse"))
 

@@ -4,8 +4,8 @@
 that depends only on the outgoing direction. Every direction points away from the surface.
 Radiance crosses a boundary with no η² factor; `sample_bsdf_adjoint` makes photons agree.
 
-`build` picks the file in `models` that turns a closure into lobes. `scatter` picks the functions
-that evaluate and sample each kind of lobe.
+`build` picks the file in `models` or `hair` that turns a closure into lobes. `scatter` picks the
+functions that evaluate and sample each kind of lobe.
 """
 
 from .adjoint import keep_sharp_lobes, sample_bsdf_adjoint

@@ -6,11 +6,13 @@ picks a direction as a camera path would, and is weighed by the BSDF as seen fro
 """
 
 from ...compiler import Vec3, inline, kernel, local, maximum, noinline, with_lane
+from ..geometry.tables import is_on_curve
 from ..kinds import RayKind
 from ..sampling.distributions import sample_cosine
 from ..spectrum import BLACK, Spectrum
 from ..vector_math import BELOW_ONE, PI, around, average, dot, max_component
 from .build import build_lobes
+from .hair.fibre import adjoint_factor
 from .lobes import (
     NEGLIGIBLE,
     SMALLEST_COSINE,
@@ -25,7 +27,8 @@ from .lobes import (
 from .scatter import SMALLEST_PDF, evaluate_bsdf, pick_lobe, sample_bsdf
 
 # A camera may see a tilted lobe from below the lobe's own horizon, where sampling it never goes.
-# So this share of photons ignores the lobes, and is cosine-distributed about the geometric normal.
+# Hair on a mesh is as lopsided. So this share of photons ignores the lobes, and is
+# cosine-distributed about the geometric normal.
 DEFENSIVE_CHANCE = 0.25
 # Where light grazes a tilted normal the weight has no bound. Clamping it here loses very little.
 LARGEST_WEIGHT = 100.0
@@ -63,7 +66,7 @@ def _build_reverse(reverse: Bsdf, bsdf: Bsdf, direction: Vec3, is_transmitted: b
     reverse.terminator_offset = bsdf.terminator_offset
     reverse.arriving_kind = bsdf.arriving_kind
     reverse.is_backfacing = bsdf.is_backfacing != is_transmitted
-    reverse.closures = bsdf.closures
+    reverse.closures, reverse.point = bsdf.closures, bsdf.point
     reverse.wavelength_nm = bsdf.wavelength_nm
     reverse.outside_ior = bsdf.outside_ior
     build_lobes(reverse)
@@ -144,14 +147,26 @@ def _weigh_non_delta(bsdf: Bsdf, sample: BsdfSample, pdf: float) -> BsdfSample:
     return _reweighed(sample, (sharp if bsdf.is_sharp_part else value) * scale, sharp * scale, pdf)
 
 
+@noinline
+def _sample_fibre(bsdf: Bsdf, randoms: Vec3) -> BsdfSample:
+    """Light leaves a fibre as a whole, so the adjoint of the one point that it hit is no use."""
+    sample = sample_bsdf(bsdf, randoms)
+    if sample.is_delta or sample.pdf == 0:
+        return sample
+    factor = adjoint_factor(bsdf.lobes[pick_lobe(bsdf, randoms.z)[0]], sample.direction)
+    return _reweighed(sample, sample.weight * factor, sample.sharp * factor, sample.pdf)
+
+
 @kernel
 def sample_bsdf_adjoint(bsdf: Bsdf, randoms: Vec3) -> BsdfSample:
     """`sample_bsdf` for a photon: `outgoing` points to the light, and the weight scales flux.
 
     The closures that the BSDF was built from must still be in place.
     """
+    if bsdf.has_hair and is_on_curve(bsdf.point[0]):
+        return _sample_fibre(bsdf, randoms)
     is_tilted = bsdf.has_soft_part and dot(bsdf.normal, bsdf.geometric_normal) < 0.9999
-    defensive = DEFENSIVE_CHANCE if is_tilted else 0.0
+    defensive = DEFENSIVE_CHANCE if is_tilted or bsdf.has_hair else 0.0
     sides = 2 if bsdf.has_non_delta_transmission else 1
     if randoms.z < defensive:
         sample = _defensive_sample(bsdf, randoms, randoms.z * sides >= defensive)

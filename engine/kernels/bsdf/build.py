@@ -1,11 +1,14 @@
 """From the closures at a point to lobes."""
 
-from ...compiler import Array, Vec3, inline, kernel, local, maximum, noinline
+from ...compiler import Array, Vec3, inline, kernel, local, maximum, noinline, reinterpret
 from ..closure import Closure, Distribution
 from ..geometry.tables import ShadingPoint
-from ..kinds import ClosureKind
+from ..kinds import ClosureKind, PrimitiveKind
 from ..spectrum import BLACK, WHITE, Spectrum
 from ..vector_math import ZERO, average, clamp, dot, normalize
+from .hair.chiang import add_chiang_hair
+from .hair.huang import add_huang_hair
+from .hair.simple import add_simple_hair
 from .lobes import Bsdf, clear_lobes
 from .models.diffuse import add_diffuse
 from .models.principled import add_principled, add_sheen_and_coat, has_sheen_or_coat, opacity_of
@@ -18,6 +21,7 @@ from .models.specular import (
     brushed_finish,
     principled_finish,
 )
+from .models.toon import add_toon
 from .normals import shading_normal, specular_normal
 
 
@@ -25,7 +29,10 @@ from .normals import shading_normal, specular_normal
 def _place(bsdf: Bsdf, point: ShadingPoint) -> None:
     bsdf.outgoing = point.outgoing
     bsdf.smooth_normal = point.normal
-    bsdf.geometric_normal = point.geometric_normal
+    # A ribbon stands for a round curve, so its flatness must not limit where light goes.
+    is_ribbon = point.primitive == PrimitiveKind.RIBBON
+    bsdf.geometric_normal = point.normal if is_ribbon else point.geometric_normal
+    bsdf.point = reinterpret(ShadingPoint, point)
     bsdf.side = 1.0
     bsdf.terminator_offset = 0.0
     bsdf.arriving_kind = point.history.kind
@@ -85,6 +92,10 @@ def _add_other(bsdf: Bsdf, closure: Closure) -> None:
         bsdf.transparency += weight
     elif kind == ClosureKind.HOLDOUT:
         bsdf.holdout += closure.weight
+    elif ClosureKind.CHIANG_HAIR <= kind <= ClosureKind.HAIR_TRANSMISSION:
+        _add_hair(bsdf, closure, weight)
+    elif kind == ClosureKind.DIFFUSE_TOON or kind == ClosureKind.GLOSSY_TOON:
+        add_toon(bsdf, closure, shading_normal(bsdf, closure.normal), weight)
     elif kind == ClosureKind.SHEEN and closure.distribution == Distribution.ASHIKHMIN:
         add_velvet(bsdf, shading_normal(bsdf, closure.normal), weight, closure.roughness)
     elif kind == ClosureKind.SHEEN:
@@ -104,6 +115,19 @@ def _add_other(bsdf: Bsdf, closure: Closure) -> None:
             add_refraction(bsdf, closure, normal, weight)
         elif kind == ClosureKind.TRANSLUCENT:
             add_diffuse(bsdf, closure, normal, weight, 0.0, True)
+
+
+@noinline
+def _add_hair(bsdf: Bsdf, closure: Closure, weight: Spectrum) -> None:
+    albedo = bsdf.albedo
+    if closure.kind == ClosureKind.CHIANG_HAIR:
+        add_chiang_hair(bsdf, closure)
+    elif closure.kind == ClosureKind.HUANG_HAIR:
+        add_huang_hair(bsdf, closure)
+    else:
+        add_simple_hair(bsdf, closure, weight)
+    # One fibre is nearly clear. Passes show the colour that many of them have together.
+    bsdf.albedo, bsdf.has_hair = albedo + weight, True
 
 
 @noinline

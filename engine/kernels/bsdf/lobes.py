@@ -3,8 +3,20 @@
 import enum
 from typing import Annotated, NamedTuple
 
-from ...compiler import Array, Int32, Struct, Vec3, any_lane, inline, with_lane
+from ...compiler import (
+    Array,
+    Int32,
+    Struct,
+    UInt8,
+    Vec3,
+    any_lane,
+    inline,
+    reinterpret,
+    view,
+    with_lane,
+)
 from ..closure import Closure, Distribution
+from ..geometry.tables import ShadingPoint
 from ..kinds import RayKind
 from ..spectrum import BLACK, Spectrum
 from ..vector_math import average, cross, dot, normalize, orthonormal_basis
@@ -20,10 +32,16 @@ class LobeKind(enum.IntEnum):
 
     LAMBERT = 0
     OREN_NAYAR = 1
-    SHEEN = 2
-    VELVET = 3
-    MICROFACET = 4
-    DELTA = 5  # A microfacet lobe so narrow that it is treated as one direction.
+    DIFFUSE_TOON = 2
+    SHEEN = 3
+    VELVET = 4  # The last that is diffuse.
+    GLOSSY_TOON = 5
+    MICROFACET = 6
+    DELTA = 7  # A microfacet lobe so narrow that it is treated as one direction.
+    # These three are hair, which scatters to both sides of the surface.
+    CHIANG = 9
+    HUANG = 10
+    SIMPLE_HAIR = 11
 
 
 class FresnelKind(enum.IntEnum):
@@ -81,6 +99,10 @@ class Lobe(Struct):
     interreflection: Spectrum  # Oren-Nayar's multiple scattering, but for its incoming factor.
 
 
+_SPARE_START = Lobe.layout().offset("alpha")
+SPARE_BYTES = Lobe.layout().size - _SPARE_START
+
+
 class Bsdf(Struct):
     """Scratch space that `build_bsdf` fills for one hit."""
 
@@ -90,6 +112,7 @@ class Bsdf(Struct):
     normal: Vec3  # The mean of the lobes' normals.
     holdout: float
     interior_ior: float  # The absolute ior of its refracting lobes; 0 if it has none.
+    has_hair: bool
     has_non_delta_lobe: bool  # Some lobe is not a delta, so light sampling is useful.
     has_soft_part: bool  # Some lobe's sharpness is below 1.
     has_non_delta_transmission: bool  # A lobe that is not a delta reaches the far side.
@@ -104,6 +127,7 @@ class Bsdf(Struct):
     smooth_normal: Vec3
     geometric_normal: Vec3
     closures: Array[Closure]
+    point: Array[ShadingPoint]  # Just one. An array refers to it, where a field would copy it.
     side: float  # -1 if `outgoing` is on the other side from the one that `closures` were run for.
     wavelength_nm: float
     outside_ior: float
@@ -129,7 +153,7 @@ class BsdfSample(NamedTuple):
     is_transmitted: bool
     is_transparent: bool
     is_diffuse: bool  # Of the lobe that was picked, as is the roughness.
-    roughness: float  # 1 for a diffuse lobe.
+    roughness: float  # 1 for a lobe that has no microfacets.
 
 
 @inline
@@ -137,6 +161,17 @@ def failed_sample(bsdf: Bsdf) -> BsdfSample:
     return BsdfSample(
         bsdf.outgoing, BLACK, BLACK, 0.0, RayKind.DIFFUSE, False, False, False, True, 1.0
     )
+
+
+@inline
+def is_hair(lobe: Lobe) -> bool:
+    return LobeKind.CHIANG <= lobe.kind <= LobeKind.SIMPLE_HAIR
+
+
+@inline
+def spare_room(lobe: Lobe) -> Array[UInt8]:
+    """The fields after the frame. A kind that needs none of them may keep its own struct there."""
+    return view(reinterpret(UInt8, lobe), _SPARE_START, SPARE_BYTES)
 
 
 @inline
@@ -171,6 +206,7 @@ def clear_lobes(bsdf: Bsdf) -> None:
     bsdf.has_tilted_lobe = False
     bsdf.lobe_count = 0
     bsdf.total_chance = 0.0
+    bsdf.has_hair = False
 
 
 @inline

@@ -5,7 +5,7 @@ import math
 from ...compiler import Vec3, cos, inline, noinline, sqrt
 from ..kinds import RayKind
 from ..vector_math import FAR, dot, normalize, safe_sqrt
-from .lobes import SMALLEST_COSINE, Bsdf, Lobe, LobeKind
+from .lobes import SMALLEST_COSINE, Bsdf, Lobe, LobeKind, is_hair
 
 LOWEST_REFLECTION = 0.01  # The least cosine between a mirror ray and the geometric normal.
 
@@ -47,7 +47,7 @@ def terminator_shading(bsdf: Bsdf, lobe: Lobe, incoming: Vec3) -> float:
     It widens the angle in Lambert's cosine, so light fades out before facets shadow each other.
     """
     cosine = dot(lobe.normal, incoming)
-    if cosine <= 0 or lobe.ray_kind == RayKind.TRANSMISSION:
+    if cosine <= 0 or lobe.ray_kind == RayKind.TRANSMISSION or is_hair(lobe):
         return 1.0
     angle_rad = math.acos(min(cosine, 1.0)) / (1 - bsdf.terminator_offset / 2)
     return max(cos(angle_rad), 0.0) / cosine

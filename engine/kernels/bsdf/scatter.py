@@ -3,9 +3,12 @@
 from ...compiler import Vec3, inline, kernel, noinline, with_lane
 from ..kinds import RayKind
 from ..sampling.distributions import sample_cosine
-from ..spectrum import BLACK
+from ..spectrum import BLACK, Spectrum
 from ..vector_math import BELOW_ONE, PI, around, average, dot, normalize, reflect
-from .lobes import Bsdf, BsdfSample, BsdfValue, Lobe, LobeKind, failed_sample
+from .hair.chiang import evaluate_chiang, sample_chiang
+from .hair.fibre import takes_lamp_light
+from .hair.simple import evaluate_simple_hair, sample_simple_hair
+from .lobes import Bsdf, BsdfSample, BsdfValue, Lobe, LobeKind, failed_sample, is_hair
 from .microfacet.scattering import (
     evaluate_reflector,
     evaluate_refractor,
@@ -15,6 +18,7 @@ from .microfacet.scattering import (
 )
 from .models.diffuse import evaluate_oren_nayar
 from .models.sheen import evaluate_cloth, sample_cloth
+from .models.toon import evaluate_toon, sample_toon
 from .normals import bump_shadowing, terminator_shading
 
 SMALLEST_PDF = 1e-20
@@ -27,6 +31,12 @@ def evaluate_bsdf(bsdf: Bsdf, incoming: Vec3, kinds: int) -> BsdfValue:
     As in Cycles, the geometric normal is ignored here, so that a smooth-shaded mesh is lit past the
     horizon of each triangle. `sample_bsdf` does reject a direction on the wrong side of it.
     """
+    return _evaluate(bsdf, incoming, kinds, False)
+
+
+@inline
+def _evaluate(bsdf: Bsdf, incoming: Vec3, kinds: int, is_sampled: bool) -> BsdfValue:
+    """`is_sampled` says that the BSDF chose the direction. Some hair is then brighter."""
     total, sharp, total_pdf = BLACK, BLACK, 0.0
     for index in range(bsdf.lobe_count):
         lobe = bsdf.lobes[index]
@@ -43,10 +53,8 @@ def evaluate_bsdf(bsdf: Bsdf, incoming: Vec3, kinds: int) -> BsdfValue:
                 value, pdf = evaluate_reflector(lobe, incoming)
         elif lobe.kind == LobeKind.DELTA:
             continue
-        elif lobe.kind == LobeKind.OREN_NAYAR:
-            value, pdf = evaluate_oren_nayar(lobe, incoming)
-        else:  # SHEEN or VELVET.
-            value, pdf = evaluate_cloth(lobe, incoming)
+        else:
+            value, pdf = _evaluate_other(bsdf, lobe, incoming, is_sampled)
         total_pdf += pdf * lobe.chance
         if ray_kind & kinds:
             if lobe.is_tilted:
@@ -56,6 +64,40 @@ def evaluate_bsdf(bsdf: Bsdf, incoming: Vec3, kinds: int) -> BsdfValue:
             total += value
             sharp += value * lobe.sharpness
     return BsdfValue(total, sharp, total_pdf / max(bsdf.total_chance, SMALLEST_PDF))
+
+
+@noinline
+def _evaluate_other(
+    bsdf: Bsdf, lobe: Lobe, incoming: Vec3, is_sampled: bool
+) -> tuple[Spectrum, float]:
+    """The rarer kinds. They are kept out of line so that the loop over lobes stays small."""
+    if lobe.kind == LobeKind.CHIANG or lobe.kind == LobeKind.HUANG:
+        if lobe.kind == LobeKind.CHIANG:
+            value, pdf = evaluate_chiang(lobe, incoming, is_sampled)
+        else:
+            value, pdf = evaluate_refractor(lobe, incoming)
+        return value if is_sampled or takes_lamp_light(bsdf, incoming) else BLACK, pdf
+    if lobe.kind == LobeKind.OREN_NAYAR:
+        return evaluate_oren_nayar(lobe, incoming)
+    if lobe.kind == LobeKind.SIMPLE_HAIR:
+        return evaluate_simple_hair(lobe, incoming, is_sampled)
+    if lobe.kind == LobeKind.SHEEN or lobe.kind == LobeKind.VELVET:
+        return evaluate_cloth(lobe, incoming)
+    return evaluate_toon(lobe, incoming)
+
+
+@noinline
+def _sample_other(lobe: Lobe, randoms: Vec3) -> Vec3:
+    """Zero on failure."""
+    if lobe.kind == LobeKind.CHIANG:
+        return sample_chiang(lobe, randoms)
+    if lobe.kind == LobeKind.HUANG:
+        return sample_microfacet(lobe, randoms)[0]
+    if lobe.kind == LobeKind.SIMPLE_HAIR:
+        return sample_simple_hair(lobe, randoms)
+    if lobe.kind == LobeKind.SHEEN or lobe.kind == LobeKind.VELVET:
+        return sample_cloth(lobe, randoms)
+    return sample_toon(lobe, randoms)
 
 
 @inline
@@ -87,12 +129,13 @@ def sample_bsdf(bsdf: Bsdf, randoms: Vec3) -> BsdfSample:
         direction, is_refracted = sample_microfacet(lobe, randoms)
     elif lobe.kind == LobeKind.DELTA:
         return _sample_delta(bsdf, lobe, min(remaining / lobe.chance, BELOW_ONE))
-    else:  # SHEEN or VELVET.
-        direction = sample_cloth(lobe, randoms)
+    else:
+        randoms = with_lane(randoms, 2, min(remaining / lobe.chance, BELOW_ONE))
+        direction = _sample_other(lobe, randoms)
 
     ray_kind = RayKind.TRANSMISSION if is_refracted else lobe.ray_kind
-    is_transmitted = ray_kind == RayKind.TRANSMISSION
     height = dot(direction, bsdf.geometric_normal)
+    is_transmitted = height < 0 if is_hair(lobe) else ray_kind == RayKind.TRANSMISSION
     if not (height < 0 if is_transmitted else height > 0):
         return failed_sample(bsdf)
     is_plain = not lobe.is_tilted and bsdf.terminator_offset == 0
@@ -100,12 +143,12 @@ def sample_bsdf(bsdf: Bsdf, randoms: Vec3) -> BsdfSample:
         # For a lone Lambert lobe the value over the density is just its weight.
         weight, sharp, pdf = lobe.weight, BLACK, dot(direction, lobe.normal) * (1 / PI)
     else:
-        value, sharp_value, pdf = evaluate_bsdf(bsdf, direction, RayKind.ALL)
+        value, sharp_value, pdf = _evaluate(bsdf, direction, RayKind.ALL, True)
         weight, sharp = value * (1 / pdf), sharp_value * (1 / pdf)
     if not pdf > SMALLEST_PDF:
         return failed_sample(bsdf)
-    is_diffuse = lobe.kind != LobeKind.MICROFACET
-    roughness = 1.0 if is_diffuse else lobe.roughness
+    is_diffuse = lobe.kind <= LobeKind.VELVET
+    roughness = lobe.roughness if lobe.kind == LobeKind.MICROFACET else 1.0
     return BsdfSample(
         direction, weight, sharp, pdf, ray_kind, False, is_transmitted, False, is_diffuse, roughness
     )

@@ -11,7 +11,6 @@ from ...compiler import (
     exp,
     floor,
     inline,
-    kernel,
     log,
     maximum,
     minimum,
@@ -21,6 +20,7 @@ from ...compiler import (
     where,
     with_lane,
 )
+from ..lane_math import arctan2, safe_divide
 from ..vector_math import PI, TAU, clamp, cross, dot, max_component, min_component, normalize
 from .hashes import hash_color
 from .instruction_set import Op
@@ -29,24 +29,6 @@ from .instruction_set import Op
 @inline
 def truncate(value: Float4) -> Float4:
     return copysign(floor(abs(value)), value)
-
-
-@inline
-def safe_divide(a: Float4, b: Float4) -> Float4:
-    return where(b != 0, a / b, 0.0)
-
-
-@kernel
-def arctan2(y: Float4, x: Float4) -> Float4:
-    """Within 2e-7 (Abramowitz and Stegun 1964, eq. 4.4.49), and faster for four than libm."""
-    ratio = safe_divide(minimum(abs(x), abs(y)), maximum(abs(x), abs(y)))
-    t = ratio * ratio
-    t2 = t * t
-    low = (1 - 0.3333314528 * t) + t2 * (0.1999355085 - 0.1420889944 * t)
-    high = (0.1065626393 - 0.07528964 * t) + t2 * (0.0429096138 - 0.0161657367 * t)
-    angle = ratio * (low + t2 * t2 * (high + t2 * t2 * 0.0028662257))
-    angle = where(abs(y) > abs(x), PI / 2 - angle, angle)
-    return copysign(where(x < 0, PI - angle, angle), y)
 
 
 @inline

@@ -3,6 +3,7 @@
 from . import (
     attributes,
     colors,
+    hair,
     image_textures,
     inputs,
     maths,
@@ -16,6 +17,7 @@ from . import (
 __all__ = [
     "attributes",
     "colors",
+    "hair",
     "image_textures",
     "inputs",
     "maths",

@@ -10,13 +10,9 @@ from ....scene.materials.expressions import (
     ZERO,
     Expression,
     Operand,
-    by_lane,
     clamp,
-    exp,
     expression,
-    log,
     maximum,
-    mix,
     point,
     sqrt,
 )
@@ -165,26 +161,10 @@ def subsurface(node: Node) -> Mixture:
     return Mixture.of(ClosureKind.DIFFUSE, color=node["Color"], normal=_direction(node, "Normal"))
 
 
-@translates("BsdfToon", approximation="is rendered as a plain diffuse or glossy surface")
+@translates("BsdfToon")
 def toon(node: Node) -> Mixture:
-    if node.settings.component == "DIFFUSE":
-        return Mixture.of(ClosureKind.DIFFUSE, **_fields(node))
-    return Mixture.of(ClosureKind.GLOSSY, **_fields(node), roughness=sqrt(node["Size"] / 2))
-
-
-@translates("BsdfHair", "BsdfHairPrincipled", approximation="is rendered as a plain surface")
-def hair(node: Node) -> Mixture:
-    color = node["Color"]
-    parametrization = getattr(node.settings, "parametrization", "COLOR")
-    if parametrization != "COLOR":
-        absorption = node["Absorption Coefficient"]
-        if parametrization == "MELANIN":
-            # Eumelanin and pheomelanin absorb (d'Eon et al. 2011), with Cycles' RGB values.
-            pigment = mix((0.506, 0.841, 1.653), (0.343, 0.733, 1.924), node["Melanin Redness"])
-            absorption = -log(maximum(1 - node["Melanin"], 1e-4)) * pigment
-        # The fit of colour to absorption (Chiang et al. 2016), at a low azimuthal roughness.
-        color = by_lane(exp, sqrt(absorption) * -5.9)
-    return Mixture.of(ClosureKind.PRINCIPLED, color=color, roughness=0.4)
+    kind = ClosureKind[f"{node.settings.component}_TOON"]
+    return Mixture.of(kind, **_fields(node), size=node["Size"], smooth=node["Smooth"])
 
 
 @translates("BsdfRayPortal", approximation="is rendered as transparent")

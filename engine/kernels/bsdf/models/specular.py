@@ -131,7 +131,7 @@ def _add_reflector(bsdf: Bsdf, lobe: Lobe, albedo: Spectrum) -> None:
 
 
 @inline
-def _set_dielectric(lobe: Lobe, eta: float, tint: Spectrum, thin_film: ThinFilm) -> None:
+def set_dielectric(lobe: Lobe, eta: float, tint: Spectrum, thin_film: ThinFilm) -> None:
     bare_f0 = normal_reflectance(eta)
     lobe.fresnel = FresnelKind.DIELECTRIC
     lobe.eta = eta
@@ -193,7 +193,7 @@ def add_layer(
 ) -> float:
     """A clear layer's reflection. Returns the share of light that the layers below lose."""
     lobe, roughness = _begin(bsdf, finish, weight, False)
-    _set_dielectric(lobe, eta, tint, thin_film)
+    set_dielectric(lobe, eta, tint, thin_film)
     cell = layer_albedo(eta, roughness, lobe.cosine)
     albedo, mean_albedo, whitening, mean_whitening = cell.x, cell.y, cell.z, cell.w
     reflected = lobe.f0 + (1 - lobe.f0) * whitening
@@ -256,7 +256,7 @@ def add_glass(
     """`specular_tint` tints the Fresnel factor. The last two tint each side's share of light."""
     lobe, roughness = _begin_boundary(bsdf, closure, normal, weight * reflected)
     near_ior = bsdf.interior_ior if bsdf.is_backfacing else bsdf.outside_ior
-    _set_dielectric(lobe, lobe.eta, specular_tint, thin_film_of(closure, near_ior))
+    set_dielectric(lobe, lobe.eta, specular_tint, thin_film_of(closure, near_ior))
     lobe.transmitted = weight * refracted
     estimate = BLACK
     if roughness > 0:
@@ -279,9 +279,9 @@ def add_pane(bsdf: Bsdf, closure: Closure, normal: Vec3, weight: Spectrum) -> No
     cosine = max(dot(normal, bsdf.outgoing), SMALLEST_COSINE)
     inner_cosine = max(refracted_cosine(cosine, ior), SMALLEST_COSINE)
     face = bsdf.lobes[bsdf.lobe_count]  # A free lobe, used only to find Fresnel factors.
-    _set_dielectric(face, ior, tint, thin_film_of(closure, 1.0))
+    set_dielectric(face, ior, tint, thin_film_of(closure, 1.0))
     front = reflectance(face, cosine)
-    _set_dielectric(face, 1 / ior, tint, thin_film_of(closure, ior))
+    set_dielectric(face, 1 / ior, tint, thin_film_of(closure, ior))
     back = reflectance(face, inner_cosine)
     crossing = saturate3(closure.color) ** (1 / inner_cosine)
     through = crossing * (1 - front) * (1 - back) / maximum(1 - (back * crossing) ** 2, 1e-6)

@@ -4,7 +4,15 @@ import math
 
 import numpy as np
 import pytest
-from bsdf_rig import UP, Surface, closure, direction, even_randoms, sphere_grid
+from bsdf_rig import (
+    UP,
+    Surface,
+    assert_samples_follow_the_density,
+    closure,
+    direction,
+    even_randoms,
+    sphere_grid,
+)
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -41,6 +49,10 @@ ROUGH = {
     "iridescent metal": [closure("METALLIC", roughness=0.6, thin_film_thickness=300, **GOLD)],
     "sheen": [closure("SHEEN", roughness=0.6, distribution=Distribution.MICROFIBER)],
     "velvet": [closure("SHEEN", roughness=0.6, distribution=Distribution.ASHIKHMIN)],
+    "toon": [
+        closure("DIFFUSE_TOON", size=0.4, smooth=4 / 15)
+    ],  # It ends between cells of the grid.
+    "glossy toon": [closure("GLOSSY_TOON", size=0.4, smooth=0.3)],
     "plastic": [closure("PRINCIPLED", roughness=0.5)],
     "coated": [closure("PRINCIPLED", roughness=0.6, coat_weight=1, coat_roughness=0.45)],
     "cloth": [closure("PRINCIPLED", roughness=0.8, sheen_weight=1, diffuse_roughness=1)],
@@ -81,29 +93,12 @@ LOSSLESS = [
 # A layer passes on what its estimated albedo leaves, so layers together are not quite lossless.
 LAYERED_BIAS = 0.014
 VIEWS = [direction(10), direction(65), direction(145)]
-ROWS, COLUMNS, FINER = 12, 16, 32
-GRID = sphere_grid(ROWS * FINER, COLUMNS * FINER).astype(np.float32)
-CELL_SOLID_ANGLE = 4 * math.pi / len(GRID)
 
 
 @pytest.mark.parametrize("name", ROUGH)
 def test_samples_follow_the_density(name):
-    """Pearson's chi-square, with one more cell for failures and deltas."""
-    count = 40_000
     for outgoing in VIEWS:
-        surface = Surface(ROUGH[name], outgoing)
-        samples = surface.sample(np.random.default_rng(1).random((count, 3), np.float32))
-        x, y, z = samples["direction"][(samples["pdf"] > 0) & ~samples["is_delta"]].T
-        bounds = [(-1, 1), (-math.pi, math.pi)]
-        observed = np.histogram2d(z.clip(-1, 1), np.arctan2(y, x), (ROWS, COLUMNS), bounds)[0]
-        density = surface.evaluate(GRID)["pdf"].reshape(ROWS, FINER, COLUMNS, FINER)
-        expected = density.sum(axis=(1, 3), dtype=np.float64) * CELL_SOLID_ANGLE * count
-        large = expected >= 5
-        observed = np.append(observed[large], count - observed[large].sum())
-        expected = np.append(expected[large], count - expected[large].sum())
-        statistic = ((observed - expected) ** 2 / np.maximum(expected, 5)).sum()
-        freedom = len(expected) - 1
-        assert statistic < freedom + 5 * math.sqrt(2 * freedom), outgoing
+        assert_samples_follow_the_density(Surface(ROUGH[name], outgoing))
 
 
 @pytest.mark.parametrize("name", ROUGH)
