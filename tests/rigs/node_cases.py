@@ -288,6 +288,14 @@ def patterns():
     if hasattr(bpy.types, "ShaderNodeTexGabor"):
         grain = {"Vector": place, "Scale": 1, "Anisotropy": [1, 0.4]}
         yield from each("TexGabor", **grain, gabor_type=["2D", "3D"], out=[0, 1, 2])
+    if hasattr(bpy.types, "ShaderNodeRadialTiling"):
+        polygons = {"Vector": Tree.vector, "Sides": [2.5, 3, 4.3], "Roundness": [0, 0.6, 1]}
+        yield from each("RadialTiling", **polygons, normalize=[False, True])
+        yield from each("RadialTiling", **polygons, out=2)
+        yield from each("RadialTiling", Vector=Tree.vector, Sides=[5, 3.6], out=[1, 3])
+        yield from each("RadialTiling", Vector=Tree.vector, Sides=1, Roundness=[0, 1], out=[0, 2])
+        varying = {"Sides": lambda t: t.number(2, 1, 4), "Roundness": factor}
+        yield from each("RadialTiling", Vector=Tree.vector, **varying, out=[0, 2])
 
 
 def udim(packed):

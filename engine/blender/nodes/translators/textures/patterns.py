@@ -4,8 +4,8 @@ import math
 
 import bpy
 
-from ....kernels.nodes.instruction_set import Feature, Fractal, Metric, Op
-from ....scene.materials.expressions import (
+from .....kernels.nodes.instruction_set import Feature, Fractal, Metric, Op
+from .....scene.materials.expressions import (
     ZERO,
     Expression,
     Operand,
@@ -29,10 +29,10 @@ from ....scene.materials.expressions import (
     sqrt,
     with_lane,
 )
-from ..coordinates import GENERATED
-from ..table import translates
-from ..tree import Node
-from .vectors import AXES, texture_vector
+from ...coordinates import GENERATED
+from ...table import translates
+from ...tree import Node
+from ..vectors import AXES, texture_vector
 
 Outputs = dict[str, Expression]
 # Each level of the Magic Texture's depth sets one channel to sign * function(weights . colour).

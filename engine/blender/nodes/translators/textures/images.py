@@ -2,10 +2,10 @@
 
 import math
 
-from ....kernels.nodes.instruction_set import Extension, Interpolation, Op, Quantity
-from ....scene.attribute_keys import AttributeKind
-from ....scene.materials.description import Lookup
-from ....scene.materials.expressions import (
+from .....kernels.nodes.instruction_set import Extension, Interpolation, Op, Quantity
+from .....scene.attribute_keys import AttributeKind
+from .....scene.materials.description import Lookup
+from .....scene.materials.expressions import (
     Expression,
     apply,
     arctan2,
@@ -21,10 +21,10 @@ from ....scene.materials.expressions import (
     transform,
     with_lane,
 )
-from ..coordinates import NORMAL, POSITION, attribute, to_object
-from ..table import translates
-from ..tree import Node
-from .vectors import texture_vector
+from ...coordinates import NORMAL, POSITION, attribute, to_object
+from ...table import translates
+from ...tree import Node
+from ..vectors import texture_vector
 
 MISSING = expression((1, 0, 1, 1))  # Blender's magenta.
 
