@@ -28,6 +28,10 @@ MODULES: tuple[str, ...] = (
     "operators.autofocus",
     "operators.focus_zones",
     "ui_panels.autofocus",
+    # Calibration
+    "engine.blender.calibration.saved_frames",
+    "operators.calibration",
+    "ui_panels.calibration",
     # The engine and its panels
     "engine.blender.precompile",
     "engine.blender.render_engine",

@@ -188,6 +188,12 @@ class SeidelSceneSettings(bpy.types.PropertyGroup):
         subtype="PIXEL",
     )
 
+    use_calibration_files: BoolProperty(
+        name="Calibration Beside Frames",
+        description="Write the camera's calibration as JSON beside each frame that a render saves",
+        options=set(),
+    )
+
     checkpoint_folder: StringProperty(
         name="Checkpoint Folder",
         description="Folder in which a render saves its state, so that it can resume after "

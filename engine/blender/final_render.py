@@ -18,6 +18,7 @@ from ..render.settings import RenderSettings
 from ..scene.build import BuiltScene, SceneBuilder
 from ..scene.description import SceneDescription
 from . import denoise, passes, precompile, unsupported
+from .calibration import saved_frames
 from .export.exporter import SceneExporter
 from .export.render_settings import film_gain, final_settings
 from .farm import long_render
@@ -75,6 +76,7 @@ def _render_view(engine: Any, depsgraph: Any, session: Session) -> None:
             settings, samples=PREVIEW_SAMPLES, max_depth=PREVIEW_DEPTH, integrator=Integrator.PATH
         )
     else:
+        saved_frames.check_output_folder(depsgraph.scene)
         settings = long_render.prepare(scene, settings)
 
     def show_status(text: str) -> None:
@@ -84,6 +86,7 @@ def _render_view(engine: Any, depsgraph: Any, session: Session) -> None:
     description = session.exporter.export_frame(engine, depsgraph, settings)
     if not engine.is_preview:
         unsupported.report(engine, depsgraph, session.exporter.notes)
+        saved_frames.record(engine, depsgraph, description.camera)
     if engine.should_stop() or not precompile.wait(show_status, engine.should_stop):
         return
     show_status("Building")

@@ -12,7 +12,7 @@ from ...optics.meridional import sharpest_film_distance_mm
 from ...optics.paraxial import FirstOrder, first_order
 from ...optics.prescription import Prescription, Section
 from ...scene.camera.description import CameraDescription, SensorFit
-from ..export.cameras import focus_distance
+from ..export.cameras import focus_distance, subject_distance_mm
 
 # The usual limit of what looks sharp in a print, as a share of the film's diagonal.
 _BLUR_PER_DIAGONAL = 1 / 1500
@@ -76,10 +76,7 @@ def lens_view(camera: Any, scene: bpy.types.Scene) -> LensView:
     stop_radius_mm = figures.stop_radius_mm(f_number)
     if camera.seidel.focus_mode == "FILM":
         film_distance_mm = camera.seidel.film_distance
-        # Real rays focus a little away from paraxial ones, by much the same at every distance.
-        shift_mm = sharpest_film_distance_mm(lens, math.inf, stop_radius_mm)
-        shift_mm -= figures.infinity_film_distance_mm
-        subject_mm = figures.object_distance_mm(film_distance_mm - shift_mm)
+        subject_mm = subject_distance_mm(lens, film_distance_mm, f_number)
     else:
         subject_mm = _focus_distance(camera, scene) * millimetres_per_unit(scene)
         reachable_mm = max(subject_mm, figures.closest_focus_mm)

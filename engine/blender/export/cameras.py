@@ -1,5 +1,6 @@
 """Blender's cameras, as `CameraDescription`s."""
 
+import math
 from dataclasses import replace
 from typing import Any
 
@@ -11,6 +12,7 @@ from ...kernels.kinds import Projection
 from ...optics.errors import LensError
 from ...optics.meridional import sharpest_film_distance_mm
 from ...optics.paraxial import first_order
+from ...optics.prescription import Prescription
 from ...scene.camera.description import (
     CameraDescription,
     Panorama,
@@ -129,6 +131,15 @@ def focus_distance(camera_object: Any) -> float:
     place = target.matrix_world @ bone.matrix if bone else target.matrix_world
     to_world = camera_object.matrix_world
     return abs(to_world.col[2].xyz.normalized().dot(place.translation - to_world.translation))
+
+
+def subject_distance_mm(lens: Prescription, film_distance_mm: float, f_number: float) -> float:
+    """What is in focus, measured from the film."""
+    figures = first_order(lens)
+    # Real rays focus a little away from paraxial ones, by much the same at every distance.
+    shift_mm = sharpest_film_distance_mm(lens, math.inf, figures.stop_radius_mm(f_number))
+    shift_mm -= figures.infinity_film_distance_mm
+    return figures.object_distance_mm(film_distance_mm - shift_mm)
 
 
 def _real_lens(camera_object: Any, scene: bpy.types.Scene, allow_too_close: bool) -> RealLens:

@@ -1,6 +1,7 @@
 """Whether a frame's picture is on the disk. When `write_still` fails, no add-on is told."""
 
 import re
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -15,6 +16,16 @@ def is_saved(render: Any, since: float) -> bool:
         any(_is_new_and_whole(path, since) for path in _possible_paths(render, suffix))
         for suffix in _view_suffixes(render)
     )
+
+
+def newest_still(render: Any, view_suffix: str, since: float) -> Path | None:
+    """The file that a view was saved to after the Unix time `since`, if there is one."""
+    times = {}
+    for path in _possible_paths(render, view_suffix):
+        with suppress(OSError):
+            if path.is_file() and (written := path.stat().st_mtime) >= since:
+                times[path] = written
+    return max(times, key=times.__getitem__, default=None)
 
 
 def _view_suffixes(render: Any) -> list[str]:

@@ -1,10 +1,13 @@
-"""Writing a file whole or not at all."""
+"""Writing a file whole or not at all, and the library that reads and writes pictures."""
 
 import os
 import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
+
+from ...errors import SeidelError
 
 
 @contextmanager
@@ -18,3 +21,14 @@ def replacing(path: Path) -> Iterator[Path]:
         partial.replace(path)
     finally:
         partial.unlink(missing_ok=True)
+
+
+def open_image_io(purpose: str) -> Any:
+    try:
+        import OpenImageIO
+    except ImportError as error:
+        raise SeidelError(
+            f"{purpose} needs Python's OpenImageIO module, which the official Blender has. "
+            "On Debian, install python3-openimageio."
+        ) from error
+    return OpenImageIO

@@ -14,7 +14,8 @@ from typing import Any, Self
 import numpy as np
 
 from ...errors import SeidelError
-from .files import replacing
+from .. import exr_header
+from .files import open_image_io, replacing
 
 COMMAND = "seidel_merge"
 FORMAT = 1
@@ -104,13 +105,7 @@ class _Render:
 
 def merge(paths: Sequence[Path], output: Path, compare_scenes: bool = True) -> list[str]:
     """Writes what one render of all the files' samples would be. Returns lines for the user."""
-    try:
-        import OpenImageIO
-    except ImportError as error:
-        raise SeidelError(
-            "Merging needs Python's OpenImageIO module, which the official Blender has. "
-            "On Debian, install python3-openimageio."
-        ) from error
+    oiio = open_image_io("Merging")
     if len(paths) < 2:
         raise SeidelError("Choose at least two EXR files to merge.")
     if output.suffix.lower() != ".exr":
@@ -118,11 +113,11 @@ def merge(paths: Sequence[Path], output: Path, compare_scenes: bool = True) -> l
     try:
         # The inputs are closed first, as the output may take the place of one.
         with replacing(output) as partial, ExitStack() as cleanup:
-            renders = [_Render(path, OpenImageIO, cleanup) for path in paths]
+            renders = [_Render(path, oiio, cleanup) for path in paths]
             for render in renders:
                 _check_like(renders[0], render, compare_scenes)
             stamps = {layer: _joined(renders, layer) for layer in renders[0].stamps}
-            _write(OpenImageIO, partial, renders, stamps)
+            _write(oiio, partial, renders, stamps)
     except OSError as error:
         raise SeidelError(f'Cannot write "{output}": {error.strerror or error}') from error
     samples = max(stamp.samples for stamp in stamps.values())
@@ -174,6 +169,7 @@ def _write(oiio: Any, path: Path, renders: list[_Render], stamps: dict[str, Stam
     for part in parts:
         part.set_format("float")
         part.attribute("compression", "zip")
+        _give_types(oiio, part)
         for layer, stamp in stamps.items():
             part.attribute(PREFIX + layer, stamp.to_text())
     file = oiio.ImageOutput.create("openexr")
@@ -190,6 +186,16 @@ def _write(oiio: Any, path: Path, renders: list[_Render], stamps: dict[str, Stam
             check(file.write_image(_mean(renders, index)))
     finally:
         check(file.close())
+
+
+def _give_types(oiio: Any, part: Any) -> None:
+    """A render saved by hand has its camera's attributes as text, which OpenImageIO would drop."""
+    oiio_types = {"float": oiio.TypeFloat, "v2f": oiio.TypeVector2, "m44f": oiio.TypeMatrix44}
+    for name, kind in exr_header.TYPE_OF.items():
+        oiio_name = "FNumber" if name == "aperture" else name
+        text = part.getattribute(oiio_name)
+        if isinstance(text, str) and (numbers := exr_header.numbers_in(text, kind)):
+            part.attribute(oiio_name, oiio_types[kind], numbers)
 
 
 def _mean(renders: list[_Render], part: int) -> np.ndarray:

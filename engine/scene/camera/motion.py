@@ -11,17 +11,17 @@ MAX_TURN_RAD = np.radians(1)  # Between poses, the picture is then distorted by 
 
 
 def pose_of(to_world: ArrayLike) -> Transform:
-    return _as_transform(_without_scale(to_world))
+    return _as_transform(without_scale(to_world))
 
 
 def poses_over_shutter(motion: tuple[ArrayLike, ...]) -> list[Transform]:
-    matrices = [_without_scale(matrix) for matrix in motion]
+    matrices = [without_scale(matrix) for matrix in motion]
     if all(np.array_equal(matrix, matrices[0]) for matrix in matrices):
         return []
     return [_as_transform(matrix) for matrix in split_turns(np.array([matrices]), MAX_TURN_RAD)[0]]
 
 
-def _without_scale(to_world: ArrayLike) -> np.ndarray:
+def without_scale(to_world: ArrayLike) -> np.ndarray:
     matrix = np.array(to_world, np.float64)[:3]
     scales = np.linalg.norm(matrix[:, :3], axis=0)
     if not (np.isfinite(matrix).all() and scales.all()):

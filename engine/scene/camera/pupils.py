@@ -62,7 +62,7 @@ class PupilFinder:
         origin = np.zeros(1, complex)
         outline = self.typical_sine * _compass(720)[None]
         outline *= self._edges(origin, origin, outline, chroma)
-        areas = _sector_areas(outline)
+        areas = sector_areas(outline)
         if self.surfaces["obscured_radius"].any():
             # Each sector is sampled evenly by area, staggered from the next by the golden ratio.
             radii = np.sqrt((np.arange(32)[:, None] + np.arange(720) * 0.618034 % 1) / 32)
@@ -70,20 +70,26 @@ class PupilFinder:
             areas *= 1 - is_obscured.mean(axis=0)
         return float(areas.sum())
 
+    def outlines(
+        self, film_mm: np.ndarray, inside: np.ndarray, iris_only: np.ndarray | bool = False
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """Each pupil's centre, and points of its edge from there, given a direction inside it."""
+        # Each round finds the edge along the spokes, then recentres and respaces them.
+        centre = inside
+        outline = np.broadcast_to(self.typical_sine * _compass(16), (*film_mm.shape, 16))
+        for corners in 16, 16, PUPIL_CORNERS:
+            outline = outline * self._edges(film_mm, centre, outline, 0.0, iris_only)
+            shift = _centroid(outline)
+            centre, outline = centre + shift, _equal_sectors(outline - shift[..., None], corners)
+        return centre, outline * self._edges(film_mm, centre, outline, 0.0, iris_only)
+
     def pupils(self, film_mm: np.ndarray, is_dispersive: bool) -> Pupils:
         centre, reach = self.clearest(film_mm)
         # Light can end abruptly within a cell, so points next to the dark keep the whole iris.
         iris_only = _with_neighbours(reach > DARK_REACH)
         if iris_only.any():
             centre[iris_only], _ = self.clearest(film_mm[iris_only], iris_only=True)
-
-        # Each round finds the edge along the spokes, then recentres and respaces them.
-        outline = np.broadcast_to(self.typical_sine * _compass(16), (*film_mm.shape, 16))
-        for corners in 16, 16, PUPIL_CORNERS:
-            outline = outline * self._edges(film_mm, centre, outline, 0.0, iris_only)
-            shift = _centroid(outline)
-            centre, outline = centre + shift, _equal_sectors(outline - shift[..., None], corners)
-        outline *= self._edges(film_mm, centre, outline, 0.0, iris_only)
+        centre, outline = self.outlines(film_mm, centre, iris_only)
 
         drift = np.zeros_like(centre)
         if is_dispersive:
@@ -150,19 +156,19 @@ def _cell_means(nodes: np.ndarray) -> np.ndarray:
     return (nodes[:-1, :-1] + nodes[:-1, 1:] + nodes[1:, :-1] + nodes[1:, 1:]) / 4
 
 
-def _sector_areas(outline: np.ndarray) -> np.ndarray:
+def sector_areas(outline: np.ndarray) -> np.ndarray:
     return np.maximum((outline.conj() * np.roll(outline, -1, -1)).imag / 2, 1e-30)
 
 
 def _centroid(outline: np.ndarray) -> np.ndarray:
-    areas = _sector_areas(outline)
+    areas = sector_areas(outline)
     return (areas * (outline + np.roll(outline, -1, -1))).sum(-1) / (3 * areas.sum(-1))
 
 
 def _equal_sectors(outline: np.ndarray, corners: int) -> np.ndarray:
     """New corners on each polygon, between which it has equal areas."""
     polygons = outline.reshape(-1, outline.shape[-1])
-    shares = np.cumsum(_sector_areas(polygons), axis=-1)
+    shares = np.cumsum(sector_areas(polygons), axis=-1)
     shares = np.pad(shares / shares[:, -1:], ((0, 0), (1, 0)))
     closed = np.concatenate([polygons, polygons[:, :1]], axis=-1)
     apart = 2 * np.arange(len(polygons))[:, None]  # So that one interpolation serves them all.
