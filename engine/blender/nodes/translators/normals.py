@@ -4,6 +4,7 @@ import bpy
 
 from ....kernels.nodes.instruction_set import Op, PointValue, Quantity
 from ....scene.attribute_keys import AttributeKind
+from ....scene.displacement.formulas import UNDISPLACED_NORMAL, UNDISPLACING
 from ....scene.materials.expressions import (
     ONE,
     ZERO,
@@ -44,6 +45,8 @@ from ..tree import Node
 # The distance in pixels between a bump's samples of height, where a node has no input for it.
 FILTER_WIDTH = 0.1 if bpy.app.version >= (4, 4) else 1.0
 SHORTEST_STEP = 1e-5  # Relative to the position. Any closer, heights differ by rounding alone.
+# The surface that a tangent-space normal map bends, where the node has no setting for it.
+_BASE_OF_OLDER_BLENDERS = "ORIGINAL" if bpy.app.version >= (5, 0) else "DISPLACED"
 
 
 def _moved(value: Expression, step: Expression) -> Expression:
@@ -68,10 +71,14 @@ def _moved(value: Expression, step: Expression) -> Expression:
     return substitute(value, replace)
 
 
+def _step_length(width: Operand) -> Expression:
+    return maximum(point(PointValue.FOOTPRINT) * width, dot(abs(POSITION), SHORTEST_STEP))
+
+
 def _bump(height: Expression, normal: Expression, scale: Operand, width: Operand) -> Expression:
     """The normal of a height field, from its gradient across the surface (Mikkelsen 2010)."""
     across, up = surface_axes()
-    distance = maximum(point(PointValue.FOOTPRINT) * width, dot(abs(POSITION), SHORTEST_STEP))
+    distance = _step_length(width)
     height_across, height_up = (_moved(height, axis * distance) for axis in (across, up))
     if height_across is height:
         return normal
@@ -91,9 +98,31 @@ def bump(node: Node) -> Expression:
     return normalize(mix(normal, _bump(height, normal, scale, width), strength))
 
 
-def bumped_by_displacement(surface: Mixture, displacement: Expression) -> Mixture:
+def _bump_before_displacing(height: Expression) -> Expression:
+    """For a mesh that has moved but kept its normals: the bump of the surface as it was."""
+    way_back = to_world(attribute(*UNDISPLACING), Quantity.VECTOR)
+
+    def unmoved(each: Expression) -> Expression | None:
+        if each is POSITION:
+            return POSITION + way_back
+        return each if each.op == Op.GENERATED else None  # Those never moved.
+
+    height = substitute(height, unmoved)
+    steps = [axis * _step_length(FILTER_WIDTH) for axis in surface_axes()]
+    rise_across, rise_up = (_moved(height, step) - height for step in steps)
+    across, up = (step + (_moved(way_back, step) - way_back) for step in steps)
+    gradient = cross(up * rise_across - across * rise_up, NORMAL)
+    return normalize(NORMAL - gradient / dot(cross(across, up), NORMAL))
+
+
+def bumped_by_displacement(
+    surface: Mixture, displacement: Expression, has_moved: bool = False
+) -> Mixture:
     """Puts the displaced surface's normal wherever the closures use the surface's own."""
-    normal = _bump(dot(displacement, NORMAL), NORMAL, 1, FILTER_WIDTH)
+    height = dot(displacement, NORMAL)
+    normal = (
+        _bump_before_displacing(height) if has_moved else _bump(height, NORMAL, 1, FILTER_WIDTH)
+    )
 
     def bumped(closure: SymbolicClosure) -> SymbolicClosure:
         fields = {
@@ -113,6 +142,10 @@ def _tangent_frame(uv_map: str, normal: Expression) -> tuple[Expression, Express
     return tangent, cross(normal, tangent) * tangent.w
 
 
+def _in_world(normal: Expression, frame: list[Expression]) -> Expression:
+    return to_world(transform(normal, frame), Quantity.NORMAL)
+
+
 @translates("NormalMap")
 def normal_map(node: Node) -> Expression:
     settings, strength = node.settings, node["Strength"]
@@ -125,10 +158,24 @@ def normal_map(node: Node) -> Expression:
         smooth = normalize(smooth) if bpy.app.version >= (5, 0) else smooth
         flat = to_object(GEOMETRIC_NORMAL * side, Quantity.NORMAL)
         normal = select(dot(smooth, smooth), smooth, flat)
+        weakened = bent
         if strength is not ONE:
-            bent = with_lane(bent * strength, 2, mix(1, bent.z, clamp(strength)))
-        bent = transform(bent, [*_tangent_frame(settings.uv_map, normal), normal])
-        return to_world(bent, Quantity.NORMAL) * side
+            weakened = with_lane(bent * strength, 2, mix(1, bent.z, clamp(strength)))
+        tangent, bitangent = _tangent_frame(settings.uv_map, normal)
+        if getattr(node.translation.owner, "displacement_method", "BUMP") == "BUMP":
+            return _in_world(weakened, [tangent, bitangent, normal]) * side
+
+        original = attribute(*UNDISPLACED_NORMAL)  # Zero if the mesh is flat, or has not moved.
+        if getattr(settings, "base", _BASE_OF_OLDER_BLENDERS) == "DISPLACED":
+            lifted = normalize(tangent - original * (dot(tangent, normal) / dot(original, normal)))
+            frame = [lifted, cross(normal, lifted) * tangent.w, normal]
+            return _in_world(weakened, frame) * side
+        on_original = _in_world(bent, [*_tangent_frame(settings.uv_map, original), original]) * side
+        return select(
+            dot(original, original),
+            normalize(mix(NORMAL, on_original, maximum(strength, 0))),
+            _in_world(weakened, [tangent, bitangent, normal]) * side,
+        )
     if settings.space.startswith("BLENDER"):
         bent *= (1, -1, -1)
     bent = to_world(bent, Quantity.NORMAL) if settings.space.endswith("OBJECT") else normalize(bent)

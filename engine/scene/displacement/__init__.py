@@ -1,0 +1,1 @@
+"""True displacement: materials move their meshes' vertices before the BVH is built."""
