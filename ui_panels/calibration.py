@@ -12,7 +12,8 @@ class SEIDEL_PT_calibration(CameraPanel):
     bl_options = {"DEFAULT_CLOSED"}
 
     def draw(self, context: Any) -> None:
-        layout, scene = self.split_layout(animatable=False), context.scene
+        layout: Any = self.layout
+        scene = context.scene
         if scene.camera is None or scene.camera.data != context.camera:
             text = "Only the scene's camera can be exported, and this is another."
             draw_notice(layout, context, text, "INFO")
@@ -20,7 +21,7 @@ class SEIDEL_PT_calibration(CameraPanel):
         column = layout.column(align=True)
         column.operator("seidel.export_calibration", text="Export Calibration...", icon="EXPORT")
         column.operator("seidel.export_st_maps", text="Export ST-Maps...", icon="UV")
-        layout.prop(scene.seidel, "use_calibration_files", text="Beside Frames")
+        layout.prop(scene.seidel, "use_calibration_files")
 
 
 classes = (SEIDEL_PT_calibration,)

@@ -8,22 +8,32 @@ import math
 
 import numpy as np
 
+from ...kernels.sampling.wavelengths import LONGEST_NM, SHORTEST_NM
 from ...optics.errors import LensError
 from ...optics.paraxial import first_order
 from ...scene.camera.description import RealLens
 from ...scene.camera.lens import PINHOLE_F_NUMBER, pupil_finder
 from ...scene.camera.pupils import DARK_REACH, sector_areas
 from ...scene.camera.surfaces import Iris, TracedRays, chroma_of, trace_from_film
+from ...scene.observer import XYZ_TO_REC709, build_observer
 from .shot import Shot
 
-# The mean wavelength of luminance, plus and minus its standard deviation. Two such points
-# average any fringe that is up to quadratic in the wavelength as the whole curve does.
-WAVELENGTHS_NM = (518.0, 602.0)
 RINGS = 3  # Gaussian quadrature needs few, unless an obstruction cuts a hole in the pupil.
 RINGS_WITH_OBSTRUCTION = 32
 # A lens that sees farther from its axis than this is taken to look at a sphere, not at a plane.
 WIDEST_FLAT_FIELD_RAD = math.radians(70.0)
 FARTHEST_MM = 1e9
+
+
+def _luminance_wavelengths_nm() -> np.ndarray:
+    """The mean wavelength of a render's luminance, plus and minus its standard deviation.
+
+    These two average any fringe that is up to quadratic in the wavelength as the whole curve does.
+    """
+    luminance = np.array(build_observer(np.eye(3)).curves)[:, :3] @ np.linalg.inv(XYZ_TO_REC709)[1]
+    wavelengths_nm = np.linspace(SHORTEST_NM, LONGEST_NM, len(luminance))
+    spread_nm = np.sqrt(np.cov(wavelengths_nm, aweights=luminance, bias=True))
+    return np.average(wavelengths_nm, weights=luminance) + spread_nm * np.array([-1, 1])
 
 
 class Bundles:
@@ -78,10 +88,10 @@ class Bundles:
         areas = sector_areas(outline)
         weights = (areas + np.roll(areas, 1, -1))[..., None, :] * ring_weights[:, None]
 
+        chromas = chroma_of(_luminance_wavelengths_nm())
         sines, weights = (
-            np.tile(each.reshape(*film_mm.shape, -1), len(WAVELENGTHS_NM))
-            for each in (sines, weights)
+            np.tile(each.reshape(*film_mm.shape, -1), len(chromas)) for each in (sines, weights)
         )
-        chromas = np.repeat(chroma_of(WAVELENGTHS_NM), rings * outline.shape[-1])
+        chromas = np.repeat(chromas, rings * outline.shape[-1])
         rays = trace_from_film(surfaces, film_mm[..., None], sines, chromas)
         return rays, weights * (rays.is_traced & ~rays.is_obscured)

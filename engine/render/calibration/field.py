@@ -103,6 +103,8 @@ def _tabulated(shot: Shot) -> Field:
         spokes, lit_radii = _spokes(1), np.array([min(fisheye_film_radius(camera), limit)])
         film = _rings(lit_radii * spokes, FORMULA_RINGS)
         angles = _ideal_angles(shot, abs(film)) * spokes
+    if not angles[:, 0].all():
+        raise SeidelError("The camera's field of view is empty. Widen it in the camera's settings.")
     return Field(lit_radii, angles.real / film.real + 1j * angles.imag / film.imag)
 
 

@@ -22,8 +22,8 @@ from .shot import TO_OPENCV_AXES, Shot
 
 FITTED_POINTS, CHECKED_POINTS = 49, 257  # Along each side of a grid over the lit picture.
 NARROWEST_FISHEYE_RAD, WIDEST_PINHOLE_RAD = math.radians(50.0), math.radians(85.0)
-# A less usual model is chosen only if it leaves this share of the error, and the gain can be seen.
-WORTHWHILE_SHARE, WORTHWHILE_PX = 0.7, 0.02
+# A less usual model must leave at most this share of the worst error, and gain this much.
+WORTHWHILE_SHARE, WORTHWHILE_PX = 0.7, 0.05
 # A ratio can hide a pole behind a zero, between the fitted points or just outside the picture.
 SMALLEST_DENOMINATOR, POLE_FREE_SQUARED_RADIUS = 0.2, 1.2
 STEPS = 40
@@ -103,7 +103,8 @@ def _best_model(shot: Shot) -> Model:
         return fisheye
     best = fit(is_fisheye=False)
     for rival in fit(is_fisheye=False, is_rational=True), fisheye:
-        if rival.rms_px < min(WORTHWHILE_SHARE * best.rms_px, best.rms_px - WORTHWHILE_PX):
+        needed_px = min(WORTHWHILE_SHARE * best.max_px, best.max_px - WORTHWHILE_PX)
+        if rival.max_px < needed_px and rival.rms_px < best.rms_px:
             best = rival
     return best
 
@@ -119,7 +120,7 @@ def _is_fisheye(field: Field) -> bool:
 
 def _lit_points(shot: Shot, field: Field, count: int) -> tuple[np.ndarray, np.ndarray]:
     """The angle vectors of a grid over the lit picture, and its offsets from the axis in pixels."""
-    corners, lit = shot.film_at(shot.grid(2, 2)).diagonal(), field.lit_radii.max()
+    corners, lit = shot.film_at(shot.grid(2, 2, margin_px=0.5)).diagonal(), field.lit_radii.max()
     (left, right), (top, bottom) = np.clip([corners.real, corners.imag], -lit, lit)
     xs, ys = np.linspace(left, right, count), np.linspace(top, bottom, count)
     film = xs + 1j * ys[:, None]

@@ -53,12 +53,18 @@ def test_points_render_where_opencv_projects_them(
     assert misses_px(points, tmp_path).max() < 0.15
 
 
-def test_the_fit_follows_the_centroid_of_a_lopsided_blur(scene, tmp_path):
-    """A crop of an 8K frame, where the chief ray is pixels away from the centroid."""
+@pytest.mark.parametrize(
+    ("preset", "f_number", "tangents"),
+    [("DOUBLE_GAUSS_50", 0.1, (0.3, 0.15)), ("WIDE_22", 8, (0.7, 0.3))],
+)
+def test_the_fit_follows_the_centroid_of_coma_and_colour_fringes(
+    scene, tmp_path, preset, f_number, tangents
+):
+    """In a crop of an 8K frame, where a point's image is tens of pixels wide."""
     settings = scene.render
     settings.resolution_x, settings.resolution_y = 8192, 5464
-    camera = camera_with("DOUBLE_GAUSS_50", shift_x=0.05)
-    points = lamps_in_focus(camera, [(0.3, 0.15)], 0.0005)
+    camera = camera_with(preset, f_number, shift_x=0.05)
+    points = lamps_in_focus(camera, [tangents], 0.0005)
     exported(tmp_path)
     x, y = project(points, tmp_path / "camera.json")[0] / (8192, 5464)
     settings.use_border = settings.use_crop_to_border = True
@@ -172,6 +178,15 @@ def test_a_camera_without_a_model_is_refused(scene, tmp_path, settings, message)
     with pytest.raises(RuntimeError, match=message):
         bpy.ops.seidel.export_st_maps(directory=str(tmp_path))
     assert list(tmp_path.iterdir()) == []
+
+
+def test_a_picture_of_one_pixel_can_be_exported(scene, tmp_path):
+    scene.render.resolution_percentage = 1
+    focal_length_mm = camera_with("WIDE_22").data.seidel.focal_length
+    assert exported(tmp_path)["camera_matrix"][0][0] == pytest.approx(
+        focal_length_mm / 36, rel=0.02
+    )
+    assert bpy.ops.seidel.export_st_maps(directory=str(tmp_path)) == {"FINISHED"}
 
 
 def test_a_place_that_cannot_be_written_is_named(scene, tmp_path):
