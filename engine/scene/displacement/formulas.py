@@ -10,8 +10,9 @@ from ..materials.expressions import Expression, apply, in_order
 # and the normals that it had there.
 UNDISPLACING = AttributeKey(AttributeKind.NAMED, ".undisplacing")
 UNDISPLACED_NORMAL = AttributeKey(AttributeKind.NAMED, ".undisplaced_normal")
+# The directions in which to displace a flat-shaded mesh, where they are not those of its faces.
+SMOOTH_NORMAL = AttributeKey(AttributeKind.NAMED, ".smooth_normal")
 
-_GIVE_NUMBERS = {Op.LANE, Op.DOT, *map(Op, range(Op.POWER, Op.FRESNEL + 1))}
 _READ_ONLY_THE_MESH = {Op.ATTRIBUTE, Op.MESH_NORMAL}
 # A value in the world that each conversion takes back to what the mesh stores.
 _UNDONE = {(Quantity.POINT, PointValue.POSITION), (Quantity.NORMAL, PointValue.NORMAL)}
@@ -35,26 +36,9 @@ def depends_on_placement(displacement: MaterialDescription) -> bool:
 
 def _in_mesh_space(offset: Expression) -> Expression:
     """The nodes mostly end by converting to the world. Taking that off again leaves no trace."""
-    if _is_vector_to_world(offset):
+    if offset.op == Op.TO_WORLD and offset.mode == Quantity.VECTOR:
         return offset.inputs[0]
-    if offset.op == Op.MULTIPLY:
-        direction, height = offset.inputs
-        if _is_vector_to_world(direction) and _is_number(height):
-            return direction.inputs[0] * height
     return apply(Op.TO_OBJECT, offset, mode=Quantity.VECTOR)
-
-
-def _is_vector_to_world(value: Expression) -> bool:
-    return value.op == Op.TO_WORLD and value.mode == Quantity.VECTOR
-
-
-def _is_number(value: Expression) -> bool:
-    """Whether its lanes are sure to be equal."""
-    return all(
-        len(set(each.data)) == 1 if each.op is None else each.op <= Op.ARCTAN2
-        for each in in_order([value], lambda each: each.op in _GIVE_NUMBERS)
-        if each.op not in _GIVE_NUMBERS
-    )
 
 
 def _undoes_placement(value: Expression) -> bool:

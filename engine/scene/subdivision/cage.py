@@ -10,7 +10,8 @@ import numpy as np
 from ...kernels.kinds import AttributeDomain
 from ..attribute_keys import AttributeKey, AttributeKind
 from ..description import Attribute, Mesh
-from ..vertex_normals import face_normals, packed_normals, vertex_normals
+from ..displacement.formulas import SMOOTH_NORMAL
+from ..vertex_normals import face_normals, packed_normals, unit, vertex_normals
 from .dicing import dice
 from .nets import SHARP, Faces, FlatNet, Net, edges_of
 from .sizes import Dicing
@@ -37,7 +38,8 @@ class Cage:
     vertex_sharpness: np.ndarray
     is_flat: np.ndarray  # For each face.
     slots: np.ndarray  # For each face.
-    attributes: Mapping[AttributeKey, Attribute]  # The TRIANGLE domain has a value for each face.
+    # The TRIANGLE domain has a value for each face. `SMOOTH_NORMAL` replaces the surface's normals.
+    attributes: Mapping[AttributeKey, Attribute]
     border: Border = Border.EDGES
     uv_border: Border = Border.VERTICES
 
@@ -49,7 +51,10 @@ class Cage:
 def subdivided(cage: Cage, dicing: Dicing, check_fits: Callable[[int], None]) -> Mesh:
     """As in Cycles, UV maps and generated coordinates are smoothed, and no other attribute is."""
     with_shape = {
-        key: each for key, each in cage.attributes.items() if key.kind is AttributeKind.UNDEFORMING
+        key: each
+        for key, each in cage.attributes.items()
+        if each.domain is AttributeDomain.VERTEX
+        and (key.kind is AttributeKind.UNDEFORMING or cage.border is Border.EVERYTHING)
     }
     on_corners = {
         key: each
@@ -62,12 +67,20 @@ def subdivided(cage: Cage, dicing: Dicing, check_fits: Callable[[int], None]) ->
     values, triangles = dice(shape, corner_nets, dicing, check_fits)
 
     positions = np.ascontiguousarray(values[:, :3])
-    normals, normal_domain = _normals(cage, positions, triangles)
     attributes = _split(values[:, 3:], with_shape, AttributeDomain.VERTEX)
     attributes |= _split(triangles.corner_values, on_corners, AttributeDomain.CORNER)
     for key, each in cage.attributes.items():
         if each.domain is AttributeDomain.TRIANGLE:
             attributes[key] = Attribute(each.domain, each.values[triangles.faces])
+    if given := attributes.pop(SMOOTH_NORMAL, None):
+        given = Attribute(given.domain, unit(given.values))
+    if cage.is_flat.all():
+        normals, normal_domain = None, AttributeDomain.ABSENT
+        attributes |= {SMOOTH_NORMAL: given} if given else {}
+    elif given:
+        normals, normal_domain = packed_normals(given.values), given.domain
+    else:
+        normals, normal_domain = _normals(cage, positions, triangles)
     has_corners = on_corners or normal_domain is AttributeDomain.CORNER
     return Mesh(
         name=cage.name,
@@ -122,9 +135,7 @@ def _split(
 
 def _normals(
     cage: Cage, positions: np.ndarray, triangles: Triangles
-) -> tuple[np.ndarray | None, AttributeDomain]:
-    if cage.is_flat.all():
-        return None, AttributeDomain.ABSENT
+) -> tuple[np.ndarray, AttributeDomain]:
     normals = packed_normals(vertex_normals(positions, triangles.vertices))
     if not cage.is_flat.any():
         return normals, AttributeDomain.VERTEX

@@ -99,20 +99,24 @@ def bump(node: Node) -> Expression:
 
 
 def _bump_before_displacing(height: Expression) -> Expression:
-    """For a mesh that has moved but kept its normals: the bump of the surface as it was."""
-    way_back = to_world(attribute(*UNDISPLACING), Quantity.VECTOR)
+    """For a mesh that has moved but kept its normals: the bump of the surface as it was.
+
+    As in Cycles, the slope is over distances in the object's space, and a texture that goes by
+    position is sampled along the displaced triangle.
+    """
+    way_back = attribute(*UNDISPLACING)
+    steps = [axis * _step_length(FILTER_WIDTH) for axis in surface_axes()]
 
     def unmoved(each: Expression) -> Expression | None:
         if each is POSITION:
-            return POSITION + way_back
-        return each if each.op == Op.GENERATED else None  # Those never moved.
+            return POSITION + to_world(way_back, Quantity.VECTOR)
+        return each if each in steps or each.op == Op.GENERATED else None  # Those never moved.
 
-    height = substitute(height, unmoved)
-    steps = [axis * _step_length(FILTER_WIDTH) for axis in surface_axes()]
-    rise_across, rise_up = (_moved(height, step) - height for step in steps)
-    across, up = (step + (_moved(way_back, step) - way_back) for step in steps)
-    gradient = cross(up * rise_across - across * rise_up, NORMAL)
-    return normalize(NORMAL - gradient / dot(cross(across, up), NORMAL))
+    rise_across, rise_up = (substitute(_moved(height, s) - height, unmoved) for s in steps)
+    across, up = (to_object(s, Quantity.VECTOR) + (_moved(way_back, s) - way_back) for s in steps)
+    normal = to_object(NORMAL, Quantity.NORMAL)
+    gradient = cross(up * rise_across - across * rise_up, normal)
+    return to_world(normal - gradient / dot(cross(across, up), normal), Quantity.NORMAL)
 
 
 def bumped_by_displacement(
@@ -142,6 +146,10 @@ def _tangent_frame(uv_map: str, normal: Expression) -> tuple[Expression, Express
     return tangent, cross(normal, tangent) * tangent.w
 
 
+def _may_move_vertices(node: Node) -> bool:
+    return getattr(node.translation.owner, "displacement_method", "BUMP") != "BUMP"
+
+
 def _in_world(normal: Expression, frame: list[Expression]) -> Expression:
     return to_world(transform(normal, frame), Quantity.NORMAL)
 
@@ -162,7 +170,7 @@ def normal_map(node: Node) -> Expression:
         if strength is not ONE:
             weakened = with_lane(bent * strength, 2, mix(1, bent.z, clamp(strength)))
         tangent, bitangent = _tangent_frame(settings.uv_map, normal)
-        if getattr(node.translation.owner, "displacement_method", "BUMP") == "BUMP":
+        if not _may_move_vertices(node):
             return _in_world(weakened, [tangent, bitangent, normal]) * side
 
         original = attribute(*UNDISPLACED_NORMAL)  # Zero if the mesh is flat, or has not moved.
@@ -186,9 +194,12 @@ def normal_map(node: Node) -> Expression:
 def displacement(node: Node) -> Expression:
     normal = node.linked("Normal", NORMAL)
     height = (node["Height"] - node["Midlevel"]) * node["Scale"]
-    if node.settings.space == "OBJECT":
-        normal = to_world(to_object(normal, Quantity.NORMAL), Quantity.VECTOR)
-    return normal * height
+    if node.settings.space == "WORLD":
+        return normal * height
+    normal = to_object(normal, Quantity.NORMAL)
+    if _may_move_vertices(node):  # With the conversion last, it is plain that placing is no matter.
+        return to_world(normal * height, Quantity.VECTOR)
+    return to_world(normal, Quantity.VECTOR) * height
 
 
 @translates("VectorDisplacement")
