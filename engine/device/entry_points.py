@@ -10,6 +10,7 @@ from ..kernels.film import convergence, resolve
 from ..kernels.geometry import measures
 from ..kernels.integrator import media_search
 from ..kernels.integrator.estimators import bokeh
+from ..kernels.integrator.media import survey
 from ..kernels.integrator.photons import emission_guide, photon_map
 from ..kernels.lights import escapes, tree_build
 from ..kernels.nodes import arithmetic
@@ -28,6 +29,7 @@ ENTRY_POINTS: tuple[Kernel[Any, Any], ...] = (
     tree_build.describe_triangle_runs,
     tree_build.fill_tree,
     sampling.survey_world,
+    survey.survey_volume,
     trace.trace_packets,
     pupil_search.find_clearest,
     pupil_search.find_edges,

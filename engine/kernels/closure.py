@@ -23,6 +23,13 @@ class MetalFresnel(enum.IntEnum):
     PHYSICAL_CONDUCTOR = 1
 
 
+class SubsurfaceMethod(enum.IntEnum):
+    RANDOM_WALK = 0
+    RANDOM_WALK_SKIN = 1
+    RANDOM_WALK_LEGACY = 2
+    BURLEY = 3
+
+
 class Closure(Struct):
     """Fields are named after Blender's sockets. A material is a weighted sum of these."""
 
@@ -57,11 +64,15 @@ class Closure(Struct):
     coat_roughness: float
     coat_ior: float
     sheen_roughness: float
-    subsurface_weight: float  # These two act only on a thin wall; a solid renders as diffuse.
+    subsurface_weight: float
     subsurface_anisotropy: float
+    subsurface_ior: float
+    subsurface_method: SubsurfaceMethod
+    backscatter: float
     fresnel_type: MetalFresnel
+    subsurface_radius: Spectrum  # Times the scale.
     conductor_ior: Spectrum  # Metallic's IOR.
-    extinction: Spectrum
+    extinction: Spectrum  # Metallic's, or a volume's. There `color` is the part that scatters.
     # Cycles 5.3 corrected its rough diffuse and its rough thin wall. Each Blender keeps its look.
     follows_cycles_5_3: float  # On unless 0.
     # For Principled Hair, `extinction` is what it absorbs across one radius.

@@ -11,7 +11,8 @@ class RayKind(enum.IntFlag):
     GLOSSY = 4
     TRANSMISSION = 8
     SHADOW = 16
-    ALL = 31
+    VOLUME_SCATTER = 32
+    ALL = 63
 
 
 class PrimitiveKind(enum.IntEnum):
@@ -52,12 +53,18 @@ class ClosureKind(enum.IntEnum):
     TRANSLUCENT = 8
     SHEEN = 9
     HOLDOUT = 10
+    SUBSURFACE = 11
+    DRAINE_VOLUME = 12  # Named by their phase functions.
+    FOURNIER_FORAND_VOLUME = 13
     CHIANG_HAIR = 14
     HUANG_HAIR = 15
     HAIR_REFLECTION = 16
     HAIR_TRANSMISSION = 17
     DIFFUSE_TOON = 18
     GLOSSY_TOON = 19
+
+
+VOLUME_KINDS = frozenset({ClosureKind.DRAINE_VOLUME, ClosureKind.FOURNIER_FORAND_VOLUME})
 
 
 class Projection(enum.IntEnum):

@@ -8,6 +8,7 @@ from .geometry.tables import Geometry, ShadingPoint
 from .lights.tables import Lights
 from .nodes import Shading, ShadingScratch, evaluate_material
 from .sampling.wavelengths import Observer
+from .volumes.majorants import Volumes
 
 
 class Scene(Struct):
@@ -15,6 +16,7 @@ class Scene(Struct):
     bvh: Array[CacheLine]
     shading: Shading
     lights: Lights
+    volumes: Volumes
     observer: Observer
     camera: Camera
     lower: Vec3  # The bounds of all geometry.

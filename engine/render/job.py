@@ -12,6 +12,7 @@ from ..device.cpu.device import CancelledError, CpuDevice
 from ..errors import SeidelError
 from ..kernels.film.passes import FilmPass, Source
 from ..kernels.integrator.params import MAX_LIGHT_SAMPLES, Bokeh, CameraMedia, IntegratorParams
+from ..kernels.kinds import Integrator
 from ..scene.build import BuiltScene
 from ..scene.camera.tables import build_camera
 from .adaptive import StoppingRule
@@ -53,6 +54,14 @@ def _varies_with_wavelength_or_time(built: BuiltScene) -> bool:
     return bool(disperses or camera.motion or len(scene.geometry.motion))
 
 
+def _integrator(built: BuiltScene, settings: RenderSettings) -> Integrator:
+    """Photons never scatter in fog or under a surface, so there they cannot bring all light."""
+    materials = built.tables.shading.materials
+    scatters = (materials["may_scatter"] | materials["has_subsurface"]).any()
+    is_classic = settings.integrator == Integrator.PHOTON
+    return Integrator.AUTO if is_classic and scatters else settings.integrator
+
+
 def _integrator_params(
     built: BuiltScene, settings: RenderSettings, film: Film, bokeh: Bokeh, media: CameraMedia
 ) -> IntegratorParams:
@@ -62,7 +71,7 @@ def _integrator_params(
         seed=settings.seed & 0xFFFFFFFF,
         max_depth=settings.max_depth,
         light_samples=settings.light_samples,
-        integrator=settings.integrator,
+        integrator=_integrator(built, settings),
         has_transparent_film=settings.transparent_film,
         transparent_glass_roughness=-1 if glass_roughness is None else glass_roughness,
         pass_alpha_threshold=settings.pass_alpha_threshold,

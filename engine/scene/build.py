@@ -20,6 +20,7 @@ from .lights.tables import pack_lights, with_world_sampled
 from .lights.world import WorldSurvey, survey
 from .materials.tables import build_shading
 from .observer import build_observer
+from .volumes import build_volumes
 
 Made = TypeVar("Made")
 _RENDER_UV = AttributeKey(AttributeKind.UV)
@@ -103,6 +104,11 @@ class SceneBuilder:
             lower=bvh.lower,
             upper=bvh.upper,
             has_transparency=shading.materials["may_be_transparent"].any(),
+        )
+        scene.volumes = self._reusing(
+            "volumes",
+            (tables, shading, description.world),
+            lambda: build_volumes(scene, description.world, pool),
         )
         world = self._reusing(
             "world",

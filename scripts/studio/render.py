@@ -33,7 +33,7 @@ def configure(
     settings.use_adaptive_sampling = False
     settings.pixel_filter_type = pixel_filter_type
     if engine == "CYCLES":
-        for kind in ("max", "diffuse", "glossy", "transmission"):
+        for kind in ("max", "diffuse", "glossy", "transmission", "volume"):
             setattr(settings, f"{kind}_bounces", max_depth - 1)
         settings.transparent_max_bounces = 64
         settings.sample_clamp_direct = settings.sample_clamp_indirect = 0

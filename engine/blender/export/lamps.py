@@ -31,7 +31,8 @@ def world_visibility(world: Any) -> RayKind:
         return RayKind.ALL
     switched = (RayKind.CAMERA, RayKind.DIFFUSE, RayKind.GLOSSY, RayKind.TRANSMISSION)
     shown = (kind for kind in switched if getattr(world.cycles_visibility, str(kind.name).lower()))
-    return RayKind.SHADOW | sum(shown)
+    scatter = RayKind.VOLUME_SCATTER if world.cycles_visibility.scatter else 0
+    return RayKind.SHADOW | scatter | sum(shown)
 
 
 def _lamp(source: Source, to_world: np.ndarray, tint: Color, link_set: int) -> Lamp:

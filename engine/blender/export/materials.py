@@ -77,4 +77,14 @@ def _surroundings(found: Survey) -> Surroundings:
         stored = (find_stored(mesh, key) for mesh in meshes)
         return any(each and each.data_type == "FLOAT2" for each in stored)
 
-    return Surroundings(view_layer_property, has_2d_attribute)
+    shapes = found.shapes
+
+    @cache
+    def is_on_voxels(material: Any) -> bool:
+        users = (shape.source for shape in shapes if material in shape.materials)
+        return any(
+            source.kind == "VOLUME" or any(each.type == "FLUID" for each in source.owner.modifiers)
+            for source in users
+        )
+
+    return Surroundings(view_layer_property, has_2d_attribute, is_on_voxels)

@@ -9,7 +9,7 @@ from ...scene.materials.expressions import ONE, Expression, Operand, expression
 class SymbolicClosure(NamedTuple):
     """One shader node's inputs, which the kernels evaluate at each point into a `Closure`."""
 
-    kind: ClosureKind | None  # None for a volume, whose only field is "absorption".
+    kind: ClosureKind
     fields: tuple[tuple[str, Expression], ...]  # By the names of `Closure`'s fields.
 
 
@@ -17,7 +17,7 @@ class Mixture(dict[SymbolicClosure, Expression]):
     """The weight of each closure."""
 
     @staticmethod
-    def of(kind: ClosureKind | None, **fields: Operand) -> "Mixture":
+    def of(kind: ClosureKind, **fields: Operand) -> "Mixture":
         """A single closure, at full weight."""
         inputs = tuple((name, expression(value)) for name, value in fields.items())
         return Mixture({SymbolicClosure(kind, inputs): ONE})

@@ -1,15 +1,15 @@
 """Exports each material, world and lamp tree once, and again when it is said to have changed."""
 
 import dataclasses
+from collections.abc import Collection
 from typing import Any
 
 import bpy
-import numpy as np
 
-from ...kernels.kinds import ClosureKind
+from ...kernels.kinds import VOLUME_KINDS, ClosureKind
 from ...scene.description import Color, Lamp
 from ...scene.materials.description import MaterialDescription
-from ...scene.materials.estimates import emission_of, typical
+from ...scene.materials.estimates import emission_of
 from ...scene.materials.expressions import ZERO
 from .closures import Mixture
 from .color_spaces import WorkingSpace
@@ -137,17 +137,11 @@ class MaterialExporter:
             self._time_readers.add(owner.original.session_uid)
         if translation.reads_surroundings:
             self._surroundings_readers.add(owner.original.session_uid)
-        closures = [
-            (closure.kind, {"weight": weight, **dict(closure.fields)})
-            for closure, weight in surface.items()
-            if closure.kind is not None
-        ]
+        surface_closures = _closures(surface, set(ClosureKind) - VOLUME_KINDS)
+        volume_closures = _closures(volume, VOLUME_KINDS | {ClosureKind.EMISSION})
         description = MaterialDescription(
-            owner.name,
-            closures,
-            _absorption(volume, translation),
-            getattr(owner, "pass_index", 0),
-        )
+            owner.name, surface_closures, pass_index=getattr(owner, "pass_index", 0)
+        ).with_volume(MaterialDescription(owner.name, volume_closures))
         images, self._images.used = tuple(self._images.used), []
         suns = suns_of(description, translation)
         return _Exported(description, tuple(translation.remarks), suns, images)
@@ -168,7 +162,7 @@ def _read_output(translation: Translation) -> tuple[Mixture, Mixture]:
     if output is None:
         return Mixture(), Mixture()
     surface, volume = output.mixture("Surface"), output.mixture("Volume")
-    if output.signal("Volume") and not output.signal("Surface"):
+    if output.signal("Volume") and not output.signal("Surface") and not translation.is_world:
         surface = Mixture.of(ClosureKind.TRANSPARENT, color=1)
     elif not getattr(owner, "use_transparent_shadow", True):
         surface = with_opaque_shadows(surface)
@@ -180,18 +174,10 @@ def _read_output(translation: Translation) -> tuple[Mixture, Mixture]:
     return surface, volume
 
 
-def _absorption(volume: Mixture, translation: Translation) -> Color:
-    parts = [
-        weight * dict(closure.fields)["absorption"]
-        for closure, weight in volume.items()
-        if closure.kind is None
+def _closures(mixture: Mixture, kinds: Collection[ClosureKind]) -> list[Any]:
+    """As in Cycles, a shader that is linked to the wrong output does nothing."""
+    return [
+        (closure.kind, {"weight": weight, **dict(closure.fields)})
+        for closure, weight in mixture.items()
+        if closure.kind in kinds
     ]
-    total = sum(parts, ZERO)
-    if translation.is_world and volume:
-        translation.note("the world's volume is left out")
-        return 0.0, 0.0, 0.0
-    if len(parts) < len(volume):
-        translation.note("a volume's emission is left out")
-    if not total.is_constant:
-        translation.note("a volume that varies is rendered as an even one")
-    return tuple(np.maximum(typical(total), 0).tolist())

@@ -1,13 +1,15 @@
 """What a node tree can ask about the scene that it is in."""
 
 from collections.abc import Callable, Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 
 class Surroundings(NamedTuple):
-    """Both functions take an attribute's name. The defaults answer for an empty scene."""
+    """The defaults answer for an empty scene."""
 
-    # The property of the view layer, the scene or the world, as RGBA.
+    # The named property of the view layer, the scene or the world, as RGBA.
     view_layer_property: Callable[[str], Sequence[float]] = lambda name: (0.0, 0.0, 0.0, 0.0)
     # Whether any mesh stores 2D vectors, such as a UV map, by that name.
     has_2d_attribute: Callable[[str], bool] = lambda name: False
+    # Whether a material is on a volume object or on a smoke domain. Elsewhere it reads no grid.
+    is_on_voxels: Callable[[Any], bool] = lambda material: False

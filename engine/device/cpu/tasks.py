@@ -3,6 +3,7 @@
 from ...compiler import atomic_add, entry, inline, local, view
 from ...kernels.integrator.colour_balance import balance_pixel
 from ...kernels.integrator.params import IntegratorParams
+from ...kernels.integrator.photons.beams import build_beam_tree
 from ...kernels.integrator.photons.photon_map import CHUNK_PHOTONS, build_grid
 from ...kernels.scene import Scene
 from .feed import Feed, Task, TaskKind, claim, claim_pixels
@@ -19,9 +20,15 @@ def _trace_photon_chunk(
     chunk = feed.position % guide.photons_per_pass // CHUNK_PHOTONS
     capacity = len(photon_map.photons) // len(photon_map.chunk_counts)
     queues.photons = view(photon_map.photons, chunk * capacity, capacity)
-    queues.photon_count, feed.photons_started = 0, 0
+    tree = photon_map.beams
+    capacity = len(tree.beams) // len(tree.chunk_counts)
+    queues.beams = view(tree.beams, chunk * capacity, capacity)
+    queues.photon_count, queues.beam_count, feed.photons_started = 0, 0, 0
     run_stages(scene, params, wave, task, feed)
-    photon_map.chunk_counts[chunk] = queues.photon_count
+    photon_map.chunk_counts[chunk], tree.chunk_counts[chunk] = (
+        queues.photon_count,
+        queues.beam_count,
+    )
     atomic_add(guide.traced, 0, feed.photons_started)
 
 
@@ -47,6 +54,7 @@ def build_photon_grids(wave: Wavefront, task: Task, scene: Scene, params: Integr
     number = claim(task, 1)
     while number < len(params.photon_maps):
         build_grid(params.photon_maps[number])
+        build_beam_tree(params.photon_maps[number].beams)
         number = claim(task, 1)
 
 

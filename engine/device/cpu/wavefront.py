@@ -3,28 +3,33 @@
 Each turn starts new paths, traces a batch of rays together, and empties the other queues in order.
 """
 
-from ...compiler import Array, Struct, inline, kernel, noinline, view
+from ...compiler import Array, Int32, Struct, inline, kernel, noinline, view
 from ...kernels.bvh.state import Traversal
-from ...kernels.bvh.traverse import MAX_RAYS, find_any, find_nearest, find_next
+from ...kernels.bvh.traverse import MAX_RAYS, find_any, find_nearest, find_nearest_within, find_next
 from ...kernels.cameras import CameraRay
 from ...kernels.integrator.camera_samples import PACKET_SIZE
 from ...kernels.integrator.params import IntegratorParams
-from ...kernels.integrator.queues import Stage, dequeue, enqueue
+from ...kernels.integrator.queues import MAX_SHADOWS, Stage, dequeue, enqueue
 from ...kernels.integrator.scattering import MAX_BRANCHES
+from ...kernels.integrator.stages.attenuate_photon import attenuate_photon
 from ...kernels.integrator.stages.follow_chief import follow_chief
 from ...kernels.integrator.stages.intersect import stage_after_hit
 from ...kernels.integrator.stages.scatter_photon import scatter_photon
+from ...kernels.integrator.stages.shade_exit import shade_exit
 from ...kernels.integrator.stages.shade_light import shade_light
 from ...kernels.integrator.stages.shade_shadow import shade_shadow
-from ...kernels.integrator.stages.shade_surface import MAX_SHADOWS, shade_surface
+from ...kernels.integrator.stages.shade_surface import shade_surface
+from ...kernels.integrator.stages.shade_volume import shade_volume
+from ...kernels.integrator.stages.walk import walk
 from ...kernels.integrator.state import Search, ShadowPath
 from ...kernels.integrator.workspace import Workspace
 from ...kernels.scene import Scene
 from .feed import Feed, Task, TaskKind, start_camera_packet, start_one
 
 WIDTH = 64  # Rays traced together: enough to hide cache misses, few enough to stay in the cache.
+_LEAST_WALKS = WIDTH // 2  # Fewer paths under a surface wait for others to join them.
 # The newest paths go first, so few wait at once. A shadow catcher doubles each branch of each.
-PATH_CAPACITY = (WIDTH + PACKET_SIZE) * (MAX_BRANCHES + 1) * 2
+PATH_CAPACITY = (WIDTH + PACKET_SIZE + _LEAST_WALKS) * (MAX_BRANCHES + 1) * 2
 SHADOW_CAPACITY = MAX_RAYS
 _MOST_WAITING_SHADOWS = SHADOW_CAPACITY - MAX_SHADOWS
 assert _MOST_WAITING_SHADOWS >= WIDTH
@@ -54,17 +59,36 @@ def _start_paths(
 
 
 @inline
-def _intersect(scene: Scene, wave: Wavefront) -> None:
+def _take_rays(wave: Wavefront, stage: Stage) -> tuple[Array[Int32], Array[Traversal]]:
     queues = wave.work.queues
-    numbers = dequeue(queues, Stage.INTERSECT, WIDTH)
+    numbers = dequeue(queues, stage, WIDTH)
     traversals = view(wave.traversals, 0, len(numbers))
     for index in range(len(numbers)):
         traversals[index].ray = queues.paths[numbers[index]].ray
+    return numbers, traversals
+
+
+@inline
+def _intersect(scene: Scene, wave: Wavefront) -> None:
+    queues = wave.work.queues
+    numbers, traversals = _take_rays(wave, Stage.INTERSECT)
     find_nearest(scene.geometry, scene.bvh, traversals)
     for index in range(len(numbers)):
         path = queues.paths[numbers[index]]
         path.hit = traversals[index].hit
         enqueue(queues, path, stage_after_hit(scene, path))
+
+
+@noinline
+def _step_walks(scene: Scene, wave: Wavefront) -> None:
+    """A path that walks on rejoins its queue, but never ahead of where the queue is being read."""
+    queues = wave.work.queues
+    numbers, traversals = _take_rays(wave, Stage.WALK)
+    find_nearest_within(scene.geometry, scene.bvh, traversals)
+    for index in range(len(numbers)):
+        path = queues.paths[numbers[index]]
+        path.hit = traversals[index].hit
+        enqueue(queues, path, walk(path))
 
 
 @kernel
@@ -124,6 +148,12 @@ def _run_queue(scene: Scene, params: IntegratorParams, wave: Wavefront, stage: i
             next_stage = shade_light(scene, params, work, path)
         elif stage == Stage.SHADE_SURFACE:
             next_stage = shade_surface(scene, params, work, path)
+        elif stage == Stage.SHADE_VOLUME:
+            next_stage = shade_volume(scene, params, work, path)
+        elif stage == Stage.SHADE_EXIT:
+            next_stage = shade_exit(scene, params, work, path)
+        elif stage == Stage.ATTENUATE_PHOTON:
+            next_stage = attenuate_photon(scene, params, work, path)
         elif stage == Stage.SCATTER_PHOTON:
             next_stage = scatter_photon(scene, params, work, path)
         else:
@@ -137,11 +167,16 @@ def run_stages(
 ) -> None:
     """Starts all that a feed has, and returns once every path of it has finished."""
     queues, has_more = wave.work.queues, True
-    while has_more or queues.lengths[Stage.INTERSECT] > 0:
+    while has_more or queues.lengths[Stage.INTERSECT] + queues.lengths[Stage.WALK] > 0:
         has_more = has_more and _start_paths(scene, params, wave, task, feed)
         _intersect(scene, wave)
         for stage in range(Stage.INTERSECT + 1, len(queues.lengths)):
-            _run_queue(scene, params, wave, stage)
+            if stage != Stage.WALK:
+                _run_queue(scene, params, wave, stage)
+            while stage == Stage.WALK and queues.lengths[stage] >= (
+                _LEAST_WALKS if has_more else 1
+            ):
+                _step_walks(scene, wave)
         if queues.shadow_count >= WIDTH // 2:
             _trace_shadows(scene, params, wave)
     _trace_shadows(scene, params, wave)

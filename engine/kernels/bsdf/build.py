@@ -21,6 +21,7 @@ from .models.specular import (
     brushed_finish,
     principled_finish,
 )
+from .models.subsurface import add_subsurface
 from .models.toon import add_toon
 from .normals import shading_normal, specular_normal
 
@@ -113,6 +114,9 @@ def _add_other(bsdf: Bsdf, closure: Closure) -> None:
             add_metal(bsdf, closure, finish, Spectrum(closure.weight), closure.fresnel_type)
         elif kind == ClosureKind.REFRACTION:
             add_refraction(bsdf, closure, normal, weight)
+        elif kind == ClosureKind.SUBSURFACE:
+            ior, alpha = closure.subsurface_ior, closure.roughness
+            add_subsurface(bsdf, closure, normal, Spectrum(closure.weight), ior, alpha)
         elif kind == ClosureKind.TRANSLUCENT:
             add_diffuse(bsdf, closure, normal, weight, 0.0, True)
 

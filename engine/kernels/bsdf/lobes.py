@@ -15,7 +15,7 @@ from ...compiler import (
     view,
     with_lane,
 )
-from ..closure import Closure, Distribution
+from ..closure import Closure, Distribution, SubsurfaceMethod
 from ..geometry.tables import ShadingPoint
 from ..kinds import RayKind
 from ..spectrum import BLACK, Spectrum
@@ -38,6 +38,7 @@ class LobeKind(enum.IntEnum):
     GLOSSY_TOON = 5
     MICROFACET = 6
     DELTA = 7  # A microfacet lobe so narrow that it is treated as one direction.
+    SUBSURFACE = 8  # It has no value here: its light comes out somewhere else.
     # These three are hair, which scatters to both sides of the surface.
     CHIANG = 9
     HUANG = 10
@@ -54,6 +55,15 @@ class FresnelKind(enum.IntEnum):
 class ThinFilm(NamedTuple):
     thickness_nm: float  # 0 for none.
     ior: float  # Relative to the medium on the outgoing side.
+
+
+class Interior(Struct):
+    """What lies under a subsurface lobe."""
+
+    colour: Spectrum
+    radius: Spectrum
+    anisotropy: float
+    method: SubsurfaceMethod
 
 
 class Lobe(Struct):
@@ -97,6 +107,7 @@ class Lobe(Struct):
     scale: float  # These two transform a cosine lobe into sheen.
     shear: float
     interreflection: Spectrum  # Oren-Nayar's multiple scattering, but for its incoming factor.
+    interior: Interior
 
 
 _SPARE_START = Lobe.layout().offset("alpha")
@@ -119,6 +130,7 @@ class Bsdf(Struct):
     is_delta_glass: bool  # Its only lobe is a refracting delta; see `delta_glass_branches`.
     is_dispersive: bool  # The wavelength made a difference.
     has_tilted_lobe: bool
+    has_subsurface: bool
     is_sharp_part: bool  # `keep_sharp_lobes` was called.
     lobe_count: Int32
     total_chance: float  # Of the lobes and the transparency.
@@ -203,7 +215,7 @@ def add_lobe(bsdf: Bsdf, lobe: Lobe, albedo: Spectrum) -> None:
 @inline
 def clear_lobes(bsdf: Bsdf) -> None:
     bsdf.has_non_delta_lobe = bsdf.has_soft_part = bsdf.has_non_delta_transmission = False
-    bsdf.has_tilted_lobe = False
+    bsdf.has_tilted_lobe = bsdf.has_subsurface = False
     bsdf.lobe_count = 0
     bsdf.total_chance = 0.0
     bsdf.has_hair = False

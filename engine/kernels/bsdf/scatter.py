@@ -51,7 +51,7 @@ def _evaluate(bsdf: Bsdf, incoming: Vec3, kinds: int, is_sampled: bool) -> BsdfV
                     ray_kind = RayKind.TRANSMISSION
             else:
                 value, pdf = evaluate_reflector(lobe, incoming)
-        elif lobe.kind == LobeKind.DELTA:
+        elif lobe.kind == LobeKind.DELTA or lobe.kind == LobeKind.SUBSURFACE:
             continue
         else:
             value, pdf = _evaluate_other(bsdf, lobe, incoming, is_sampled)

@@ -129,27 +129,42 @@ def light_from_triangle(
 
 
 @kernel
+def sample_chosen_light(
+    scene: Scene,
+    context: ShadingContext,
+    light: Light,
+    probability: float,
+    origin: Vec3,
+    normal: Vec3,
+    time: float,
+    u: float,
+    v: float,
+) -> LightSample:
+    """The sample's density includes `probability`, that of the light's choice."""
+    if light.kind == LightKind.TRIANGLES:
+        sample = sample_triangles(scene, context, light, origin, time, u, v)
+    elif light.kind == LightKind.WORLD:
+        direction, pdf = sample_world_map(scene.lights.world_map, u, v)
+        if dot(direction, normal) < 0:
+            return no_light()
+        sample = LightSample(direction, world_radiance(scene, context, direction), FAR, pdf, False)
+    else:
+        sample = sample_lamp(light, origin, normal, u, v)
+    pdf = sample.pdf * probability
+    return LightSample(sample.direction, sample.radiance, sample.distance, pdf, sample.is_delta)
+
+
+@inline
 def sample_light(
     scene: Scene, context: ShadingContext, origin: Vec3, normal: Vec3, time: float, randoms: Float4
 ) -> tuple[int, LightSample]:
     """A light's number, and a sample whose density includes the choice of that light."""
-    lights = scene.lights
-    number, probability = choose_light(lights.tree, origin, normal, randoms.z)
+    number, probability = choose_light(scene.lights.tree, origin, normal, randoms.z)
     if not probability > 0:
         return number, no_light()
-    light = lights.lights[number]
-    if light.kind == LightKind.TRIANGLES:
-        sample = sample_triangles(scene, context, light, origin, time, randoms.x, randoms.y)
-    elif light.kind == LightKind.WORLD:
-        direction, pdf = sample_world_map(lights.world_map, randoms.x, randoms.y)
-        if dot(direction, normal) < 0:
-            return number, no_light()
-        sample = LightSample(direction, world_radiance(scene, context, direction), FAR, pdf, False)
-    else:
-        sample = sample_lamp(light, origin, normal, randoms.x, randoms.y)
-    pdf = sample.pdf * probability
-    return number, LightSample(
-        sample.direction, sample.radiance, sample.distance, pdf, sample.is_delta
+    light = scene.lights.lights[number]
+    return number, sample_chosen_light(
+        scene, context, light, probability, origin, normal, time, randoms.x, randoms.y
     )
 
 

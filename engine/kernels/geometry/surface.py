@@ -3,6 +3,7 @@
 from ...compiler import Vec3, inline, kernel, local, maximum, where
 from ..kinds import PrimitiveKind
 from ..vector_math import (
+    ZERO,
     cross,
     dot,
     max_component,
@@ -80,6 +81,17 @@ def describe_world(point: ShadingPoint, material: int, direction: Vec3) -> None:
     point.primitive, point.radius = PrimitiveKind.TRIANGLE, 0.0
     point.position, point.outgoing = direction, -direction
     point.normal, point.geometric_normal = -direction, -direction
+
+
+@inline
+def describe_volume_point(
+    point: ShadingPoint, instance: int, material: int, position: Vec3, outgoing: Vec3
+) -> None:
+    """A point in a volume has no triangle and no normal. The world's volume has no instance."""
+    point.instance, point.triangle, point.material = instance, -1, material
+    point.position, point.outgoing, point.is_backfacing = position, outgoing, False
+    point.normal, point.geometric_normal, point.edge1, point.edge2 = ZERO, ZERO, ZERO, ZERO
+    point.weight1, point.weight2, point.offset, point.footprint = 0.0, 0.0, 0.0, 0.0
 
 
 @inline

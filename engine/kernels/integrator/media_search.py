@@ -23,8 +23,8 @@ from ..kinds import RayKind
 from ..sampling.sobol import sobol
 from ..scene import Scene, closures_at
 from ..vector_math import FAR, ZERO, dot, length
-from .media.absorption import absorbs
 from .media.stack import Media, clear_media, copy_media, enter_medium
+from .media.volume_stack import enter_world_volume, holds_volume
 from .params import CameraMedia
 from .state import Path
 from .workspace import Workspace
@@ -98,7 +98,7 @@ def _find_boundary(scene: Scene, work: Workspace, is_first: bool) -> bool:
         find_next(geometry, scene.bvh, work.side_ray)
     while side.hit.instance >= 0:
         material = material_of(geometry, side.hit.instance, side.hit.triangle)
-        if scene.shading.materials[material].may_refract or absorbs(scene, material):
+        if scene.shading.materials[material].may_refract or holds_volume(scene, material):
             return True
         find_next(geometry, scene.bvh, work.side_ray)
     return False
@@ -167,6 +167,7 @@ def find_media(
             _describe_boundary(scene, work, boundaries[index])
             count += 1
     clear_media(media)
+    enter_world_volume(scene, media.volumes)
     _enter_from_outside(scene, media, boundaries, count)
 
 
@@ -185,7 +186,7 @@ def find_camera_media(
 def _are_same(first: Media, second: Media) -> bool:
     return (
         all_lanes(first.instances == second.instances)
-        and first.absorbers.count == second.absorbers.count
+        and first.volumes.count == second.volumes.count
     )
 
 

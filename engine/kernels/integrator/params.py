@@ -1,6 +1,6 @@
 """The settings of a render, and what its prepass has learned, as kernels read them."""
 
-from ...compiler import Array, Int32, Struct, UInt8, UInt32, Vec3
+from ...compiler import Array, Float64, Int32, Struct, UInt8, UInt32, Vec3
 from ..film.buffer import FilmBuffer
 from ..kinds import Integrator
 from ..lights.escapes import Escape
@@ -44,6 +44,7 @@ class IntegratorParams(Struct):
     photon_maps: Array[PhotonMap]  # One for each sample of the present batch, or none.
     emission_guide: EmissionGuide
     photon_radiance: float  # Only lights brighter than this send photons.
+    beam_photons: Int32  # How many in each chunk of photons leave beams in fog.
     portals: Portals
     bokeh: Bokeh
     camera_media: CameraMedia
@@ -53,5 +54,6 @@ class IntegratorParams(Struct):
 
     # What only pilots record.
     notes_importance: bool  # On each photon that is gathered.
+    beam_importance: Array[Float64]  # For each patch, the sum of the squares of what is gathered.
     escapes: Array[Escape]  # For each pixel.
     surface_counts: Array[Int32]  # For each pixel, the surfaces that its paths met.

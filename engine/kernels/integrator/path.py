@@ -17,7 +17,8 @@ from .queues import Queues, Stage, new_path
 from .state import Path, PathKind
 
 MAX_TRANSPARENT_DEPTH = 256
-INDIRECT_RAYS = RayKind.DIFFUSE | RayKind.GLOSSY | RayKind.TRANSMISSION
+_MAX_VERTICES = 4096
+INDIRECT_RAYS = RayKind.DIFFUSE | RayKind.GLOSSY | RayKind.TRANSMISSION | RayKind.VOLUME_SCATTER
 
 
 class Purpose(enum.IntEnum):
@@ -26,9 +27,12 @@ class Purpose(enum.IntEnum):
     SCATTERING = 0
     LIGHTS = 1
     PORTALS = 2
+    # Each row of three lies beyond all the groups of the row before.
+    TRACKING, LIGHTS_ALONG_RAY, LIGHTS_AT_SCATTERING = range(1 << 15, (1 << 15) + 3)
+    PHASE, SUBSURFACE, WALK = range(2 << 15, (2 << 15) + 3)
 
 
-_PURPOSE_COUNT = len(Purpose)
+_PURPOSES_IN_ROW = 3
 
 
 @inline
@@ -46,6 +50,7 @@ def start_path(
     clear_history(path.history, ray_kind)
     path.history.length = 0.0
     path.kind, path.throughput, path.is_dispersed = kind, WHITE, False
+    path.vertex_number = 1
     start_mis(path.mis)
     clear_media(path.media)
     return path
@@ -60,8 +65,8 @@ def scale_throughput(path: Path, factor: Spectrum) -> None:
 @inline
 def randoms_for(path: Path, purpose: Purpose, count: int, index: int) -> Float4:
     """Set `index` of `count`, for one purpose at the path's present vertex."""
-    vertex_number = 1 + path.history.depth + path.history.transparent_depth
-    return sobol(path.seed, path.sample * count + index, _PURPOSE_COUNT * vertex_number + purpose)
+    group = _PURPOSES_IN_ROW * path.vertex_number + purpose
+    return sobol(path.seed, path.sample * count + index, group)
 
 
 @inline
@@ -82,14 +87,21 @@ def leave_from(ray: Ray, point: ShadingPoint, side: Vec3) -> None:
 
 
 @inline
-def pass_through(path: Path, point: ShadingPoint) -> Stage:
-    """Carries the same ray on past the surface that it hit."""
-    history = path.history
+def carry_on(path: Path, point: ShadingPoint) -> Stage:
+    """Takes the same ray on past the surface that it hit."""
     leave_from(path.ray, point, path.ray.direction)
     path.ray.max_distance -= path.hit.distance
-    history.length += path.hit.distance
-    history.transparent_depth += 1
-    return Stage.INTERSECT if history.transparent_depth < MAX_TRANSPARENT_DEPTH else Stage.FINISHED
+    path.history.length += path.hit.distance
+    path.vertex_number += 1
+    goes_on = path.history.transparent_depth < MAX_TRANSPARENT_DEPTH
+    return Stage.INTERSECT if goes_on and path.vertex_number < _MAX_VERTICES else Stage.FINISHED
+
+
+@inline
+def pass_through(path: Path, point: ShadingPoint) -> Stage:
+    """Likewise, for a surface that counts as a transparent one."""
+    path.history.transparent_depth += 1
+    return carry_on(path, point)
 
 
 @inline
@@ -105,6 +117,7 @@ def bounce(path: Path, point: ShadingPoint, sample: BsdfSample) -> None:
     if kind == RayKind.TRANSMISSION:
         history.kind |= RayKind.DIFFUSE if sample.is_diffuse else RayKind.GLOSSY
     history.is_singular, history.is_reflection = sample.is_delta, not sample.is_transmitted
+    path.vertex_number += 1
     history.depth += 1
     history.diffuse_depth += kind == RayKind.DIFFUSE
     history.glossy_depth += kind == RayKind.GLOSSY

@@ -25,7 +25,7 @@ from ..spectrum import BLACK, WHITE, Spectrum
 from ..vector_math import FAR, PI, ZERO, average, dot, max_component, smoothstep
 from .params import IntegratorParams
 from .photons.emission_guide import area_per_photon, patch_left_by
-from .photons.photon_map import Photon, PhotonMap, radius_at
+from .photons.photon_map import CHUNK_PHOTONS, Photon, PhotonMap, radius_at
 from .state import Path, PhotonMis
 
 _LOBE_SR = 8 * PI  # About the solid angle of a glossy lobe, over its roughness to the fourth.
@@ -100,7 +100,7 @@ def gathers_by_all_lobes(params: IntegratorParams, path: Path) -> bool:
 def photon_map_of(params: IntegratorParams, path: Path) -> PhotonMap:
     maps = params.photon_maps
     # A pilot makes one map serve all of its samples.
-    return maps[min(path.camera.photon_pass - maps[0].index, len(maps) - 1)]
+    return maps[min(path.photon_pass - maps[0].index, len(maps) - 1)]
 
 
 # The two étendues.
@@ -148,6 +148,21 @@ def weigh_photon(
     return reflected.value - left_out, weight
 
 
+@inline
+def _volume_etendue(params: IntegratorParams, radius: float, density: float) -> float:
+    """For a path that scatters with this density for each unit of length and of solid angle.
+
+    A beam counts if it passes through the ribbon of width 2 `radius` that one sample stands for.
+    Only some photons leave beams, which comes to the same as a narrower ribbon.
+    """
+    return max(2 * radius / density * params.beam_photons * (1 / CHUNK_PHOTONS), 1e-37)
+
+
+@inline
+def weigh_beam(params: IntegratorParams, etendue: float, radius: float, density: float) -> float:
+    return power_heuristic(_volume_etendue(params, radius, density), etendue)
+
+
 # The camera path's weights.
 
 
@@ -163,6 +178,12 @@ def scale_mis(mis: PhotonMis, factor: Spectrum) -> None:
     mis.just_gathered *= factor
     mis.gathered_earlier *= factor
     mis.shared *= factor
+
+
+@inline
+def forget_photons(mis: PhotonMis) -> None:
+    """For a path that goes where photons do not."""
+    mis.all_sharp, mis.just_gathered, mis.gathered_earlier, mis.shared = BLACK, BLACK, BLACK, BLACK
 
 
 @inline
@@ -223,6 +244,20 @@ def weigh_scattering(
     path.throughput = throughput * sample.weight
     if len(params.photon_maps) > 0:
         _update_etendues(scene, params, path, point, sample)
+
+
+@inline
+def weigh_volume_scattering(
+    params: IntegratorParams, path: Path, position: Vec3, weight: Spectrum, density: float
+) -> None:
+    """A volume is all soft: it gathers beams, and passes no photon on."""
+    path.throughput *= weight
+    forget_photons(path.mis)
+    if path.camera.film_pass != FilmPass.CATCHER_ALONE:
+        path.mis.just_gathered = path.throughput
+    if len(params.photon_maps) > 0:
+        radius = radius_at(photon_map_of(params, path), position)
+        path.mis.gathered_etendue = Spectrum(_volume_etendue(params, radius, density))
 
 
 @kernel

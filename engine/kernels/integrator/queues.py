@@ -5,6 +5,8 @@ from typing import Annotated
 
 from ...compiler import Array, Int32, Struct, inline, reinterpret, view
 from ..spectrum import WHITE
+from .params import MAX_LIGHT_SAMPLES
+from .photons.beams import Beam
 from .photons.photon_map import Photon
 from .state import Path, Search, ShadowKind, ShadowPath
 
@@ -15,12 +17,18 @@ class Stage(enum.IntEnum):
     FINISHED = 0  # Its queue holds the paths that are free to be used again.
     INTERSECT = 1
     SHADE_LIGHT = 2
-    SHADE_SURFACE = 3
-    SCATTER_PHOTON = 4
-    FOLLOW_CHIEF = 5
+    SHADE_VOLUME = 3
+    SHADE_SURFACE = 4
+    WALK = 5
+    SHADE_EXIT = 6
+    ATTENUATE_PHOTON = 7
+    SCATTER_PHOTON = 8
+    FOLLOW_CHIEF = 9
 
 
 STAGE_COUNT = len(Stage)
+# The most shadow rays that one call of a stage queues: two for each light sample, and two more.
+MAX_SHADOWS = 2 * MAX_LIGHT_SAMPLES + 2
 
 
 class Queues(Struct):
@@ -33,6 +41,8 @@ class Queues(Struct):
     shadow_count: Int32
     photons: Array[Photon]  # Where photons are stored as they land.
     photon_count: Int32  # It counts those that did not fit too.
+    beams: Array[Beam]  # Likewise.
+    beam_count: Int32
 
 
 @inline
@@ -75,9 +85,10 @@ def copy_path(queues: Queues, path: Path) -> Path:
 
 @inline
 def new_shadow(queues: Queues, kind: ShadowKind, pixel: int, film_pass: int) -> ShadowPath:
-    """Queues a shadow ray. The caller sets its ray, its light, its history and its absorbers."""
+    """Queues a shadow ray. The caller sets its ray, its light, its history and its volumes."""
     shadow = queues.shadows[queues.shadow_count]
     queues.shadow_count += 1
     shadow.kind, shadow.pixel, shadow.film_pass = kind, pixel, film_pass
     shadow.search, shadow.transmittance, shadow.crossings = Search.ANY, WHITE, 0
+    shadow.boundary.instance = -1
     return shadow

@@ -8,6 +8,7 @@ from ..film.passes import FilmPass
 from ..geometry.tables import clear_arrival
 from ..kinds import RayKind
 from ..scene import Scene
+from ..spectrum import Spectrum
 from ..vector_math import average
 from .params import IntegratorParams
 from .queues import Stage, copy_path, enqueue
@@ -24,11 +25,11 @@ def _add_to_fourth_channel(
 
 
 @inline
-def record_transparency(params: IntegratorParams, path: Path, share: float) -> None:
+def record_transparency(params: IntegratorParams, path: Path, share: Spectrum) -> None:
     """Makes the film transparent for a share of the path's throughput."""
     film_pass = path.camera.film_pass
     if film_pass != FilmPass.CATCHER_ALONE:  # Its fourth channel holds something else.
-        _add_to_fourth_channel(params, path, film_pass, share * average(path.throughput))
+        _add_to_fourth_channel(params, path, film_pass, average(share * path.throughput))
 
 
 @kernel
@@ -49,11 +50,11 @@ def catch_shadow(scene: Scene, params: IntegratorParams, work: Workspace, path: 
 
 
 @inline
-def record_cover(params: IntegratorParams, work: Workspace, path: Path) -> None:
+def record_cover(params: IntegratorParams, path: Path, transparency: Spectrum) -> None:
     """Notes how much of the pixel ordinary objects hide, for laying them over a shadow catcher."""
     is_in_front = path.history.depth == 0 and path.camera.film_pass == FilmPass.COMBINED
     if has_pass(params.film, FilmPass.CATCHER_ALONE) and is_in_front:
-        hidden = average(path.throughput * (1 - work.bsdf.transparency))
+        hidden = average(path.throughput * (1 - transparency))
         _add_to_fourth_channel(params, path, FilmPass.CATCHER_ALONE, hidden)
 
 
@@ -81,12 +82,26 @@ def record_surface(params: IntegratorParams, work: Workspace, path: Path) -> Non
 
 
 @inline
-def record_escape_to_world(params: IntegratorParams, path: Path) -> None:
+def record_escape_to_world(params: IntegratorParams, path: Path, surviving: Spectrum) -> None:
     """To a denoiser the world is a white surface."""
     camera = path.camera
     if camera.needs_denoising_data:
-        albedo = path.throughput * camera.weight
+        albedo = path.throughput * surviving * camera.weight
         add_to_pass(params.film, camera.pixel, FilmPass.DENOISING_ALBEDO, albedo)
+
+
+@inline
+def record_volume_scattering(params: IntegratorParams, path: Path, albedo: Spectrum) -> None:
+    """To a denoiser a volume is a surface that faces the ray."""
+    camera, film = path.camera, params.film
+    if camera.needs_denoising_data:
+        albedo *= path.throughput * camera.weight
+        normal = path.ray.direction * -average(albedo)
+        add_to_pass(film, camera.pixel, FilmPass.DENOISING_ALBEDO, albedo)
+        add_to_pass(film, camera.pixel, FilmPass.DENOISING_NORMAL, normal)
+    camera.needs_denoising_data, camera.sees_backdrop = False, False
+    if path.history.depth == 0:
+        channels_of(film, camera.pixel, FilmPass.TOTALS)[Total.ROUGH_BOUNCES] += 1
 
 
 @inline

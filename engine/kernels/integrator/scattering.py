@@ -2,6 +2,8 @@
 
 from ...compiler import Vec3, inline, kernel
 from ..bsdf import BsdfSample, delta_glass_branches, sample_bsdf
+from ..bsdf.lobes import LobeKind
+from ..bsdf.scatter import pick_lobe
 from ..geometry.tables import object_of
 from ..sampling.sobol import mix_seed
 from ..scene import Scene
@@ -13,6 +15,7 @@ from .photon_mis import note_transparency, weigh_scattering
 from .queues import Stage, copy_path, enqueue
 from .recording import record_bounce
 from .state import Path
+from .subsurface import enter_subsurface
 from .vertex import depart, lit_side, visibility_for
 from .workspace import Workspace
 
@@ -32,6 +35,16 @@ def _survival(path: Path, sample: BsdfSample) -> float:
     # A narrow lobe finds a light with little help from light sampling, so its hits are bright.
     narrowness = clamp(sample.pdf / _BROAD_PDF, 1.0, _MOST_NARROWNESS)
     return strength * (_MOST_NARROWNESS if sample.is_delta else narrowness) / _ROULETTE
+
+
+@inline
+def survives_roulette(path: Path, sample: BsdfSample, u: float) -> bool:
+    """A path that does is made stronger, to stand for those that do not."""
+    survival = _survival(path, sample)
+    if not u < survival:
+        return False
+    scale_throughput(path, Spectrum(1 / min(survival, 1.0)))
+    return True
 
 
 @kernel
@@ -55,10 +68,8 @@ def _follow(
         path.last_vertex.normal = lit_side(work)
         path.last_vertex.lit_by = object_of(scene.geometry, point.instance).lit_by
         path.ray.visibility = visibility_for(path, sample.ray_kind)
-    survival = _survival(path, sample)
-    if not u < survival:
+    if not survives_roulette(path, sample, u):
         return Stage.FINISHED
-    scale_throughput(path, Spectrum(1 / min(survival, 1.0)))
     return depart(scene, work, path, sample)
 
 
@@ -78,6 +89,12 @@ def scatter(scene: Scene, params: IntegratorParams, work: Workspace, path: Path)
             branch.camera.branches_left, branch.seed = 0, mix_seed(path.seed, path.history.depth)
             enqueue(work.queues, branch, _follow(scene, params, work, branch, outward, randoms.z))
         return _follow(scene, params, work, path, inward, randoms.w)
+    if work.bsdf.has_subsurface:
+        index, _ = pick_lobe(work.bsdf, randoms.z)
+        lobe = work.bsdf.lobes[index]
+        if index < work.bsdf.lobe_count and lobe.kind == LobeKind.SUBSURFACE:
+            is_last = path.history.depth == params.max_depth
+            return Stage.FINISHED if is_last else enter_subsurface(scene, work, path, lobe)
     sample = sample_bsdf(work.bsdf, Vec3(randoms))
     if path.history.depth == params.max_depth and not sample.is_transparent:
         return Stage.FINISHED

@@ -6,8 +6,9 @@ from ...compiler import Int16, Int32, Struct, UInt32, Vec3
 from ..geometry.ray import Hit, Ray, RayHistory
 from ..kinds import RayKind
 from ..spectrum import Spectrum
-from .media.absorption import Absorbers
+from ..subsurface.random_walk import Walk
 from .media.stack import Media
+from .media.volume_stack import VolumeStack
 
 
 class PathKind(enum.IntEnum):
@@ -30,7 +31,6 @@ class CameraState(Struct):
     pixel: Int32
     film_pass: Int16  # Where its light goes: Combined, or one of a shadow catcher's passes.
     branches_left: Int16  # How many more times it may follow both ways from smooth glass.
-    photon_pass: Int32  # The number of its pixel's sample, and so of the photon map for it.
     weight: float  # What the camera gave it.
     is_specular: bool  # Every lobe so far was a delta.
     needs_normal: bool  # The Normal pass is still to be written.
@@ -65,6 +65,7 @@ class PhotonState(Struct):
     light_brightness: float
     patch: Int32  # What it was aimed at.
     etendue: float  # See `photon_mis.py`.
+    leaves_beams: bool
     seen_by: Int32  # The kinds of ray by which a camera path could travel this leg the other way.
 
 
@@ -83,6 +84,8 @@ class Path(Struct):
     hit: Hit
     history: RayHistory  # Its `length` runs from the last vertex to the ray's origin.
     number: Int32  # Its place in `Queues.paths`.
+    vertex_number: Int32  # It counts all that the path has met, and picks its random numbers.
+    photon_pass: Int32  # The photon map that it reads or fills. Each sample of a pixel has one.
     last_vertex: LastVertex
     throughput: Spectrum
     tint: Spectrum  # The camera's weight, times the wavelength's colour once that matters.
@@ -96,6 +99,7 @@ class Path(Struct):
     photon: PhotonState
     chief_ray: ChiefRayState
     media: Media
+    walk: Walk
 
 
 class ShadowKind(enum.IntEnum):
@@ -126,5 +130,6 @@ class ShadowPath(Struct):
     kind: ShadowKind
     search: Search
     crossings: Int32
+    boundary: Hit  # A hit that has to be taken in order. Its instance is -1 until there is one.
     history: RayHistory
-    absorbers: Absorbers
+    volumes: VolumeStack

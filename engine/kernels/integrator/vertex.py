@@ -10,29 +10,18 @@ from ..geometry.tables import ShadingPoint, object_of
 from ..sampling.wavelengths import wavelength_response
 from ..scene import Scene, closures_at
 from ..vector_math import ZERO
-from .media.absorption import transmittance
 from .media.stack import cross_surface, ior_outside, leave_medium
 from .media_search import join_touching_faces
-from .path import bounce, pass_through, scale_throughput
+from .path import bounce, pass_through
 from .queues import Stage
 from .state import Path
 from .workspace import Workspace
 
 
 @inline
-def absorb(scene: Scene, path: Path) -> None:
-    """Dims the path by the volumes that its ray has just travelled through."""
-    absorbers = path.media.absorbers
-    if absorbers.count > 0:
-        surviving = transmittance(scene, absorbers, path.ray.visibility, path.hit.distance)
-        scale_throughput(path, surviving)
-
-
-@inline
 def arrive(scene: Scene, work: Workspace, path: Path) -> None:
     """Describes the path's hit in `work.surface`."""
     describe_hit(scene.geometry, scene.bvh, path.ray, path.hit, work.surface.point)
-    absorb(scene, path)
     work.medium_left = -1
     if path.media.instances.x >= 0 and scene.geometry.instances[path.hit.instance].touches_medium:
         work.medium_left = join_touching_faces(scene, work, path)

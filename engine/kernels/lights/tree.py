@@ -55,6 +55,17 @@ def estimate_irradiance(tree: Array[LightNode], position: Vec3, normal: Vec3) ->
     return parts.x + parts.y + parts.z + parts.w
 
 
+@inline
+def pick_lane(weights: Float4, u: float) -> tuple[int, float, float]:
+    """A lane, its share of the weights, which is not positive if all are 0, and a fresh number."""
+    pair = weights.x + weights.y
+    below = Float4(0.0, weights.x, pair, pair + weights.z)
+    total = below.w + weights.w
+    target = min(u, BELOW_ONE) * total
+    lane = max(count_lanes(below <= target) - 1, 0)
+    return lane, weights[lane] / total, (target - below[lane]) / weights[lane]
+
+
 @kernel
 def choose_light(
     tree: Array[LightNode], position: Vec3, normal: Vec3, u: float
@@ -62,18 +73,10 @@ def choose_light(
     """A light's number and its probability, which is 0 if none can reach the point."""
     child, probability = 0, 1.0
     while child >= 0:
-        node = tree[child]
-        weights = _importances(node, position, normal)
-        pair = weights.x + weights.y
-        below = Float4(0.0, weights.x, pair, pair + weights.z)
-        total = below.w + weights.w
-        if not total > 0:
+        lane, share, u = pick_lane(_importances(tree[child], position, normal), u)
+        if not share > 0:
             return 0, 0.0
-        target = min(u, BELOW_ONE) * total
-        lane = count_lanes(below <= target) - 1
-        u = (target - below[lane]) / weights[lane]
-        probability *= weights[lane] / total
-        child = node.children[lane]
+        child, probability = tree[child].children[lane], probability * share
     return ~child, probability
 
 

@@ -89,7 +89,7 @@ class PointValue(IntEnum):
     IS_BACKFACING = auto()
     # The rest describe the path.
     RAY_KINDS = auto()  # Is it a camera, diffuse, glossy, transmission ray.
-    RAY_FLAGS = auto()  # Is it a shadow, singular, reflection ray.
+    RAY_FLAGS = auto()  # Is it a shadow, singular, reflection, volume scatter ray.
     RAY_LENGTH = auto()
     DEPTH = auto()
     DEPTHS = auto()  # Diffuse, glossy, transmission, transparent.

@@ -43,14 +43,21 @@ class Material(Struct):
     closure_count: Int32
     first_instruction: Int32
     instruction_count: Int32
-    absorption: Spectrum  # Per unit length.
+    absorption: Spectrum  # Per unit length, of an even volume that does nothing else.
     emission_estimate: Spectrum  # Exact if constant, else a positive guess; zero if it cannot emit.
+    volume: Int32  # The material of any other volume inside it, or -1.
     pass_index: Int32
     largest_image_width: Int32  # 0 if it has no image.
     lowest_roughness: float  # Of any glossy, coat or refracting lobe; 1 if there is none.
     has_constant_emission: bool
     may_be_transparent: bool
     may_refract: bool
+    holds_volume: bool  # Of either kind.
+    is_bare_boundary: bool  # It holds a volume, and has no surface.
+    may_scatter: bool  # These two are for a volume's own material.
+    may_emit: bool
+    has_subsurface: bool
+    has_subsurface_bump: bool
     is_shiny_metal: bool  # All of it reflects, in a lobe narrow enough to cast a caustic.
     is_dispersive: bool
     hides_from_shadows: bool  # Its transparency depends on more of the path than Is Camera Ray.

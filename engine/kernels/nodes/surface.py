@@ -30,7 +30,8 @@ def _path_value(history: RayHistory, which: int) -> Float4:
             (kind & RayKind.TRANSMISSION) != 0,
         )
     if which == PointValue.RAY_FLAGS:
-        return Float4((kind & RayKind.SHADOW) != 0, history.is_singular, history.is_reflection, 0.0)
+        is_shadow, is_scattered = kind & RayKind.SHADOW != 0, kind & RayKind.VOLUME_SCATTER != 0
+        return Float4(is_shadow, history.is_singular, history.is_reflection, is_scattered)
     if which == PointValue.RAY_LENGTH:
         return Float4(history.length)
     if which == PointValue.DEPTH:

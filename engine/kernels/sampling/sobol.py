@@ -64,6 +64,19 @@ def hashed_uniform(seed: int, value: int) -> float:
 
 
 @inline
+def _mix_lanes(key: int, salts: Int4) -> Int4:
+    seeds = (Int4(key) ^ salts) * 0x2C1B3C6D
+    seeds = (seeds ^ seeds >> 15) * 0x297A2D39
+    return seeds ^ seeds >> 15
+
+
+@inline
+def hashed_uniforms(key: int) -> Float4:
+    """Four such numbers, from a result of `mix_seed`."""
+    return Float4(_mix_lanes(key, _LANE_SALTS) * 0x2C1B3C6D >> 8) * 2.0**-24
+
+
+@inline
 def _scramble(x: Int4, seeds: Int4) -> Int4:
     """Flips each bit by a hash of the bits below it (Laine and Karras 2011; Vegdahl 2021)."""
     x ^= x * 0x3D20ADEA
@@ -86,9 +99,8 @@ def _four_dimensions(seed: int, index: int, group: int, half: int) -> Float4:
     point = load_lanes(Int4, _SOBOL_BYTES, 4 * (row + (order >> 24 & 255)))
     point ^= load_lanes(Int4, _SOBOL_BYTES, 4 * (row + 256 + (order >> 16 & 255)))
     point ^= load_lanes(Int4, _SOBOL_BYTES, 4 * (row + 512 + (order >> 8 & 255)))
-    seeds = (Int4(key) ^ (_LANE_SALTS + half * 0x3C6EF372)) * 0x2C1B3C6D
-    seeds = (seeds ^ seeds >> 15) * 0x297A2D39
-    return Float4(reverse_bits(_scramble(point, seeds ^ seeds >> 15)) >> 8) * 2.0**-24
+    seeds = _mix_lanes(key, _LANE_SALTS + half * 0x3C6EF372)
+    return Float4(reverse_bits(_scramble(point, seeds)) >> 8) * 2.0**-24
 
 
 @kernel

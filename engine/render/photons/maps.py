@@ -9,6 +9,7 @@ import numpy as np
 from ...compiler import aligned_zeros
 from ...device.cpu.device import CpuDevice
 from ...kernels.integrator.params import IntegratorParams
+from ...kernels.integrator.photons.beams import MAX_LEVELS, Beam, BeamNode, BeamTree
 from ...kernels.integrator.photons.emission_guide import EmissionGuide
 from ...kernels.integrator.photons.photon_map import (
     CHUNK_PHOTONS,
@@ -20,6 +21,7 @@ from ...kernels.scene import Scene
 
 _MAX_RADIUS_SLOPE = 0.3
 _PIECE_PHOTONS = 65536  # Traced by each thread between two chances to stop.
+_FIRST_BEAMS = 16  # Room for each photon that leaves beams, until more proves needed.
 _BATCH_PHOTONS = 131072  # More than this in a batch's maps would not stay in the cache.
 
 
@@ -35,6 +37,7 @@ class PhotonPlan:
     first_slope: float  # What that gains for each unit of distance.
     alpha: float
     traced_share: float = 1.0  # Of the photons emitted, those that find a light to come from.
+    beam_photons: int = 0  # See `IntegratorParams`.
 
     def radius_scale(self, index: int) -> float:
         """The closed form of r²(i + 1) = r²(i) (i + α) / (i + 1) (Knaus and Zwicker 2011).
@@ -57,7 +60,17 @@ class PhotonPasses:
         self.plan, self._device = plan, device
         self._chunks = plan.guide.photons_per_pass // CHUNK_PHOTONS
         self._chunk_capacity = int(CHUNK_PHOTONS * plan.traced_share * 1.25) + 16
+        self._chunk_beams = int(_FIRST_BEAMS * plan.beam_photons * plan.traced_share)
         self._maps: list[PhotonMap] = []
+
+    def _new_beam_tree(self) -> BeamTree:
+        capacity = self._chunks * self._chunk_beams
+        return BeamTree(
+            beams=Beam.zeros(capacity),
+            chunk_counts=np.zeros(self._chunks, np.int32),
+            nodes=BeamNode.zeros(capacity // 3 + MAX_LEVELS),
+            keys=np.zeros(capacity, np.float32),
+        )
 
     def _new_map(self) -> PhotonMap:
         capacity = self._chunks * self._chunk_capacity
@@ -68,6 +81,7 @@ class PhotonPasses:
             chunk_counts=np.zeros(self._chunks, np.int32),
             bucket_starts=np.zeros((2 << max(traced, 256).bit_length()) + 1, np.int32),
             entries=aligned_zeros(4 * MAX_CELLS_PER_PHOTON * capacity, np.float32),
+            beams=self._new_beam_tree(),
             eye=self.plan.eye,
         )
 
@@ -81,7 +95,7 @@ class PhotonPasses:
             photon_map.index, photon_map.base_radius = index, plan.first_radius * scale
             photon_map.radius_slope = min(plan.first_slope * scale, _MAX_RADIUS_SLOPE)
         params.photon_maps, params.emission_guide = maps, plan.guide
-        params.photon_radiance = plan.radiance
+        params.photon_radiance, params.beam_photons = plan.radiance, plan.beam_photons
 
         each, piece = plan.guide.photons_per_pass, self._device.count * _PIECE_PHOTONS
         photons = range(passes.start * each, passes.stop * each)
@@ -89,8 +103,11 @@ class PhotonPasses:
             self._device.trace_photons(plan.scene, params, photons[start : start + piece])
             yield
         fullest = max(int(np.max(photon_map.chunk_counts)) for photon_map in maps)
-        if fullest > self._chunk_capacity:  # Some did not fit, so all are traced again.
-            self._chunk_capacity, self._maps = fullest + fullest // 4, []
+        most_beams = max(int(np.max(photon_map.beams.chunk_counts)) for photon_map in maps)
+        if fullest > self._chunk_capacity or most_beams > self._chunk_beams:
+            # Some did not fit, so all are traced again.
+            self._chunk_capacity = max(self._chunk_capacity, fullest + fullest // 4)
+            self._chunk_beams, self._maps = max(self._chunk_beams, most_beams * 3 // 2), []
             yield from self.make(params, passes)
         else:
             self._device.build_photon_grids(plan.scene, params)

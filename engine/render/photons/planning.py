@@ -12,9 +12,10 @@ import numpy as np
 from ...device.cpu.device import CpuDevice
 from ...kernels.bsdf.models.specular import SHARP_ROUGHNESS, SOFT_ROUGHNESS
 from ...kernels.film.passes import FilmPass
+from ...kernels.integrator.estimators.gathering import IMPORTANCE_UNIT
 from ...kernels.integrator.params import IntegratorParams
 from ...kernels.integrator.photons.emission_guide import EmissionGuide, estimate_flux
-from ...kernels.integrator.photons.photon_map import CHUNK_PHOTONS, PhotonMap, measure_footprint
+from ...kernels.integrator.photons.photon_map import CHUNK_PHOTONS, measure_footprint
 from ...kernels.kinds import Integrator, RayKind
 from ...kernels.scene import Scene
 from ...scene.build import BuiltScene
@@ -32,6 +33,9 @@ _TRIAL_PIXELS = 4096
 # Photons are counted as traced. More are emitted where few of them find a light to come from.
 _TRIAL_PHOTONS, _MAX_PHOTONS = 8192, 1 << 20
 _MAX_EMITTED_PER_TRACED = 64
+_TRIAL_BEAMS = 1024
+# A beam crosses a row of pixels, so their number goes with the picture's width, and not its area.
+_CAUSTIC_SHARES_IN_FOG, _BEAMS_PER_PIXEL_ACROSS = (0, 0.01, 0.1), (0.25, 1, 4)
 # A light sends photons if it is this many times brighter than the picture. Camera paths find
 # dimmer ones quietly enough.
 _BRIGHT_LIGHT = 3.0
@@ -69,15 +73,19 @@ def _normalised(weights: np.ndarray, otherwise: np.ndarray) -> np.ndarray:
 
 
 def _importance_and_power(
-    photon_map: PhotonMap, probabilities: np.ndarray
+    params: IntegratorParams, probabilities: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
     """For each patch, the root mean square of what its photons add to pixels, and their power."""
+    photon_map = params.photon_maps[0]
     photons = stored_photons(photon_map)
     patches, count = photons["patch"], len(probabilities)
     power = np.abs(photons["power"]).mean(axis=1, dtype=float)
     distances = np.linalg.norm(photons["position"] - photon_map.eye, axis=1).astype(float)
     areas = (photon_map.base_radius + photon_map.radius_slope * distances) ** 2
     squares = np.bincount(patches, (power / areas) ** 2 * photons["importance"][:, 0], count)
+    # Rounded, since the last bits depend on the order in which threads added them.
+    of_beams = np.asarray(params.beam_importance, np.float32).astype(float)
+    squares = squares + of_beams * (np.pi**2 / IMPORTANCE_UNIT)
     return np.sqrt(squares * probabilities), np.bincount(patches, power, count)
 
 
@@ -114,7 +122,8 @@ class _Trials:
         self._probabilities = self._probabilities[parents] * shares
         self._guess = self._guess[parents] * shares
 
-    def plan(self, traced: float, radius_px: float, alpha: float) -> PhotonPlan:
+    def plan(self, traced: float, radius_px: float, alpha: float, beams: float = 0) -> PhotonPlan:
+        """`beams` is how many of the `traced` photons should leave beams."""
         cdf = np.concatenate([[0], np.cumsum(self._probabilities)])
         guide = EmissionGuide(
             patches=self._patches.packed(),
@@ -128,18 +137,21 @@ class _Trials:
         )
         at_eye, slope = (radius_px * width for width in self._footprint)
         radii = max(at_eye, 1e-12), slope, alpha
-        return PhotonPlan(self._sources, guide, self._bright, self._eye, *radii, self._traced_share)
+        plan = PhotonPlan(self._sources, guide, self._bright, self._eye, *radii, self._traced_share)
+        if not self._sources.shading.materials["may_scatter"].any():
+            return plan
+        share = beams / (guide.photons_per_pass * self._traced_share)
+        return replace(plan, beam_photons=int(np.clip(share * CHUNK_PHOTONS, 1, CHUNK_PHOTONS)))
 
     def run(self) -> Iterator[None]:
         pilot = self._pilot
         for trial in range(_TRIALS if self._sources.lights.can_be_sampled else 0):
-            plan = self.plan(_TRIAL_PHOTONS, pilot.spacing, alpha=1)
+            plan = self.plan(_TRIAL_PHOTONS, pilot.spacing, alpha=1, beams=_TRIAL_BEAMS)
             yield from PhotonPasses(plan, pilot.device).make(pilot.params, range(trial, trial + 1))
+            pilot.params.beam_importance = np.zeros(len(self._probabilities))
             whole, caustic = pilot.render(trial), pilot.brightness(FilmPass.CAUSTICS)
-            importance, power = _importance_and_power(
-                pilot.params.photon_maps[0], self._probabilities
-            )
-            self.has_stored |= bool(power.any())
+            importance, power = _importance_and_power(pilot.params, self._probabilities)
+            self.has_stored |= bool(power.any() or np.any(pilot.params.photon_maps[0].beams.chunk_counts))
             traced_share = int(plan.guide.traced[0]) / plan.guide.photons_per_pass
             self._traced_share = max(traced_share, 1 / _MAX_EMITTED_PER_TRACED)
             dark = _DARK * self._bright
@@ -184,8 +196,10 @@ def _plan_caustics(
         return None
     trials.even_out(_POWER_SHARE)
     per_pixel = float(np.interp(trials.caustic_share, _CAUSTIC_SHARES, _PHOTONS_PER_PIXEL))
-    traced = min(per_pixel * settings.region.width * settings.region.height, _MAX_PHOTONS)
-    return trials.plan(traced, _CAUSTIC_RADIUS_PX, alpha=2 / 3)
+    across = np.interp(trials.caustic_share, _CAUSTIC_SHARES_IN_FOG, _BEAMS_PER_PIXEL_ACROSS)
+    pixels = settings.region.width * settings.region.height
+    traced, beams = min(per_pixel * pixels, _MAX_PHOTONS), float(across * np.sqrt(pixels))
+    return trials.plan(traced, _CAUSTIC_RADIUS_PX, alpha=2 / 3, beams=beams)
 
 
 def plan_photons(
@@ -198,7 +212,7 @@ def plan_photons(
     """None where photons would add nothing. It yields after each trial."""
     if settings.integrator == Integrator.PATH or settings.max_depth < 2:
         return None
-    is_classic = settings.integrator == Integrator.PHOTON
+    is_classic = params.integrator == Integrator.PHOTON
     materials = scene.shading.materials
     is_shiny = (materials["lowest_roughness"] < SOFT_ROUGHNESS) | materials["is_shiny_metal"]
     casters = _casters(scene, is_shiny)

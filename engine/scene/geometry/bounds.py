@@ -66,13 +66,9 @@ def instances_with(geometry: Geometry, has_quality: np.ndarray) -> np.ndarray:
     return objects[geometry.instances["object"]]
 
 
-def _absorbs(materials: Array[Material] | np.ndarray) -> np.ndarray:
-    return np.asarray(materials["absorption"].max(axis=1) > 0)
-
-
 def holds_medium(materials: Array[Material] | np.ndarray) -> np.ndarray:
-    """Whether each material may refract or absorb."""
-    return np.asarray(materials["may_refract"] | _absorbs(materials))
+    """Whether each material may refract, or holds a volume."""
+    return np.asarray(materials["may_refract"] | materials["holds_volume"])
 
 
 def may_be_in_media(
@@ -88,8 +84,8 @@ def may_be_in_media(
         return np.ones(len(lower), bool)
     media_lower, media_upper = bounds.take(media).aligned()
     is_closed = tables.objects["is_closed"][tables.instances["object"][media]]
-    absorbs = instances_with(tables.geometry, _absorbs(materials))[media]
-    media_lower[absorbs & ~is_closed, 2] = -np.inf  # An open sheet holds all that lies under it.
+    is_filled = instances_with(tables.geometry, materials["holds_volume"])[media]
+    media_lower[is_filled & ~is_closed, 2] = -np.inf  # An open sheet holds all that lies under it.
     overlaps = (lower[:, None] <= media_upper) & (upper[:, None] >= media_lower)
     return np.asarray(np.any(np.all(overlaps, axis=2), axis=1))
 

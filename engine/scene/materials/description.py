@@ -1,7 +1,7 @@
 """A material or world as plain data: a weighted sum of closures, with formulas as inputs."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, NamedTuple
 
@@ -10,7 +10,7 @@ import numpy as np
 from ...kernels.kinds import ClosureKind
 from ...kernels.nodes.instruction_set import Extension, Interpolation
 from ..attribute_keys import AttributeKey
-from .expressions import Expression, Operand, expression, in_order
+from .expressions import ZERO, Expression, Operand, expression, in_order
 
 # For fields of `Closure` that a description leaves out. The others are zero.
 DEFAULTS: Mapping[str, float] = {
@@ -52,6 +52,18 @@ class MaterialDescription:
     closures: Sequence[tuple[ClosureKind, Mapping[str, Operand]]]  # By the fields of `Closure`.
     absorption: tuple[float, float, float] = (0.0, 0.0, 0.0)  # Per unit length.
     pass_index: int = 0
+    volume: "MaterialDescription | None" = None  # Its closures fill what the surface encloses.
+
+    def with_volume(self, volume: "MaterialDescription") -> "MaterialDescription":
+        """A volume that only absorbs, and evenly, needs no closures."""
+        inputs = [fields for _, fields in volume.inputs]
+        is_even = all(each.is_constant for each in volume.expressions)
+        is_emitting = any(kind == ClosureKind.EMISSION for kind, _ in volume.inputs)
+        if not is_even or is_emitting or any(any(each["color"].data[:3]) for each in inputs):
+            return replace(self, volume=volume)
+        total = sum((each["weight"] * each["extinction"] for each in inputs), ZERO)
+        red, green, blue = (max(lane, 0.0) for lane in total.data[:3])
+        return replace(self, absorption=(red, green, blue))
 
     @cached_property
     def inputs(self) -> list[tuple[ClosureKind, dict[str, Expression]]]:
@@ -70,7 +82,7 @@ class MaterialDescription:
     def attribute_keys(self) -> tuple[AttributeKey, ...]:
         """The data that it reads from meshes and instances."""
         keys = (each.data for each in self.expressions if isinstance(each.data, AttributeKey))
-        return tuple(dict.fromkeys(keys))
+        return tuple(dict.fromkeys([*keys, *(self.volume.attribute_keys if self.volume else ())]))
 
     @cached_property
     def traces_own_surface(self) -> bool:
@@ -78,14 +90,16 @@ class MaterialDescription:
         return False
 
     def is_same_as(self, other: "MaterialDescription") -> bool:
-        return self._contents() == other._contents()
+        if self.volume and other.volume:
+            return self._contents() == other._contents() and self.volume.is_same_as(other.volume)
+        return self.volume is other.volume and self._contents() == other._contents()
 
     def _contents(self) -> tuple[Any, ...]:
         return self.name, self.inputs, self.absorption, self.pass_index
 
     def __reduce__(self) -> tuple[Any, ...]:
         # With inputs ahead of their users, pickling a long chain of nodes does not recurse.
-        return _unpickled, (self.expressions, *self._contents())
+        return _unpickled, (self.expressions, *self._contents(), self.volume)
 
 
 def _unpickled(_expressions: list[Expression], *fields: Any) -> MaterialDescription:

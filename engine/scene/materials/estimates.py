@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from ...kernels.kinds import ClosureKind
+from ...kernels.kinds import VOLUME_KINDS, ClosureKind
 from ...kernels.nodes.instruction_set import LARGEST_INPUT, Op, PointValue
 from .description import Lookup, MaterialDescription
 from .expressions import ONE, ZERO, Expression, expression, in_order, point, substitute
@@ -131,6 +131,17 @@ def _reads_path(values: Iterable[Expression], besides: Collection[Expression] = 
     return any(each.op == Op.POINT and each.mode >= PointValue.RAY_KINDS for each in parts)
 
 
+def _has_color(fields: Fields) -> bool:
+    return not fields["color"].is_constant or max(fields["color"].data[:3]) > 0
+
+
+def _is_invisible(material: MaterialDescription) -> bool:
+    kinds = [kind for kind, _ in material.inputs]
+    passing = [fields["weight"] * fields["color"] for _, fields in material.inputs]
+    is_even = kinds == [ClosureKind.TRANSPARENT] and passing[0].is_constant
+    return is_even and finite_rgb(passing[0]) == [1, 1, 1]
+
+
 def summarise(material: MaterialDescription) -> dict[str, Any]:
     """Fields of the kernels' `Material`."""
     closures = material.inputs
@@ -139,11 +150,21 @@ def summarise(material: MaterialDescription) -> dict[str, Any]:
     refracting = [fields for kind, fields in closures if _refracts(kind, fields)]
     inputs = [value for _, fields in closures for value in fields.values()]
     is_camera_ray, is_shadow_ray = point(PointValue.RAY_KINDS).x, point(PointValue.RAY_FLAGS).x
+    holds_volume = material.volume is not None or max(material.absorption) > 0
+    subsurfaces = [fields for _, fields in closures if "subsurface_radius" in fields]
     images = [tile for e in material.expressions if e.op == Op.IMAGE for tile in e.data.tiles]
     return {
         "largest_image_width": max((image.pixels.shape[1] for image in images), default=0),
         "pass_index": material.pass_index,
         "absorption": material.absorption,
+        "holds_volume": holds_volume,
+        "is_bare_boundary": holds_volume and _is_invisible(material),
+        "may_scatter": any(
+            kind in VOLUME_KINDS and _has_color(fields) for kind, fields in closures
+        ),
+        "may_emit": emission.any(),
+        "has_subsurface": bool(subsurfaces),
+        "has_subsurface_bump": any(each.get("normal", ZERO) is not ZERO for each in subsurfaces),
         "emission_estimate": emission,
         "has_constant_emission": is_exact,
         "may_be_transparent": bool(transparency),

@@ -84,6 +84,9 @@ class _Pool:
 def build_shading(materials: Sequence[MaterialDescription]) -> tuple[Shading, list[AttributeKey]]:
     """Images are shared, not copied. Meshes must list their attributes in the order of the keys."""
     constants, textures, keys = _Pool(), _Pool(), _Pool()
+    # Each volume follows as a material of its own.
+    holders = [index for index, material in enumerate(materials) if material.volume]
+    materials = [*materials, *(material.volume for material in materials if material.volume)]
 
     def encode(step: Step, first_closure: int) -> tuple[int, ...]:
         mode, data = step.mode, step.data
@@ -112,6 +115,9 @@ def build_shading(materials: Sequence[MaterialDescription]) -> tuple[Shading, li
         records["first_instruction"][index] = len(instructions)
         instructions += [encode(step, len(closures)) for step in steps]
         closures.extend(own_closures)
+
+    records["volume"] = -1
+    records["volume"][holders] = np.arange(len(materials) - len(holders), len(materials))
 
     with np.errstate(over="ignore"):
         lanes = np.array(constants.rows, np.float32)

@@ -15,7 +15,7 @@ from .instancers import read_instancers
 from .name_hash import hash_names
 from .records import GEOMETRY_TYPES, Look, Shape, Source, Survey
 
-_SWITCHED_RAYS = ("camera", "diffuse", "glossy", "transmission", "shadow")
+_SWITCHED_RAYS = ("camera", "diffuse", "glossy", "transmission", "shadow", "volume_scatter")
 _slot_material = attrgetter("material")
 _ray_switches = attrgetter(*(f"visible_{name}" for name in _SWITCHED_RAYS))
 

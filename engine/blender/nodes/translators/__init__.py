@@ -11,6 +11,7 @@ from . import (
     sky,
     textures,
     vectors,
+    volumes,
 )
 
 __all__ = [
@@ -24,4 +25,5 @@ __all__ = [
     "sky",
     "textures",
     "vectors",
+    "volumes",
 ]

@@ -218,12 +218,16 @@ def wavelength(node: Node) -> Expression:
     return select(abs(position - 0.5) > 0.5, 0, maximum(ramp(position, rows), 0))
 
 
-@translates("Blackbody")
-def blackbody(node: Node) -> Expression:
+def blackbody_color(node: Node, temperature_kelvin: Expression) -> Expression:
     """Planck's law at unit luminance. Colour changes evenly with the reciprocal of temperature."""
     hottest, coldest = 1 / HOTTEST_KELVIN, 1 / COLDEST_KELVIN
     kelvin = 1 / np.linspace(hottest, coldest, TABLE_ROWS)[:, None]
     xyz = planck(WAVELENGTHS_NM, kelvin) @ observer_xyz(WAVELENGTHS_NM)
     rows = (xyz / xyz[:, 1:2]) @ node.translation.space.from_xyz.T
-    position = (1 / maximum(node["Temperature"], 1) - hottest) / (coldest - hottest)
+    position = (1 / maximum(temperature_kelvin, 1) - hottest) / (coldest - hottest)
     return maximum(ramp(position, rows), 0)
+
+
+@translates("Blackbody")
+def blackbody(node: Node) -> Expression:
+    return blackbody_color(node, node["Temperature"])

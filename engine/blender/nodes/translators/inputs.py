@@ -157,7 +157,7 @@ def light_path(_node: Node) -> Outputs:
         "Is Shadow Ray": flags.x,
         "Is Singular Ray": flags.y,
         "Is Reflection Ray": flags.z,
-        "Is Volume Scatter Ray": ZERO,
+        "Is Volume Scatter Ray": flags.w,
         "Ray Length": point(PointValue.RAY_LENGTH),
         "Ray Depth": point(PointValue.DEPTH),
         "Diffuse Depth": depths.x,

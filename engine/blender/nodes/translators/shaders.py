@@ -2,7 +2,7 @@
 
 import bpy
 
-from ....kernels.closure import Distribution, MetalFresnel
+from ....kernels.closure import Distribution, MetalFresnel, SubsurfaceMethod
 from ....kernels.kinds import ClosureKind
 from ....kernels.nodes.instruction_set import PointValue
 from ....scene.materials.expressions import (
@@ -107,11 +107,23 @@ def plain_node(node: Node) -> Mixture:
     return Mixture.of(kind, **_fields(node), **(_dispersion(node) if refracts else {}))
 
 
+def _subsurface_method(name: str) -> SubsurfaceMethod:
+    """Blender 5.2 gave the name Random Walk to a new method."""
+    is_legacy = name == "RANDOM_WALK" and bpy.app.version < (5, 2)
+    return SubsurfaceMethod.RANDOM_WALK_LEGACY if is_legacy else SubsurfaceMethod[name]
+
+
 @translates("BsdfPrincipled")
 def principled(node: Node) -> Mixture:
     fields = _fields(node)
     if node["Subsurface Weight"] is not ZERO and node["Subsurface Scale"] is not ZERO:
-        node.note("has subsurface scattering, which is rendered as diffuse")
+        fields |= {
+            "subsurface_weight": node["Subsurface Weight"],
+            "subsurface_ior": node["Subsurface IOR"],
+            "subsurface_anisotropy": node["Subsurface Anisotropy"],
+            "subsurface_radius": node["Subsurface Radius"] * node["Subsurface Scale"],
+            "subsurface_method": expression(_subsurface_method(node.settings.subsurface_method)),
+        }
     dispersion = {} if fields["transmission_weight"] is ZERO else _dispersion(node)
     return Mixture.of(ClosureKind.PRINCIPLED, **fields, **dispersion)
 
@@ -156,9 +168,18 @@ def with_opaque_shadows(surface: Mixture) -> Mixture:
     return result
 
 
-@translates("SubsurfaceScattering", approximation="is rendered as diffuse")
+@translates("SubsurfaceScattering")
 def subsurface(node: Node) -> Mixture:
-    return Mixture.of(ClosureKind.DIFFUSE, color=node["Color"], normal=_direction(node, "Normal"))
+    return Mixture.of(
+        ClosureKind.SUBSURFACE,
+        color=node["Color"],
+        normal=_direction(node, "Normal"),
+        roughness=node["Roughness"] if "Roughness" in node.inputs else 1,
+        subsurface_ior=node["IOR"],
+        subsurface_anisotropy=node["Anisotropy"],
+        subsurface_radius=node["Radius"] * node["Scale"],
+        subsurface_method=_subsurface_method(node.settings.falloff),
+    )
 
 
 @translates("BsdfToon")
@@ -170,28 +191,3 @@ def toon(node: Node) -> Mixture:
 @translates("BsdfRayPortal", approximation="is rendered as transparent")
 def ray_portal(node: Node) -> Mixture:
     return Mixture.of(ClosureKind.TRANSPARENT, color=node["Color"])
-
-
-def _volume(absorption: Operand) -> Mixture:
-    return Mixture.of(None, absorption=absorption)
-
-
-@translates("VolumeAbsorption")
-def volume_absorption(node: Node) -> Mixture:
-    return _volume(maximum(1 - node["Color"], 0) * maximum(node["Density"], 0))
-
-
-@translates("VolumeScatter", approximation="does not scatter: it is rendered as clear")
-def volume_scatter(_node: Node) -> Mixture:
-    return _volume(0)
-
-
-@translates("VolumePrincipled", approximation="only absorbs: it does not scatter or emit")
-def principled_volume(node: Node) -> Mixture:
-    absorbed = maximum(1 - node["Color"], 0) * maximum(1 - sqrt(node["Absorption Color"]), 0)
-    return _volume(absorbed * maximum(node["Density"], 0))
-
-
-@translates("VolumeCoefficients", approximation="only absorbs: it does not scatter or emit")
-def volume_coefficients(node: Node) -> Mixture:
-    return _volume(node["Absorption Coefficients"])

@@ -1,7 +1,7 @@
 """The Principled BSDF: a stack of layers, each lit by what those above it let through."""
 
 from ....compiler import Vec3, any_lane, inline, maximum, noinline, sqrt
-from ...closure import Closure, Distribution, MetalFresnel
+from ...closure import Closure, Distribution, MetalFresnel, SubsurfaceMethod
 from ...spectrum import WHITE, Spectrum
 from ...vector_math import clamp, dot, lerp3, max_component, normalize, saturate3
 from ..dispersion import HIGHEST_IOR, LOWEST_IOR
@@ -19,6 +19,7 @@ from .specular import (
     principled_finish,
     thin_film_of,
 )
+from .subsurface import add_subsurface
 
 
 @inline
@@ -104,9 +105,14 @@ def add_principled(bsdf: Bsdf, closure: Closure) -> None:
     ior, thin_film = _specular_ior(closure), thin_film_of(closure, 1.0)
     if ior != 1 or thin_film.thickness_nm > 0:
         weight *= max(1 - add_layer(bsdf, finish, weight, ior, tint, thin_film), 0.0)
-    if closure.thin_wall != 0 and closure.subsurface_weight > NEGLIGIBLE:
+    if closure.subsurface_weight > NEGLIGIBLE:
         scattered = weight * min(closure.subsurface_weight, 1.0)
-        _add_thin_subsurface(bsdf, closure, normal, scattered)
+        if closure.thin_wall != 0:
+            _add_thin_subsurface(bsdf, closure, normal, scattered)
+        else:
+            if closure.subsurface_method == SubsurfaceMethod.RANDOM_WALK_SKIN:
+                ior = closure.subsurface_ior
+            add_subsurface(bsdf, closure, finish.normal, scattered, ior, closure.roughness**2)
         weight -= scattered
     colour = maximum(closure.color, 0.0)
     add_diffuse(bsdf, closure, normal, weight * colour, closure.diffuse_roughness, False)

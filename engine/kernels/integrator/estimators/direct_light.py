@@ -1,7 +1,7 @@
 """Next-event estimation: the light that a camera path collects by sampling emitters."""
 
 from ....compiler import Float4, inline, kernel, noinline
-from ...bsdf import evaluate_bsdf
+from ...bsdf import BsdfValue, evaluate_bsdf
 from ...emitters.sampling import LIGHT_SAMPLE, sample_light, world_pdf, world_radiance
 from ...geometry.surface import short_of_emitter
 from ...geometry.tables import ShadingPoint, object_of
@@ -11,8 +11,8 @@ from ...lights.portals import portal_pdf, sample_portals
 from ...lights.tables import Light, LightKind, LightSample, is_linked
 from ...sampling.distributions import power_heuristic
 from ...scene import Scene
-from ...vector_math import FAR, dot, hypot, length, max_component
-from ..media.absorption import copy_absorbers, cross_absorber
+from ...vector_math import FAR, ZERO, dot, hypot, length, max_component
+from ..media.volume_stack import copy_volumes, cross_boundary
 from ..params import IntegratorParams
 from ..path import Purpose, history_to_light, leave_from, randoms_for
 from ..photon_mis import weigh_light_sample
@@ -26,7 +26,8 @@ from ..workspace import Workspace
 def _aim_shadow(
     scene: Scene, path: Path, point: ShadingPoint, sample: LightSample, shadow: ShadowPath
 ) -> None:
-    ray, lift = shadow.ray, shadow_ray_lift(scene.geometry, point, sample.direction)
+    ray = shadow.ray
+    lift = shadow_ray_lift(scene.geometry, point, sample.direction) if point.instance >= 0 else ZERO
     side = lift if dot(lift, lift) > 0 else sample.direction
     leave_from(ray, point, side)
     ray.origin += lift
@@ -40,27 +41,28 @@ def _aim_shadow(
 
     history_to_light(path, RayKind.SHADOW, shadow.history)
     shadow.history.length = 0.0
-    copy_absorbers(shadow.absorbers, path.media.absorbers)
+    copy_volumes(shadow.volumes, path.media.volumes)
     if dot(side, point.geometric_normal) < 0:
-        cross_absorber(scene, shadow.absorbers, point)
+        cross_boundary(scene, shadow.volumes, point)
 
 
 @kernel
-def _connect(
+def connect(
     scene: Scene,
     params: IntegratorParams,
     work: Workspace,
     path: Path,
     light: Light,
     sample: LightSample,
+    reflected: BsdfValue,
     rival_pdf: float,
 ) -> None:
-    """`rival_pdf` is for the world, which is sampled both by its map and through portals.
+    """Queues a shadow ray from `work.surface`, which may be a point in a volume.
 
-    It is the density of this direction under whichever of the two did not give the sample.
+    `rival_pdf` is for the world, which is sampled both by its map and through portals. It is the
+    density of this direction under whichever of the two did not give the sample.
     """
     point, camera = work.surface.point, path.camera
-    reflected = evaluate_bsdf(work.bsdf, sample.direction, light.visibility)
     pdf = sample.pdf * params.light_samples
     weight = 1 / pdf
     if light.casts_shadow and not sample.is_delta:
@@ -78,7 +80,7 @@ def _connect(
 
 
 @inline
-def _ready_light_point(path: Path, point: ShadingPoint) -> None:
+def ready_light_point(path: Path, point: ShadingPoint) -> None:
     """Sets what an emitter's material may read of the ray that samples it."""
     history_to_light(path, LIGHT_SAMPLE, point.history)
     point.footprint, point.time = 0.0, 0.5
@@ -89,14 +91,15 @@ def _sample_any_light(
     scene: Scene, params: IntegratorParams, work: Workspace, path: Path, randoms: Float4
 ) -> None:
     point, normal = work.surface.point, lit_side(work)
-    _ready_light_point(path, work.other.point)
+    ready_light_point(path, work.other.point)
     number, sample = sample_light(scene, work.other, point.position, normal, path.ray.time, randoms)
     light, rival_pdf = scene.lights.lights[number], 0.0
     lit_by = object_of(scene.geometry, point.instance).lit_by
     if sample.pdf > 0 and is_linked(light.link_set, lit_by):
         if light.kind == LightKind.WORLD:
             rival_pdf = portal_pdf(params.portals, point.position, normal, sample.direction)
-        _connect(scene, params, work, path, light, sample, rival_pdf)
+        reflected = evaluate_bsdf(work.bsdf, sample.direction, light.visibility)
+        connect(scene, params, work, path, light, sample, reflected, rival_pdf)
 
 
 @noinline
@@ -106,12 +109,13 @@ def _sample_portals(
     position, normal = work.surface.point.position, lit_side(work)
     direction, pdf = sample_portals(params.portals, position, normal, randoms)
     if pdf > 0:
-        _ready_light_point(path, work.other.point)
+        ready_light_point(path, work.other.point)
         radiance = world_radiance(scene, work.other, direction)
         sample = LightSample(direction, radiance, FAR, pdf, False)
         world = scene.lights.lights[scene.lights.world_light]
         rival_pdf = world_pdf(scene, position, normal, direction)
-        _connect(scene, params, work, path, world, sample, rival_pdf)
+        reflected = evaluate_bsdf(work.bsdf, direction, world.visibility)
+        connect(scene, params, work, path, world, sample, reflected, rival_pdf)
 
 
 @kernel

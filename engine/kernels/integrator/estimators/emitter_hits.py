@@ -8,6 +8,7 @@ from ....compiler import inline, kernel
 from ...emitters.sampling import light_of_triangle, triangle_pdf, world_pdf, world_radiance
 from ...film.buffer import add_light
 from ...geometry.tables import object_of
+from ...kinds import RayKind
 from ...lights.escapes import Escape
 from ...lights.lamps import has_no_size, hit_lamp, sample_lamp
 from ...lights.portals import portal_pdf
@@ -17,7 +18,7 @@ from ...sampling.distributions import power_heuristic
 from ...scene import Scene
 from ...spectrum import BLACK, Spectrum
 from ...vector_math import FAR, ZERO, average, hypot, max_component
-from ..media.absorption import transmittance
+from ..media.tracking import transmittance
 from ..params import IntegratorParams
 from ..photon_mis import share_of_hit, sparkle_throughput, weigh_hit
 from ..state import Path
@@ -48,7 +49,14 @@ def _competes_with_bokeh(params: IntegratorParams, path: Path) -> bool:
 
 
 @inline
-def _collect_lamp(scene: Scene, params: IntegratorParams, path: Path, number: int) -> None:
+def transmittance_along(scene: Scene, work: Workspace, path: Path, distance: float) -> Spectrum:
+    return transmittance(scene, work.other, path.media.volumes, path.ray, path.history, distance)
+
+
+@inline
+def _collect_lamp(
+    scene: Scene, params: IntegratorParams, work: Workspace, path: Path, number: int
+) -> None:
     light, vertex, camera = scene.lights.lights[number], path.last_vertex, path.camera
     if not (light.visibility & vertex.ray_kind and is_linked(light.link_set, vertex.lit_by)):
         return
@@ -64,8 +72,7 @@ def _collect_lamp(scene: Scene, params: IntegratorParams, path: Path, number: in
     is_reached = path.hit.instance < 0 if light.kind == LightKind.SUN else hit.distance < end
     if hit.pdf == 0 or hit.distance <= start or not is_reached:
         return
-    absorbers = path.media.absorbers
-    surviving = transmittance(scene, absorbers, path.ray.visibility, hit.distance - start)
+    surviving = transmittance_along(scene, work, path, hit.distance - start)
     if has_no_size(light):
         value = hit.radiance * surviving * sparkle * path.tint
         add_light(params.film, camera.pixel, camera.film_pass, value, BLACK)
@@ -86,7 +93,7 @@ def collect_lamps(scene: Scene, params: IntegratorParams, work: Workspace, path:
     """The lamps along the path's ray. As in Cycles, they do not stop it."""
     origin, found = path.last_vertex.position, work.found_lamps
     for index in range(lamps_on_ray(scene.lights.tree, origin, path.ray.direction, found)):
-        _collect_lamp(scene, params, path, found[index])
+        _collect_lamp(scene, params, work, path, found[index])
 
 
 @inline
@@ -100,7 +107,10 @@ def _note_escape(escape: Escape, path: Path, brightness: float) -> None:
 
 
 @kernel
-def collect_world(scene: Scene, params: IntegratorParams, work: Workspace, path: Path) -> None:
+def collect_world(
+    scene: Scene, params: IntegratorParams, work: Workspace, path: Path, surviving: Spectrum
+) -> None:
+    """`surviving` is the share that gets through the volumes on the way."""
     world, vertex = scene.lights.lights[scene.lights.world_light], path.last_vertex
     if not world.visibility & vertex.ray_kind:
         return
@@ -110,12 +120,13 @@ def collect_world(scene: Scene, params: IntegratorParams, work: Workspace, path:
     point.history.depth += 1  # Cycles counts the world as a bounce of its own.
     radiance, pdf = world_radiance(scene, work.other, direction), 0.0
     if vertex.pdf > 0:
-        through_portals = portal_pdf(params.portals, vertex.position, vertex.normal, direction)
-        pdf = hypot(world_pdf(scene, vertex.position, vertex.normal, direction), through_portals)
+        pdf = world_pdf(scene, vertex.position, vertex.normal, direction)
+    if vertex.pdf > 0 and vertex.ray_kind != RayKind.VOLUME_SCATTER:  # Volumes use no portals.
+        pdf = hypot(pdf, portal_pdf(params.portals, vertex.position, vertex.normal, direction))
         if len(params.escapes) > 0:
-            brightness = average(radiance * path.throughput)
+            brightness = average(radiance * surviving * path.throughput)
             _note_escape(params.escapes[path.camera.pixel], path, brightness)
-    _collect(params, path, radiance, pdf, share_of_hit(params, path, world, radiance))
+    _collect(params, path, radiance * surviving, pdf, share_of_hit(params, path, world, radiance))
 
 
 @kernel

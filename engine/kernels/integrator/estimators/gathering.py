@@ -36,12 +36,11 @@ from ..queues import new_shadow
 from ..state import Path, ShadowKind
 from ..workspace import Workspace
 
-GATHER_SHADOWS = 2  # One for each group of photons.
-_OWN_SURFACE, _NEIGHBOURS = 0, 1
+_OWN_SURFACE, _NEIGHBOURS, _GROUP_COUNT = 0, 1, 2
 _SHARP_CORNER_COSINE = 0.5  # Faces that meet at a sharper angle are two surfaces.
 _ROUNDING_OFFSETS = 4  # Heights within this many of a point's rounding errors are equal.
 _SIGHT_RADII = 0.5  # How far back along a photon's ray the point must be able to see.
-_IMPORTANCE_UNIT = 2.0**-20  # A photon keeps it as an integer, so threads can sum it in any order.
+IMPORTANCE_UNIT = 2.0**-20  # A photon keeps it as an integer, so threads can sum it in any order.
 _PHOTON_STRIDE = 2048  # Over any depth, so that no two photons or vertices share a seed.
 
 
@@ -149,13 +148,13 @@ def _sum_photons(
             group.picked, group.side = number, side
         if importance > 0:
             squared = min((importance * average(reflectance)) ** 2, 4.0)
-            atomic_add(photon.importance, 0, int(squared / _IMPORTANCE_UNIT))
+            atomic_add(photon.importance, 0, int(squared / IMPORTANCE_UNIT))
 
 
 @noinline
 def _gather(params: IntegratorParams, work: Workspace, path: Path) -> None:
     photon_map, point, camera = photon_map_of(params, path), work.surface.point, path.camera
-    radius, groups = radius_at(photon_map, point.position), local_array(_Group, GATHER_SHADOWS)
+    radius, groups = radius_at(photon_map, point.position), local_array(_Group, _GROUP_COUNT)
     for index in range(len(groups)):
         groups[index].light, groups[index].weight, groups[index].picked = BLACK, 0.0, -1
     _sum_photons(params, work, path, radius, groups)
@@ -172,7 +171,7 @@ def _gather(params: IntegratorParams, work: Workspace, path: Path) -> None:
         # Photons land on every object, but only those that light can meet stand in its way.
         shadow.ray.visibility = INDIRECT_RAYS if is_own else RayKind.ALL
         clear_history(shadow.history, RayKind.DIFFUSE)
-        shadow.absorbers.count = 0
+        shadow.volumes.count = 0
 
 
 @inline

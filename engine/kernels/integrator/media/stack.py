@@ -17,7 +17,7 @@ from ....compiler import (
 )
 from ...geometry.tables import ShadingPoint, object_of
 from ...scene import Scene
-from .absorption import Absorbers, absorbs, copy_absorbers, enter_absorber, leave_absorber
+from .volume_stack import VolumeStack, copy_volumes, enter_volume, holds_volume, leave_volume
 
 _LANES = Int4(0, 1, 2, 3)
 _NOT_INSIDE = 4
@@ -29,19 +29,19 @@ class Media(Struct):
     # The objects that refract, the innermost in lane 0.
     instances: Int4  # -1 past the outermost.
     iors: Float4
-    absorbers: Absorbers
+    volumes: VolumeStack
 
 
 @inline
 def clear_media(media: Media) -> None:
-    media.instances, media.absorbers.count = Int4(-1), 0
+    media.instances, media.volumes.count = Int4(-1), 0
 
 
 @inline
 def copy_media(copy: Media, media: Media) -> None:
-    """Quicker than assigning, since most of the room for absorbers is empty."""
+    """Quicker than assigning, since most of the room for volumes is empty."""
     copy.instances, copy.iors = media.instances, media.iors
-    copy_absorbers(copy.absorbers, media.absorbers)
+    copy_volumes(copy.volumes, media.volumes)
 
 
 @inline
@@ -78,8 +78,8 @@ def enter_medium(
 ) -> None:
     """`interior_ior` is 0 for a surface that does not refract."""
     refracts = object_of(scene.geometry, instance).is_closed and interior_ior >= 1
-    if absorbs(scene, material):
-        enter_absorber(media.absorbers, instance, material)
+    if holds_volume(scene, material):
+        enter_volume(media.volumes, instance, material)
         refracts = interior_ior > 0
     if refracts and _lane_of(media, instance) == _NOT_INSIDE:
         media.instances = with_lane(shuffle(media.instances, 0, 0, 1, 2), 0, instance)
@@ -92,7 +92,7 @@ def leave_medium(media: Media, instance: int) -> None:
     outer_instances = with_lane(shuffle(media.instances, 1, 2, 3, 3), 3, -1)
     media.instances = where(is_outer, outer_instances, media.instances)
     media.iors = where(is_outer, shuffle(media.iors, 1, 2, 3, 3), media.iors)
-    leave_absorber(media.absorbers, instance)
+    leave_volume(media.volumes, instance)
 
 
 @inline

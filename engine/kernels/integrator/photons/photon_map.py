@@ -26,6 +26,7 @@ from ...bvh.build import NUMBER_BIAS
 from ...cameras import Camera, pixel_footprint
 from ...spectrum import Spectrum
 from ...vector_math import length
+from .beams import BeamTree
 
 CHUNK_PHOTONS = 2048  # A pass emits its photons in chunks, and each has its own part of the map.
 _CELL_RADII = 6  # A cell is between half this and this many radii wide.
@@ -55,6 +56,7 @@ class PhotonMap(Struct):
     bucket_starts: Array[Int32]  # In `entries`, for a power of two of buckets. Then the end.
     # A position, and the photon's number as the bits of a float. NUMBER_BIAS keeps that normal.
     entries: Array[Float4]
+    beams: BeamTree
     index: int  # Of the photon pass.
     eye: Vec3
     base_radius: float

@@ -2,12 +2,11 @@
 
 from ....compiler import kernel
 from ...scene import Scene
-from ..estimators.emitter_hits import collect_lamps, collect_world
+from ..estimators.emitter_hits import collect_lamps, collect_world, transmittance_along
 from ..params import IntegratorParams
 from ..queues import Stage
 from ..recording import record_escape_to_world, record_transparency
 from ..state import Path
-from ..vertex import absorb
 from ..workspace import Workspace
 
 
@@ -15,12 +14,13 @@ from ..workspace import Workspace
 def shade_light(scene: Scene, params: IntegratorParams, work: Workspace, path: Path) -> Stage:
     if scene.lights.lamp_visibility & path.last_vertex.ray_kind:
         collect_lamps(scene, params, work, path)
-    if path.hit.instance >= 0:
-        return Stage.SHADE_SURFACE
-    absorb(scene, path)
-    record_escape_to_world(params, path)
-    if path.camera.sees_backdrop and params.has_transparent_film:
-        record_transparency(params, path, 1.0)
-    else:
-        collect_world(scene, params, work, path)
-    return Stage.FINISHED
+    if path.hit.instance < 0:
+        surviving = transmittance_along(scene, work, path, path.hit.distance)
+        record_escape_to_world(params, path, surviving)
+        if path.camera.sees_backdrop and params.has_transparent_film:
+            record_transparency(params, path, surviving)
+        else:
+            collect_world(scene, params, work, path, surviving)
+    if path.media.volumes.count > 0:
+        return Stage.SHADE_VOLUME
+    return Stage.SHADE_SURFACE if path.hit.instance >= 0 else Stage.FINISHED

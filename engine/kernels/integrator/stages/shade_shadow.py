@@ -1,8 +1,8 @@
 """A shadow ray has its next hit: it is blocked, or dimmed, or has found the way clear.
 
-Hits come in any order, which is quickest, and transparencies multiply in any order too. Only
-absorption and the Light Path node need to know what came before. A ray that meets one of those
-starts again, and takes its hits nearest first.
+Hits come in any order, which is quickest, and transparencies multiply in any order too. Only the
+boundaries of volumes and the Light Path node need to know what came before. A ray that meets more
+than one of those starts again, and takes its hits nearest first.
 """
 
 from ....compiler import inline, kernel, noinline
@@ -14,7 +14,8 @@ from ...geometry.tables import material_of
 from ...scene import Scene, closures_at
 from ...spectrum import WHITE, Spectrum
 from ...vector_math import max_component
-from ..media.absorption import absorbs, cross_absorber, transmittance
+from ..media.tracking import transmittance
+from ..media.volume_stack import cross_boundary
 from ..path import MAX_TRANSPARENT_DEPTH, leave_from
 from ..state import Search, ShadowKind, ShadowPath
 from ..workspace import Workspace
@@ -30,39 +31,47 @@ def _transparency_at(scene: Scene, work: Workspace, shadow: ShadowPath, hit: Hit
 
 
 @inline
-def _absorb(scene: Scene, shadow: ShadowPath, hit: Hit) -> None:
-    visibility = shadow.ray.visibility
-    shadow.transmittance *= transmittance(scene, shadow.absorbers, visibility, hit.distance)
+def _attenuate(scene: Scene, work: Workspace, shadow: ShadowPath, distance: float) -> None:
+    volumes, ray, history = shadow.volumes, shadow.ray, shadow.history
+    shadow.transmittance *= transmittance(scene, work.other, volumes, ray, history, distance)
+
+
+@noinline
+def _pass_in_order(scene: Scene, work: Workspace, shadow: ShadowPath, hit: Hit) -> bool:
+    """Moves the ray's origin past its nearest hit. False if no light gets through."""
+    _attenuate(scene, work, shadow, hit.distance)
+    shadow.transmittance *= _transparency_at(scene, work, shadow, hit)
+    point = work.other.point
+    cross_boundary(scene, shadow.volumes, point)
+    leave_from(shadow.ray, point, shadow.ray.direction)
+    shadow.ray.max_distance -= hit.distance
+    shadow.history.length += hit.distance
+    shadow.history.transparent_depth += not scene.shading.materials[point.material].is_bare_boundary
+    return max_component(abs(shadow.transmittance)) > 0
 
 
 @noinline
 def _meet_blocker(scene: Scene, work: Workspace, shadow: ShadowPath, hit: Hit) -> Search:
-    number = material_of(scene.geometry, hit.instance, hit.triangle)
-    material = scene.shading.materials[number]
+    material = scene.shading.materials[material_of(scene.geometry, hit.instance, hit.triangle)]
     is_for_light = shadow.kind == ShadowKind.LIGHT
     if material.may_refract and not is_for_light:
         return Search.ANY  # Glass that stands on a surface does not part it: that would be a seam.
     if not material.may_be_transparent:
         return Search.FINISHED
-    if is_for_light and shadow.search == Search.ANY:
-        is_absorbed = shadow.absorbers.count > 0 or absorbs(scene, number)
-        if is_absorbed or material.hides_from_shadows:
-            shadow.transmittance, shadow.crossings = WHITE, 0
-            return Search.NEAREST
+    if shadow.search == Search.NEAREST:
+        return Search.NEAREST if _pass_in_order(scene, work, shadow, hit) else Search.FINISHED
+    needs_order = is_for_light and (material.holds_volume or material.hides_from_shadows)
+    if shadow.boundary.instance >= 0 or (needs_order and shadow.crossings > 1):
+        shadow.transmittance, shadow.crossings, shadow.boundary.instance = WHITE, 0, -1
+        return Search.NEAREST
+    if needs_order:
+        shadow.boundary = hit
+        return Search.ANY
 
     transparency = _transparency_at(scene, work, shadow, hit)
-    if not max_component(transparency) > 0:
-        return Search.FINISHED
     if is_for_light:  # Photons have been dimmed on their own way.
         shadow.transmittance *= transparency
-    if shadow.search == Search.NEAREST:
-        _absorb(scene, shadow, hit)
-        cross_absorber(scene, shadow.absorbers, work.other.point)
-        leave_from(shadow.ray, work.other.point, shadow.ray.direction)
-        shadow.ray.max_distance -= hit.distance
-        shadow.history.length += hit.distance
-        shadow.history.transparent_depth += 1
-    return shadow.search
+    return Search.ANY if max_component(transparency) > 0 else Search.FINISHED
 
 
 @inline
@@ -71,9 +80,13 @@ def shade_shadow(
 ) -> Search:
     """Returns the search that the ray needs next."""
     if hit.instance < 0:
-        _absorb(scene, shadow, hit)
-        value, caustic = shadow.value * shadow.transmittance, shadow.caustic * shadow.transmittance
-        add_light(film, shadow.pixel, shadow.film_pass, value, caustic)
+        if shadow.boundary.instance < 0 or _pass_in_order(scene, work, shadow, shadow.boundary):
+            _attenuate(scene, work, shadow, shadow.ray.max_distance)
+            value, caustic = (
+                shadow.value * shadow.transmittance,
+                shadow.caustic * shadow.transmittance,
+            )
+            add_light(film, shadow.pixel, shadow.film_pass, value, caustic)
         return Search.FINISHED
     shadow.crossings += 1
     may_pass = scene.has_transparency and shadow.kind == ShadowKind.LIGHT

@@ -4,13 +4,14 @@ from ....compiler import inline, kernel
 from ...film.passes import FilmPass
 from ...geometry.tables import object_of
 from ...scene import Scene
+from ...spectrum import Spectrum
 from ...vector_math import average, max_component
 from ..estimators.direct_light import sample_direct_light
 from ..estimators.emitter_hits import collect_emission
-from ..estimators.gathering import GATHER_SHADOWS, gather_photons
-from ..media.stack import is_submerged
-from ..params import MAX_LIGHT_SAMPLES, IntegratorParams
-from ..path import pass_through, scale_throughput
+from ..estimators.gathering import gather_photons
+from ..media.stack import cross_surface, is_submerged
+from ..params import IntegratorParams
+from ..path import carry_on, pass_through, scale_throughput
 from ..queues import Stage
 from ..recording import catch_shadow, record_cover, record_surface, record_transparency
 from ..scattering import scatter
@@ -18,15 +19,12 @@ from ..state import Path
 from ..vertex import arrive, disperse, shade, skip_submerged_face
 from ..workspace import Workspace
 
-# The most shadow rays that one call queues. A light sample is of a light and of a portal.
-MAX_SHADOWS = 2 * MAX_LIGHT_SAMPLES + GATHER_SHADOWS
-
 
 @inline
 def _hold_out(params: IntegratorParams, work: Workspace, path: Path) -> Stage:
     """The opaque part of a holdout object cuts a hole in the film."""
     transparency = work.bsdf.transparency
-    record_transparency(params, path, 1 - average(transparency))
+    record_transparency(params, path, Spectrum(1 - average(transparency)))
     scale_throughput(path, transparency)
     if not max_component(path.throughput) > 0:
         return Stage.FINISHED
@@ -44,13 +42,16 @@ def shade_surface(scene: Scene, params: IntegratorParams, work: Workspace, path:
     arrive(scene, work, path)
     if is_submerged(path.media, point):
         return skip_submerged_face(path, point)
+    if scene.shading.materials[point.material].is_bare_boundary:
+        cross_surface(scene, path.media, point, 0.0)
+        return carry_on(path, point)
     shade(scene, work, path)
 
-    record_cover(params, work, path)
+    record_cover(params, path, bsdf.transparency)
     if camera.sees_backdrop and owner.is_holdout:
         return _hold_out(params, work, path)
     if camera.sees_backdrop and bsdf.holdout > 0:
-        record_transparency(params, path, bsdf.holdout)
+        record_transparency(params, path, Spectrum(bsdf.holdout))
     if params.has_surface_passes:
         record_surface(params, work, path)
     if max_component(abs(bsdf.emission)) > 0:

@@ -17,8 +17,8 @@ from ...scene import Scene
 from ...spectrum import BLACK
 from ...vector_math import ZERO, cross, dot, length, max_component
 from ..estimators.bokeh import camera_ray_weight
-from ..media.absorption import copy_absorbers
 from ..media.stack import Media
+from ..media.volume_stack import copy_volumes
 from ..media_search import find_camera_media
 from ..params import IntegratorParams
 from ..queues import new_shadow
@@ -73,7 +73,7 @@ def start_bokeh(scene: Scene, params: IntegratorParams, work: Workspace, index: 
     shadow.caustic = BLACK
     clear_history(shadow.history, RayKind.CAMERA)
     shadow.history.length = 0.0
-    copy_absorbers(shadow.absorbers, media.absorbers)
+    copy_volumes(shadow.volumes, media.volumes)
     ray = shadow.ray
     ray.origin, ray.direction, ray.time = joined.origin, direction, time
     ray.max_distance = short_of_emitter(joined.origin, distance)

@@ -37,7 +37,7 @@ def start_camera_path(
         path.tint *= params.tint_gains[sample.pixel]
     camera = path.camera
     camera.pixel, camera.film_pass, camera.weight = sample.pixel, FilmPass.COMBINED, weight
-    camera.photon_pass, camera.branches_left = sample.index >> sample.log2_splits, MAX_BRANCHES
+    path.photon_pass, camera.branches_left = sample.index >> sample.log2_splits, MAX_BRANCHES
     camera.is_specular, camera.sees_backdrop = True, True
     camera.needs_normal, camera.needs_denoising_data = True, params.has_surface_passes
     find_camera_media(scene, work, params.camera_media, path.media, ray.origin, ray.time)

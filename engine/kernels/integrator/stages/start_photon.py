@@ -4,9 +4,10 @@ A photon is aimed by the point where it would leave a target's bounding box. Lig
 that point then says where it came from, so every kind of emitter sends photons by the same code.
 """
 
-from ....compiler import Vec3, inline, maximum, noinline, shuffle, where, with_lane
+from ....compiler import Vec3, inline, local, maximum, noinline, shuffle, where, with_lane
 from ...emitters.photon_sources import sample_source
 from ...emitters.sampling import LIGHT_SAMPLE
+from ...geometry.ray import Ray
 from ...geometry.surface import short_of_emitter
 from ...geometry.tables import clear_arrival
 from ...kinds import RayKind
@@ -16,15 +17,19 @@ from ...sampling.wavelengths import sample_wavelength
 from ...scene import Scene
 from ...spectrum import WHITE
 from ...vector_math import FAR, cross, dot, max_component, min_component, normalize
+from ..media.tracking import transmittance
+from ..media.volume_stack import enter_world_volume
 from ..media_search import find_media
 from ..params import IntegratorParams
 from ..path import INDIRECT_RAYS, start_path
 from ..photon_mis import emitted_share, light_brightness
+from ..photons.photon_map import CHUNK_PHOTONS
 from ..queues import Stage, enqueue
-from ..state import PathKind
+from ..state import Path, PathKind
 from ..workspace import Workspace
 
-_PHOTON_STREAM = -1  # No pixel has this number, so photons get random numbers of their own.
+# No pixel has these numbers, so photons get random numbers of their own.
+_PHOTON_STREAM, _BEAM_STREAM = -1, -3
 
 
 @inline
@@ -35,10 +40,35 @@ def _distance_out_of(scene: Scene, origin: Vec3, direction: Vec3) -> float:
     return max(min_component(abs(walls - origin) / maximum(abs(direction), 1e-20)), 0.0)
 
 
+@inline
+def _place_in_stream(params: IntegratorParams, index: int) -> tuple[bool, int]:
+    """Whether a photon leaves beams, and its number among those that do or among the others.
+
+    The few that do are a sequence of their own, so that they are spread evenly over all passes.
+    """
+    chunk, place, count = index // CHUNK_PHOTONS, index % CHUNK_PHOTONS, params.beam_photons
+    if place < count:
+        return True, chunk * count + place
+    return False, index - (chunk + 1) * count
+
+
+@noinline
+def _dim_by_world(scene: Scene, work: Workspace, path: Path, distance: float) -> None:
+    """For the stretch that a photon skips, from its light to the edge of the scene."""
+    back = local(Ray)
+    back.origin, back.direction = path.ray.origin, -path.ray.direction
+    back.time, back.visibility = path.ray.time, RayKind.ALL
+    volumes = path.media.volumes
+    path.throughput = transmittance(scene, work.other, volumes, back, path.history, distance)
+
+
 @noinline
 def start_photon(scene: Scene, params: IntegratorParams, work: Workspace, index: int) -> bool:
     """`index` counts the photons of all passes. False if this one has no light to come from."""
-    guide, seed = params.emission_guide, mix_seed(params.seed, _PHOTON_STREAM)
+    guide = params.emission_guide
+    photon_pass = index // guide.photons_per_pass
+    leaves_beams, index = _place_in_stream(params, index)
+    seed = mix_seed(params.seed, _BEAM_STREAM if leaves_beams else _PHOTON_STREAM)
     first, second = sobol(seed, index, 0), sobol(seed, index, 1)
     time = second.y
     patch_number, probability, u = pick_interval(guide.cdf, first.x)
@@ -72,6 +102,10 @@ def start_photon(scene: Scene, params: IntegratorParams, work: Workspace, index:
     photon.light, photon.light_pdf = light_number, FAR if sample.is_delta else sample.pdf
     photon.light_brightness, photon.etendue = brightness, 0.0
     photon.seen_by = light.visibility & INDIRECT_RAYS | RayKind.SHADOW
+    path.photon_pass, photon.leaves_beams = photon_pass, leaves_beams
+    if scene.volumes.world_material >= 0:
+        enter_world_volume(scene, path.media.volumes)
+        _dim_by_world(scene, work, path, sample.distance - distance)
     if light.may_be_in_medium:
         find_media(scene, work, path.media, origin, time, INDIRECT_RAYS)
     enqueue(work.queues, path, Stage.INTERSECT)

@@ -1,0 +1,135 @@
+"""A camera path crosses volumes: it collects what they emit and scatter, and may scatter itself."""
+
+from ....compiler import Float4, Vec3, exp, inline, local, noinline
+from ...bsdf import BsdfSample
+from ...film.buffer import add_light
+from ...geometry.surface import describe_volume_point
+from ...kinds import RayKind
+from ...sampling.sobol import mix_seed
+from ...scene import Scene
+from ...spectrum import BLACK, Spectrum
+from ...vector_math import BELOW_ONE, ZERO, max_component
+from ...volumes.phase import evaluate_phase, sample_phase
+from ..estimators.beam_gathering import gather_beams
+from ..estimators.volume_light import (
+    sample_light_along_ray,
+    sample_light_at_scattering,
+)
+from ..media.medium import Medium, describe_medium, position_at
+from ..media.tracking import collision_rate, emitted_light, find_scattering, transmittance_between
+from ..params import IntegratorParams
+from ..path import Purpose, bounce, randoms_for, scale_throughput
+from ..photon_mis import weigh_volume_scattering
+from ..queues import Stage, copy_path, enqueue
+from ..recording import record_cover, record_volume_scattering
+from ..scattering import survives_roulette
+from ..state import Path
+from ..vertex import visibility_for
+from ..workspace import Workspace
+
+_EMISSION_SAMPLES_IN_VIEW = 4
+_BRANCH_BOOST = 2.0  # In thin fog, more paths branch off than would scatter, each with less weight.
+
+
+@noinline
+def _scatter(
+    scene: Scene,
+    params: IntegratorParams,
+    work: Workspace,
+    path: Path,
+    medium: Medium,
+    distance: float,
+    weight: Spectrum,
+) -> Stage:
+    """From a point that `find_scattering` has just found."""
+    phase = medium.even.phase
+    if medium.varying_count > 0:
+        phase = medium.here.phase
+        sample_light_at_scattering(scene, params, work, path, medium, distance, weight)
+    record_volume_scattering(params, path, weight * phase.scattering)
+    randoms = randoms_for(path, Purpose.PHASE, 1, 0)
+    direction = sample_phase(phase, path.ray.direction, Vec3(randoms), medium.seed + 1)
+    value, pdf = evaluate_phase(phase, path.ray.direction, direction)
+    if not pdf > 0:
+        return Stage.FINISHED
+    kind, weight = RayKind.VOLUME_SCATTER, weight * value * (1 / pdf)
+    sample = BsdfSample(direction, weight, BLACK, pdf, kind, False, False, False, True, 1.0)
+    point, position = work.surface.point, position_at(medium, distance)
+    describe_volume_point(point, -1, scene.lights.world_material, position, ZERO)
+    density = collision_rate(scene, medium, distance) * pdf
+    weigh_volume_scattering(params, path, position, weight, density)
+    path.camera.is_specular = False
+    path.last_vertex.normal, path.last_vertex.lit_by = ZERO, medium.lit_by
+    path.ray.visibility = visibility_for(path, kind)
+    if not survives_roulette(path, sample, randoms.w):
+        return Stage.FINISHED
+    bounce(path, point, sample)
+    path.history.is_reflection = False
+    return Stage.INTERSECT
+
+
+@inline
+def _branch_off(
+    scene: Scene, params: IntegratorParams, work: Workspace, path: Path, medium: Medium, u: float
+) -> None:
+    """Sends a copy of the path to scatter, or not, so that the path itself can go on."""
+    end, share = path.hit.distance, 1.0
+    if medium.varying_count == 0:
+        chance = 1 - exp(-collision_rate(scene, medium, 0.0) * end)
+        share = max(chance, 1 / _BRANCH_BOOST)
+    distance, weight = find_scattering(
+        scene, work.other, medium, end, path.throughput, min(u * share, BELOW_ONE)
+    )
+    if distance < end:
+        path.camera.branches_left -= 1
+        branch = copy_path(work.queues, path)
+        branch.seed = mix_seed(path.seed, -1 - path.vertex_number)
+        stage = _scatter(scene, params, work, branch, medium, distance, weight * share)
+        enqueue(work.queues, branch, stage)
+
+
+@inline
+def _collect_emission(
+    scene: Scene, params: IntegratorParams, work: Workspace, path: Path, medium: Medium, u: float
+) -> None:
+    camera = path.camera
+    count = _EMISSION_SAMPLES_IN_VIEW if camera.is_specular else 1
+    light = emitted_light(scene, work.other, medium, path.hit.distance, u, count)
+    add_light(
+        params.film, camera.pixel, camera.film_pass, light * path.throughput * path.tint, BLACK
+    )
+
+
+@noinline
+def shade_volume(scene: Scene, params: IntegratorParams, work: Workspace, path: Path) -> Stage:
+    """Lamps along the ray, and the world, have been collected already."""
+    medium, end, has_hit = local(Medium), path.hit.distance, path.hit.instance >= 0
+    seed = mix_seed(path.seed + path.vertex_number, path.sample)
+    describe_medium(scene, path.media.volumes, path.ray, path.history, seed, medium)
+    scatters, randoms = medium.scatters and path.history.depth < params.max_depth, Float4(0.0)
+    if scatters or medium.emits:
+        randoms = randoms_for(path, Purpose.TRACKING, 1, 0)
+    if medium.emits:
+        _collect_emission(scene, params, work, path, medium, randoms.y)
+    if scatters:
+        sample_light_along_ray(scene, params, work, path, medium)
+        gather_beams(scene, params, work, path, medium)
+
+    # What the camera sees through fog would be noisy if some paths never got there.
+    branches = path.camera.is_specular and path.camera.branches_left > 0
+    if scatters and not branches:
+        distance, weight = find_scattering(
+            scene, work.other, medium, end, path.throughput, randoms.x
+        )
+        if distance < end:
+            record_cover(params, path, BLACK)
+            return _scatter(scene, params, work, path, medium, distance, weight)
+    else:
+        if scatters:
+            _branch_off(scene, params, work, path, medium, randoms.x)
+        weight = transmittance_between(scene, work.other, medium, 0.0, end) if has_hit else BLACK
+    if scatters:
+        record_cover(params, path, weight)
+    scale_throughput(path, weight)
+    is_seen = has_hit and max_component(abs(path.throughput)) > 0
+    return Stage.SHADE_SURFACE if is_seen else Stage.FINISHED

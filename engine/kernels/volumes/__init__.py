@@ -1,0 +1,1 @@
+"""What fog and smoke are made of. `integrator/media` follows rays through them."""
