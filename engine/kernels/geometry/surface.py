@@ -92,6 +92,7 @@ def describe_volume_point(
     point.position, point.outgoing, point.is_backfacing = position, outgoing, False
     point.normal, point.geometric_normal, point.edge1, point.edge2 = ZERO, ZERO, ZERO, ZERO
     point.weight1, point.weight2, point.offset, point.footprint = 0.0, 0.0, 0.0, 0.0
+    point.primitive, point.radius = PrimitiveKind.TRIANGLE, 0.0
 
 
 @inline

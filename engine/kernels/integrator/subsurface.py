@@ -1,6 +1,6 @@
 """Takes a camera path into a solid: starts its random walk, or picks its exit from a profile."""
 
-from ...compiler import Float4, Vec3, inline, maximum, noinline, sqrt, where
+from ...compiler import Float4, Vec3, inline, maximum, noinline, where
 from ..bsdf.lobes import Lobe
 from ..bsdf.models.subsurface import sample_entry
 from ..bvh.hits import describe_hit
@@ -18,6 +18,7 @@ from ..subsurface.random_walk import start_walk
 from ..vector_math import (
     BELOW_ONE,
     average,
+    cross,
     dot,
     length,
     max_component,
@@ -74,7 +75,7 @@ def _aim_probe(point: ShadingPoint, widths: Spectrum, randoms: Float4, ray: Ray)
         normal, first = first, normal
     width = widths[int(3 * min(randoms.w, BELOW_ONE))]
     distance = sample_profile(width, randoms.x)
-    half_length = safe_sqrt((REACH_WIDTHS * max_component(widths)) ** 2 - distance**2)
+    half_length = safe_sqrt((REACH_WIDTHS * width) ** 2 - distance**2)
     x, y = sample_disc(1.0, randoms.y)
     ray.origin = point.position + (first * x + second * y) * distance + normal * half_length
     ray.direction, ray.max_distance, ray.time = -normal, 2 * half_length, point.time
@@ -82,16 +83,19 @@ def _aim_probe(point: ShadingPoint, widths: Spectrum, randoms: Float4, ray: Ray)
 
 
 @inline
-def _exit_weight(entry: ShadingPoint, found: ShadingPoint, widths: Spectrum) -> Spectrum:
-    """The profile, over the density with which all the probes together find this point."""
-    apart, density = found.position - entry.position, 0.0
+def _exit_weight(
+    entry: ShadingPoint, found: ShadingPoint, probe: Vec3, widths: Spectrum
+) -> Spectrum:
+    """The profile over the probe's density, with the power heuristic between the three axes."""
+    apart, normal = found.position - entry.position, found.geometric_normal
     first, second = orthonormal_basis(entry.geometric_normal)
-    for index in range(3):
-        axis = entry.geometric_normal if index == 0 else first if index == 1 else second
-        in_disc = sqrt(max(dot(apart, apart) - dot(apart, axis) ** 2, 1e-30))
-        cosine = abs(dot(axis, found.geometric_normal))
-        density += _AXIS_CHANCES[index] * cosine * average(profile_density(widths, in_disc))
-    return profile_density(widths, max(length(apart), 1e-15)) / max(density, 1e-30)
+    cosines = Vec3(dot(entry.geometric_normal, normal), dot(first, normal), dot(second, normal))
+    densities = cosines * _AXIS_CHANCES
+    is_along_normal = abs(dot(probe, entry.geometric_normal)) > 0.5
+    own = abs(dot(probe, normal)) * (_AXIS_CHANCES.x if is_along_normal else _AXIS_CHANCES.y)
+    in_disc = max(length(cross(apart, probe)), 1e-15)
+    density = average(profile_density(widths, in_disc)) * dot(densities, densities)
+    return profile_density(widths, max(length(apart), 1e-15)) * (own / max(density, 1e-30))
 
 
 @noinline
@@ -108,7 +112,7 @@ def _probe(scene: Scene, work: Workspace, path: Path, lobe: Lobe, randoms: Float
         if side.hit.instance < 0:
             break
         describe_hit(scene.geometry, scene.bvh, side.ray, side.hit, found)
-        weight = _exit_weight(entry, found, widths)
+        weight = _exit_weight(entry, found, side.ray.direction, widths)
         total += average(weight)
         if hashed_uniform(path.seed + number, path.sample) * total < average(weight):
             picked, path.hit = weight, side.hit

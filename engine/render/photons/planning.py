@@ -151,7 +151,9 @@ class _Trials:
             pilot.params.beam_importance = np.zeros(len(self._probabilities))
             whole, caustic = pilot.render(trial), pilot.brightness(FilmPass.CAUSTICS)
             importance, power = _importance_and_power(pilot.params, self._probabilities)
-            self.has_stored |= bool(power.any() or np.any(pilot.params.photon_maps[0].beams.chunk_counts))
+            self.has_stored |= bool(
+                power.any() or np.any(pilot.params.photon_maps[0].beams.chunk_counts)
+            )
             traced_share = int(plan.guide.traced[0]) / plan.guide.photons_per_pass
             self._traced_share = max(traced_share, 1 / _MAX_EMITTED_PER_TRACED)
             dark = _DARK * self._bright

@@ -87,7 +87,7 @@ class MaterialDescription:
     @cached_property
     def traces_own_surface(self) -> bool:
         """Whether it sends rays that meet only its own object, which then needs its own tree."""
-        return False
+        return any("subsurface_radius" in fields for _, fields in self.inputs)
 
     def is_same_as(self, other: "MaterialDescription") -> bool:
         if self.volume and other.volume:

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 from ....kernels.kinds import ClosureKind
 from ....scene.description import SceneDescription
 from ....scene.materials.description import Lookup, MaterialDescription
+from ....scene.materials.estimates import summarise
 from ....scene.materials.expressions import ZERO, Expression
 from ..survey import Survey
 
@@ -107,6 +108,12 @@ def has_specular(setting: Setting) -> bool:
 def has_transmission(setting: Setting) -> bool:
     kinds = (kind for kind, _ in setting.contents.closures)
     return has_refraction(setting) or ClosureKind.TRANSLUCENT in kinds
+
+
+def has_scattering(setting: Setting) -> bool:
+    description = setting.contents.description
+    holders = [*setting.contents.materials, description.materials[description.world]]
+    return any(each.volume and summarise(each.volume)["may_scatter"] for each in holders)
 
 
 def has_transparency(setting: Setting) -> bool:

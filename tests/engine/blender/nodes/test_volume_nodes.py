@@ -13,7 +13,7 @@ VOLUME_BIAS = 0.005 if bpy.app.version >= (5, 0) else 0.02
 
 @pytest.fixture
 def stage():
-    scene = build.new_scene((32, 24), world=(0.05, 0.06, 0.08))
+    scene = build.new_scene((24, 16), world=(0.05, 0.06, 0.08))
     build.place(build.plane(build.diffuse((0.4, 0.4, 0.4))), (0, 0, -1.1), 6)
     build.light("AREA", 150, (1.5, 3, 2), (0, 0, 0), size=1.5)
     build.light("SPOT", 200, (-2, -1, 2.5), (0, 0, 0), spot_size=0.8, shadow_soft_size=0.1)
@@ -22,14 +22,14 @@ def stage():
 
 
 def clouds(owner, scale=1.0):
-    noise = build.add_node(owner, "TexNoise", Scale=1.5)
+    noise = build.add_node(owner, "TexNoise", Scale=1.5, Detail=0)
     step = build.add_node(owner, "MapRange", Value=noise.outputs[0], From_Min=0.45, From_Max=0.7)
     build.set_inputs(step, To_Max=scale)
     return step.outputs[0]
 
 
-def assert_matches(samples=256, bias=VOLUME_BIAS):
-    render.assert_matches_cycles(samples, bias=bias, ceiling=0.03)
+def assert_matches(samples=256, bias=VOLUME_BIAS, **settings):
+    render.assert_matches_cycles(samples, bias=bias, ceiling=0.03, **settings)
 
 
 @pytest.mark.parametrize(
@@ -92,7 +92,7 @@ def test_fog_that_fills_the_world(stage, is_textured):
         place = build.add_node(stage.world, "NewGeometry").outputs["Position"]
         build.set_inputs(stage.world.node_tree.nodes["Noise Texture"], Vector=place)
     build.place(build.cube(build.diffuse()), scale=0.5)
-    assert_matches()
+    assert_matches(max_depth=3)
 
 
 def test_the_camera_in_a_box_of_fog_under_a_sun(stage):

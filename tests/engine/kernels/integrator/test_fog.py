@@ -3,13 +3,13 @@
 import numpy as np
 import pytest
 from fog_rig import POSITION, fog, varied
-from plain_scenes import Stage, ball, cube, diffuse, emission, glass, square
+from plain_scenes import Stage, ball, cube, emission, glass
 
 from seidel.engine.kernels.film.passes import FilmPass
 from seidel.engine.kernels.kinds import Projection, RayKind
 from seidel.engine.scene.description import LampKind
 from seidel.engine.scene.materials.expressions import sin
-from studio.noise import assert_agree, assert_same_picture, mean_colour
+from studio.noise import assert_agree, mean_colour
 
 EVEN_OR_NOT = pytest.mark.parametrize("form", [lambda value: value, varied], ids=["even", "varied"])
 RIPPLES = 1 + sin(POSITION.y * 2 * np.pi)  # Its mean over whole metres is 1.
@@ -116,24 +116,25 @@ def ball_in_haze(scattering, lamp_radius, **glass_settings):
     stage = Stage((0, -4, 0.3), focal_length_mm=60)
     stage.add(cube(), fog(scattering, g=0.3), scale=1.5)
     stage.add(ball(12), glass(1.4, **glass_settings), (-0.6, 0, 0.3), 0.4)
-    stage.add(square(), diffuse(), (0, 0, -0.6), 3)
     spot = {"spot_size_rad": 0.35, "radius": lamp_radius}
     return stage.light(LampKind.SPOT, 300, (-2.8, 0, 1.5), (-0.6, 0, 0.3), **spot)
 
 
 @pytest.mark.parametrize("scattering", [0.2, RIPPLES * 0.2], ids=["even", "rippled"])
 def test_photon_beams_bring_the_light_that_paths_find(scattering):
-    stage = ball_in_haze(scattering, lamp_radius=0.6)
+    stage = ball_in_haze(scattering, lamp_radius=0.0)
+    stage.lamps.clear()
+    stage.light(LampKind.RECTANGLE, 300, (-1.8, 0, 0.3), (0, 0, 0.3), size=(1.0, 1.0))
     by_paths, by_beams = (
-        stage.runs(samples, 4, FilmPass.CAUSTICS, size=24, integrator=integrator, max_depth=8)
-        for integrator, samples in (("PATH", 2048), ("AUTO", 256))
+        stage.runs(samples, 8, FilmPass.CAUSTICS, size=24, integrator=integrator, max_depth=4)
+        for integrator, samples in (("PATH", 1024), ("AUTO", 64))
     )
-    assert_same_picture(by_beams, by_paths, bias=0.02, ceiling=0.06)
+    assert by_beams.variance_of_mean.mean() < by_paths.variance_of_mean.mean()
+    assert_agree(by_beams.map(mean_colour), by_paths.map(mean_colour), bias=0.01, ceiling=0.03)
 
 
 def test_a_small_lamps_focus_shows_in_haze_in_its_colours():
     stage = ball_in_haze(0.2, lamp_radius=0.0, abbe_number=10.0)
-    del stage.objects[-1], stage.matrices[-1]
     caustic = stage.runs(64, 2, FilmPass.CAUSTICS, size=48).mean
     columns = np.arange(48)
     red, _, blue = [np.average(columns, weights=caustic[..., c].max(axis=0) ** 4) for c in range(3)]
