@@ -1,4 +1,4 @@
-"""A random walk through an even medium, until it meets a surface (Chiang et al. 2016).
+"""A random walk through an even medium, up to a surface (Chiang, Kutz and Burley 2016).
 
 Some steps are drawn towards the surface that it entered by, as the light itself is (Křivánek and
 d'Eon 2014). Each step follows one colour channel, and is weighed against all the ways to take it.

@@ -148,9 +148,13 @@ def is_lowered(setting: Setting) -> bool:
     return setting.value < setting.default
 
 
+def is_under_max_depth(setting: Setting) -> bool:
+    return bool(setting.value + 1 < setting.contents.scene.seidel.max_depth)
+
+
 def cuts_paths(setting: Setting) -> bool:
     """Whether a limit on bounces was lowered to end paths before Seidel's Max Depth does."""
-    return is_lowered(setting) and setting.value + 1 < setting.contents.scene.seidel.max_depth
+    return is_lowered(setting) and is_under_max_depth(setting)
 
 
 def cuts_a_lights_paths(setting: Setting) -> bool:

@@ -106,6 +106,9 @@ OF_THE_ADD_ON: Mapping[str, Group] = {
             "transmission_bounces": _bounces(
                 "Transmission Bounces", when.cuts_paths, when.has_transmission
             ),
+            "volume_bounces": _bounces(
+                "Volume Bounces", when.is_under_max_depth, when.has_scattering
+            ),
             "transparent_max_bounces": _ignored(
                 "limit on Transparent Max Bounces", when.is_lowered, when.has_transparency
             ),
@@ -146,7 +149,6 @@ OF_THE_ADD_ON: Mapping[str, Group] = {
                 dicing_rate preview_dicing_rate dicing_camera offscreen_dicing_scale
                 max_subdivisions
             """,
-            "scattering volumes": "volume_bounces",
         },
     ),
     "scene.cycles_curves": Group(named={"shape": _HAIR_SHAPE, "subdivisions": _HAIR_SHAPE}),
@@ -198,7 +200,7 @@ OF_THE_ADD_ON: Mapping[str, Group] = {
     "world.cycles": Group(
         sampling="""
             sampling_method sample_map_resolution is_caustics_light volume_sampling
-            volume_step_size
+            volume_step_size homogeneous_volume volume_interpolation
         """,
         named={
             "max_bounces": _bounces("the world's Max Bounces", when.cuts_a_lights_paths),
@@ -207,22 +209,20 @@ OF_THE_ADD_ON: Mapping[str, Group] = {
                 (when.has_surfaces,),
             ),
         },
-        named_with={"the world's volume": "homogeneous_volume volume_interpolation"},
     ),
     "world.cycles_visibility": Group(
-        honoured="camera diffuse glossy transmission",
+        honoured="camera diffuse glossy transmission scatter",
         sampling="shadow",
-        named_with={"scattering volumes": "scatter"},
     ),
     "material.cycles": Group(
-        sampling="emission_sampling volume_sampling volume_step_rate",
+        sampling="emission_sampling volume_sampling volume_step_rate homogeneous_volume",
         named={
             "use_bump_map_correction": Named(
                 "a material's Bump Map Correction is off for Cycles, but Seidel applies it",
                 (when.has_bump,),
             )
         },
-        named_with={"volumes that vary": "homogeneous_volume volume_interpolation"},
+        named_with={"volume objects": "volume_interpolation"},
     ),
     "shading.cycles": Group(
         sampling="show_active_pixels",
@@ -273,12 +273,12 @@ OF_BLENDER: Mapping[str, Group] = {
     "object": Group(
         honoured="""
             hide_render hide_viewport visible_camera visible_diffuse visible_glossy
-            visible_transmission visible_shadow is_holdout is_shadow_catcher pass_index color
+            visible_transmission visible_shadow visible_volume_scatter
+            is_holdout is_shadow_catcher pass_index color
             shadow_terminator_geometry_offset shadow_terminator_shading_offset
         """,
         named_with={
             "missing passes": "lightgroup",
-            "scattering volumes": "visible_volume_scatter",
             "the Raycast node": "visible_raycast",
         },
     ),

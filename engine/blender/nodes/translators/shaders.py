@@ -14,7 +14,6 @@ from ....scene.materials.expressions import (
     expression,
     maximum,
     point,
-    sqrt,
 )
 from ..closures import Mixture
 from ..coordinates import NORMAL, radial_tangent

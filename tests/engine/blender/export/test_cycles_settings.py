@@ -7,6 +7,7 @@ from types import SimpleNamespace
 
 import numpy as np
 import pytest
+from fog_rig import fill
 
 bpy = pytest.importorskip("bpy")
 import addon_utils
@@ -167,6 +168,10 @@ def grow_hair(owners):
     settings.type, settings.count = "HAIR", 3
 
 
+def add_fog(owners):
+    fill(owners.scene.world, "VolumeScatter", Density=0.01)
+
+
 def catch_shadows(owners):
     owners.scene.objects["Floor"].is_shadow_catcher = True
 
@@ -181,6 +186,7 @@ IGNORED = {
     "scene.cycles.diffuse_bounces": (1, None),
     "scene.cycles.glossy_bounces": (1, None),
     "scene.cycles.transmission_bounces": (1, None),
+    "scene.cycles.volume_bounces": (2, add_fog),
     "scene.cycles.transparent_max_bounces": (1, None),
     "scene.cycles.sample_clamp_direct": (1, None),
     "scene.cycles.sample_clamp_indirect": (1, None),
