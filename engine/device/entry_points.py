@@ -3,7 +3,7 @@
 from typing import Any
 
 from ..compiler import Kernel
-from ..kernels.bvh import build, triangles
+from ..kernels.bvh import build, capsules, triangles
 from ..kernels.cameras.lens import pupil_search, trace
 from ..kernels.emitters import sampling
 from ..kernels.film import convergence, resolve
@@ -25,6 +25,8 @@ ENTRY_POINTS: tuple[Kernel[Any, Any], ...] = (
     triangles.bound_triangles,
     triangles.bound_instances,
     triangles.write_leaves,
+    capsules.bound_parts,
+    capsules.write_capsules,
     build.build_range,
     tree_build.describe_triangle_runs,
     tree_build.fill_tree,

@@ -51,7 +51,8 @@ def _from_chief_rays(passes: Iterable[FilmPass]) -> set[FilmPass]:
 def _varies_with_wavelength_or_time(built: BuiltScene) -> bool:
     scene, camera = built.tables, built.camera
     disperses = scene.shading.materials["is_dispersive"].any() or camera.lens is not None
-    return bool(disperses or camera.motion or len(scene.geometry.motion))
+    deforms = any(mesh.pose_count for mesh in scene.geometry.meshes)
+    return bool(disperses or deforms or camera.motion or len(scene.geometry.motion))
 
 
 def _integrator(built: BuiltScene, settings: RenderSettings) -> Integrator:

@@ -16,6 +16,7 @@ class AttributeKind(enum.Enum):
     OBJECT = enum.auto()  # A property of the object or of its data.
     INSTANCER = enum.auto()  # The same, unless whatever instances it has one.
     INSTANCER_COORDINATES = enum.auto()  # Its place on its instancer, named "Generated" or "UV".
+    PARTICLE = enum.auto()  # A value of the particle that it stands for, such as "age".
 
     @property
     def is_per_instance(self) -> bool:

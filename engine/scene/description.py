@@ -10,7 +10,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from ..kernels.kinds import AttributeDomain, RayKind
+from ..kernels.kinds import AttributeDomain, PrimitiveKind, RayKind
 from .attribute_keys import AttributeKey
 from .camera.description import CameraDescription
 from .materials.description import MaterialDescription
@@ -28,7 +28,21 @@ class Attribute:
 
 
 @dataclass(frozen=True, eq=False)
+class Deformation:
+    """What to add to a mesh's arrays in each of its poses, evenly spaced over the shutter time."""
+
+    positions: np.ndarray  # (poses, vertices, 3) float32.
+    normals: np.ndarray | None = None  # (poses, n, 3) int16, halved so that it fits.
+    radii: np.ndarray | None = None  # (poses, vertices) float32.
+
+
+@dataclass(frozen=True, eq=False)
 class Mesh:
+    """Triangles; or, with none of those, strands through its positions or spheres around them.
+
+    A strand takes a triangle's place as the owner of slots and attributes.
+    """
+
     name: str
     positions: np.ndarray  # (vertices, 3) float32.
     triangles: np.ndarray  # (triangles, 3) int32, into positions.
@@ -47,6 +61,35 @@ class Mesh:
         """The shortest edge of any voxel, or 0 if there are none."""
         grids = self.voxels.grids.values() if self.voxels else ()
         return min((channels[0].voxel_size for channels in grids), default=0.0)
+
+    primitive: PrimitiveKind = PrimitiveKind.TRIANGLE
+    radii: np.ndarray | None = None  # (vertices,) float32, for strands and spheres.
+    strand_starts: np.ndarray | None = None  # (strands + 1,) int32, into positions.
+    is_linear: bool = False  # Round strands run straight from point to point, with round ends.
+    ribbon_pieces: int = 4  # Flat pieces in each segment of a ribbon: 1, 2, 4, 8 or 16.
+    deformation: Deformation | None = None
+
+    @property
+    def face_count(self) -> int:
+        """Its triangles, strands or spheres."""
+        if self.strand_starts is not None:
+            return len(self.strand_starts) - 1
+        return len(self.triangles if self.primitive == PrimitiveKind.TRIANGLE else self.positions)
+
+    @property
+    def primitive_count(self) -> int:
+        """Its triangles, segments or spheres."""
+        if self.strand_starts is not None:
+            return len(self.positions) - self.face_count
+        return self.face_count
+
+    @property
+    def pose_count(self) -> int:
+        return len(self.deformation.positions) if self.deformation else 0
+
+    @property
+    def is_plain(self) -> bool:
+        return self.primitive == PrimitiveKind.TRIANGLE and self.deformation is None
 
 
 @dataclass(frozen=True)

@@ -6,7 +6,7 @@ import itertools
 import numpy as np
 
 from seidel.engine.kernels.film.passes import FilmPass
-from seidel.engine.kernels.kinds import ClosureKind, Integrator, PixelFilter
+from seidel.engine.kernels.kinds import ClosureKind, Integrator, PixelFilter, PrimitiveKind
 from seidel.engine.render.job import RenderJob
 from seidel.engine.render.settings import RenderSettings
 from seidel.engine.scene.build import SceneBuilder
@@ -41,6 +41,16 @@ def emission(radiance):
 
 def mesh(positions, triangles, **more):
     return Mesh("Mesh", np.array(positions, np.float32), np.array(triangles, np.int32), **more)
+
+
+def spheres(centres, radii, primitive=PrimitiveKind.SPHERE, **more):
+    radii = np.broadcast_to(radii, len(centres)).astype(np.float32)
+    return mesh(centres, np.empty((0, 3)), primitive=primitive, radii=radii, **more)
+
+
+def strands(paths, radii, primitive=PrimitiveKind.RIBBON, **more):
+    starts = np.cumsum([0, *map(len, paths)]).astype(np.int32)
+    return spheres(np.concatenate(paths), radii, primitive, strand_starts=starts, **more)
 
 
 def square():

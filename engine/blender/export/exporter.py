@@ -14,6 +14,7 @@ from ...scene.description import Instances, Lamp, Mesh, SceneDescription
 from .. import memory
 from ..nodes import MaterialExporter, rec709_to_working
 from .cameras import export_camera, export_eye
+from .deformation import deform
 from .instances.attributes import instance_attributes
 from .lamps import export_lamps, world_visibility
 from .light_linking import LinkSets
@@ -86,6 +87,7 @@ class SceneExporter:
         found = survey(depsgraph, space)
         materials = export_materials(found, self._materials)
         meshes = self._export_meshes(found, materials, settings, reshaped)
+        meshes, unblurred = deform(found, meshes, motion)
         links = LinkSets(source.look.receivers for source in found.shown.values())
         objects, object_of_shape = export_objects(found, materials, meshes, links)
         attributes = instance_attributes(found, materials)
@@ -101,7 +103,7 @@ class SceneExporter:
             world_visibility=world_visibility(found.world),
             rec709_to_working=rec709_to_working(),
         )
-        self.notes = write_notes(found, materials, attributes, motion, description)
+        self.notes = write_notes(found, materials, attributes, motion, unblurred, description)
         self._last = _keeping_unchanged(self._last, description) if self._last else description
         return self._last
 

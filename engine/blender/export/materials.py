@@ -12,7 +12,7 @@ from ..nodes import MaterialExporter
 from ..nodes.surroundings import Surroundings
 from .meshes.attributes import find_stored
 from .properties_as_colors import NOT_FOUND, Rgba, property_color
-from .survey import Source, Survey
+from .survey import GEOMETRY_TYPES, Source, Survey
 
 Slots = tuple[int, ...]  # The index of the material in each of a shape's slots.
 
@@ -66,7 +66,7 @@ def _shines(source: Source) -> bool:
 def _surroundings(found: Survey) -> Surroundings:
     # The exporter outlives the survey, so these functions must not hold on to its large arrays.
     owners = found.view_layer, found.scene, found.scene.world
-    meshes = {source.data for source in found.shown.values() if source.kind == "MESH"}
+    meshes = {source.data for source in found.shown.values() if source.kind in GEOMETRY_TYPES}
 
     def view_layer_property(name: str) -> Rgba:
         return property_color(owners, name) or NOT_FOUND

@@ -33,28 +33,26 @@ def export_objects(
 def export_instances(
     found: Survey, object_of_shape: list[int], attributes: InstanceAttributes, motion: Motion | None
 ) -> Instances:
-    """The survey's instances that show geometry, followed by one for each hair system."""
+    """The survey's instances that show geometry, followed by those of their hair."""
     object_of_source = np.full(len(found.sources), -1, np.int32)
-    hair = []
+    hair_rows, hair_objects = [], []
     for shape, index in zip(found.shapes, object_of_shape, strict=True):
         if shape.hair is None:
             object_of_source[shape.source_number] = index
         else:
-            hair.append((index, np.argmax(found.source_of == shape.source_number)))
-    hair_objects, hair_emitters = np.array(hair, np.int32).reshape(-1, 2).T
+            hair_rows.append(np.flatnonzero(found.source_of == shape.source_number))
+            hair_objects.append(np.full(len(hair_rows[-1]), index, np.int32))
 
     object_of = object_of_source[found.source_of]
     kept = np.flatnonzero(object_of >= 0)
-    rows = np.concatenate([kept, hair_emitters])
-    to_world = found.to_world[rows]
-    to_world[len(kept) :] = np.eye(4)  # Particle hair is in world space already.
+    rows = np.concatenate([kept, *hair_rows])
     moving = poses = None
-    if motion is not None and (is_blurred := is_moving(found, motion)[kept]).any():
+    if motion is not None and (is_blurred := is_moving(found, motion)[rows]).any():
         moving = np.flatnonzero(is_blurred).astype(np.int32)
-        poses = motion.instances[kept[moving]]
+        poses = motion.instances[rows[moving]]
     return Instances(
-        objects=np.concatenate([object_of[kept], hair_objects]),
-        to_world=to_world,
+        objects=np.concatenate([object_of[kept], *hair_objects]),
+        to_world=found.to_world[rows],
         random=found.random[rows],
         moving=moving,
         motion=poses,

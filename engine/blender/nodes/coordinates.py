@@ -18,6 +18,8 @@ POSITION, NORMAL = point(PointValue.POSITION), point(PointValue.NORMAL)
 GEOMETRIC_NORMAL, OUTGOING = point(PointValue.GEOMETRIC_NORMAL), point(PointValue.OUTGOING)
 EDGE1, EDGE2 = point(PointValue.EDGE1), point(PointValue.EDGE2)
 WEIGHTS, IS_BACKFACING = point(PointValue.WEIGHTS), point(PointValue.IS_BACKFACING)
+IS_CURVE, IS_SPHERE = point(PointValue.PRIMITIVE).x, point(PointValue.PRIMITIVE).y
+RADIUS = point(PointValue.PRIMITIVE).z
 # For each axis, the matrix that turns a position into a direction around that axis.
 RADIAL_AXES = {
     "X": ((0, 0, 0), (0, 0, 1), (0, -1, 0)),
@@ -28,6 +30,12 @@ RADIAL_AXES = {
 # with a dot for internal use, so these cannot clash with a user's.
 POINTINESS = AttributeKey(AttributeKind.NAMED, ".pointiness")
 ISLAND_NUMBER = AttributeKey(AttributeKind.NAMED, ".island")
+SPHERE_CENTRE = AttributeKey(AttributeKind.NAMED, ".centre")
+# Cycles' Attribute node knows these too, by the same names.
+INTERCEPT = AttributeKey(AttributeKind.NAMED, "curve_intercept")
+STRAND_LENGTH = AttributeKey(AttributeKind.NAMED, "curve_length")
+STRAND_RANDOM = AttributeKey(AttributeKind.NAMED, "curve_random")
+SPHERE_RANDOM = AttributeKey(AttributeKind.NAMED, "point_random")
 
 
 def to_object(value: Operand, quantity: Quantity = Quantity.POINT) -> Expression:

@@ -1,11 +1,28 @@
 """Turns a hit into a shading point."""
 
-from ...compiler import Array, Vec3, kernel, local, reinterpret
+from ...compiler import Array, Vec3, kernel, local, noinline, reinterpret
+from ..geometry.curves import describe_curve, describe_sphere
 from ..geometry.ray import Hit, Ray
-from ..geometry.surface import describe_triangle
-from ..geometry.tables import Geometry, Instance, ShadingPoint, instance_at
+from ..geometry.surface import describe_chosen_point, describe_triangle
+from ..geometry.tables import Geometry, Instance, ShadingPoint, instance_at, mesh_of
+from ..kinds import PrimitiveKind
 from ..vector_math import transform_point
-from .layout import CacheLine, leaf_at
+from .layout import CacheLine, capsules_at, leaf_at
+
+
+@noinline
+def _describe_rare(
+    geometry: Geometry, bvh: Array[CacheLine], ray: Ray, hit: Hit, point: ShadingPoint
+) -> None:
+    primitive = mesh_of(geometry, hit.instance).primitive
+    point.position = ray.origin + ray.direction * hit.distance
+    if primitive == PrimitiveKind.TRIANGLE:
+        describe_chosen_point(geometry, point)
+    elif primitive == PrimitiveKind.SPHERE:
+        describe_sphere(geometry, point)
+    else:
+        point.segment = capsules_at(bvh, hit.leaf).segments[hit.leaf & 3]
+        describe_curve(geometry, point)
 
 
 @kernel
@@ -14,6 +31,9 @@ def describe_hit(
 ) -> None:
     point.instance, point.triangle, point.time = hit.instance, hit.triangle, ray.time
     point.weight1, point.weight2, point.outgoing = hit.weight1, hit.weight2, -ray.direction
+    if not mesh_of(geometry, hit.instance).is_plain:
+        _describe_rare(geometry, bvh, ray, hit, point)
+        return
     # The vertices come from the leaf, which is still in the cache, and not from the mesh.
     lane, values = hit.leaf & 3, reinterpret(float, leaf_at(bvh, hit.leaf).coordinates)
     a = Vec3(values[lane], values[lane + 4], values[lane + 8])

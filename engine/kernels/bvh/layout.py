@@ -6,7 +6,7 @@ what a reference points to before it knows which of the three that is.
 
 from typing import Annotated
 
-from ...compiler import Array, Float4, Int4, Int32, Struct, UInt8, inline, reinterpret, view
+from ...compiler import Array, Float4, Int4, Int16, Int32, Struct, UInt8, inline, reinterpret, view
 from ..kinds import RayKind
 from ..vector_math import Transform
 
@@ -17,6 +17,8 @@ KIND_MASK = 3
 # On a stack, this marks the way back to the world's tree. Line 0 holds the root, never an entry.
 LEAVE_INSTANCE = INSTANCE
 NODE_LINES, LEAF_LINES, INSTANCE_LINES = 2, 3, 2
+CAPSULE_LEAF_LINES, MOVING_NODE_LINES, MOVING_LEAF_LINES = 2, 4, 1
+IS_FIRST, IS_LAST = 64, 128  # Whether a segment begins its strand, and whether it ends it.
 MAX_LINES = 1 << 29
 
 # A shadow catcher's visibility bits are repeated this far left, for rays that see only catchers.
@@ -44,6 +46,41 @@ class Leaf(Struct):
     instances: Int4  # 0 in a tree that instances share.
 
 
+class CapsuleLeaf(Struct):
+    """Up to four spheres or parts of strands. Each lies within a radius of a chord."""
+
+    starts: Annotated[Array[Float4], 3]  # x, y and z.
+    radii: Float4  # 0 in unused lanes.
+    strands: Int4  # For spheres, this and the next are their numbers.
+    segments: Int4
+    chords: Annotated[Array[Int16], 12]  # Four x, four y and four z, in `chord_unit`s.
+    chord_unit: float
+    parts: Annotated[Array[UInt8], 4]  # Which part of its segment, plus IS_FIRST and IS_LAST.
+
+
+class MovingNode(Struct):
+    """A node of a deforming mesh. Its planes move evenly while the shutter is open."""
+
+    opening: Node
+    changes: Annotated[Array[Float4], 6]
+    padding: Annotated[Array[Int4], 2]
+
+
+class MovingLeaf(Struct):
+    """Up to four triangles of a deforming mesh, whose vertices each ray works out for its time."""
+
+    triangles: Int4  # -1 in unused lanes.
+    padding: Annotated[Array[Int4], 3]
+
+
+class TreeContents(Struct):
+    """What a ray must know of a tree that holds something other than still triangles."""
+
+    mesh: Int32
+    first_leaf: Int32  # A reference. Those before it that are of the kind LEAF are `MovingNode`s.
+    part_span: float  # The share of its segment that each capsule holds. 0 for triangles.
+
+
 class InstanceEntry(Struct):
     """A child in the world's tree that leads into the tree of an instanced mesh."""
 
@@ -52,7 +89,9 @@ class InstanceEntry(Struct):
     root: Int32
     visibility: Int32
     is_moving: bool
-    padding: Annotated[Array[Int4], 3]  # Fills whole cache lines.
+    is_plain: bool  # As its mesh is.
+    contents: TreeContents
+    padding: Annotated[Array[Int4], 2]  # Fills whole cache lines.
 
 
 @inline
@@ -63,6 +102,21 @@ def node_at(bvh: Array[CacheLine], reference: int) -> Node:
 @inline
 def leaf_at(bvh: Array[CacheLine], reference: int) -> Leaf:
     return reinterpret(Leaf, view(bvh, reference >> KIND_BITS, LEAF_LINES))[0]
+
+
+@inline
+def capsules_at(bvh: Array[CacheLine], reference: int) -> CapsuleLeaf:
+    return reinterpret(CapsuleLeaf, view(bvh, reference >> KIND_BITS, CAPSULE_LEAF_LINES))[0]
+
+
+@inline
+def moving_node_at(bvh: Array[CacheLine], reference: int) -> MovingNode:
+    return reinterpret(MovingNode, view(bvh, reference >> KIND_BITS, MOVING_NODE_LINES))[0]
+
+
+@inline
+def moving_leaf_at(bvh: Array[CacheLine], reference: int) -> MovingLeaf:
+    return reinterpret(MovingLeaf, view(bvh, reference >> KIND_BITS, MOVING_LEAF_LINES))[0]
 
 
 @inline

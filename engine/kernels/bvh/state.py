@@ -17,14 +17,18 @@ from ...compiler import (
     inline,
     load_lanes,
     maximum,
+    noinline,
     pick_bytes,
     store_lanes,
     where,
     with_lane,
 )
 from ..geometry.ray import Hit, Ray
+from ..vector_math import Transform, length, orthonormal_basis
 from .build import MAX_TREE_DEPTH
+from .layout import InstanceEntry, TreeContents
 
+MAX_RAYS = 256  # Traced together. A ray's index then fits a byte.
 _STACK_SIZE = 240  # Each level of two trees may leave three children waiting.
 assert _STACK_SIZE >= 2 * 3 * MAX_TREE_DEPTH + 6
 LANES = Int4(0, 1, 2, 3)
@@ -46,6 +50,18 @@ class RaySpace(Struct):
     shear: Vec3  # Takes the ray onto the z axis.
     axes: Annotated[Array[Int32], 4]  # The ray's longest axis comes third.
     instance: Int32  # 0 in the world's tree, whose leaves name their own.
+    is_plain: bool  # The tree holds still triangles. If not, `Traversal.frame` is set too.
+
+
+class RayFrame(Struct):
+    """A ray in a tree that `rare_steps` visits."""
+
+    # Subtract its origin from a point and apply its axes: the ray then runs from 0 along z.
+    from_object: Transform
+    depth_unit: float  # The depth along z for each unit of distance in the world.
+    skipped: Int32  # The strand or sphere that the ray leaves, if it is of this instance.
+    contents: TreeContents
+    lanes_met: Int32  # A bit for each capsule of the present leaf that it passes through.
 
 
 class Traversal(Struct):
@@ -62,7 +78,8 @@ class Traversal(Struct):
     stack: Annotated[Array[Int32], _STACK_SIZE]
     stack_distances: Annotated[Array[Int32], _STACK_SIZE]  # To each stacked box, as bits.
     world_space: RaySpace  # Copied back to `space` on leaving an instance.
-    padding: Annotated[Array[Int4], 7]
+    frame: RayFrame
+    padding: Int4
 
 
 # With an odd number of cache lines each, the states of an array fall into different cache sets.
@@ -85,7 +102,7 @@ def enter_space(space: RaySpace, origin: Vec3, direction: Vec3, instance: int) -
     order = axes * 0x04040404 + 0x03020100
     across = with_lane(-_reordered(direction, order), 2, 1.0)
     space.origin, space.shear = _reordered(origin, order), across * _reordered(reciprocal, order).z
-    space.instance = instance
+    space.instance, space.is_plain = instance, True
 
     space.near_scale, space.far_scale = reciprocal, reciprocal * (1 + 2 * _ROUNDING)
     near, far = -origin * space.near_scale, -origin * space.far_scale
@@ -95,3 +112,17 @@ def enter_space(space: RaySpace, origin: Vec3, direction: Vec3, instance: int) -
     near_planes = (float_as_bits(reciprocal) >> 31) + LANES * 2
     store_lanes(space.near_planes, 0, near_planes)
     store_lanes(space.far_planes, 0, near_planes ^ 1)
+
+
+@noinline
+def enter_frame(state: Traversal, entry: InstanceEntry, origin: Vec3, direction: Vec3) -> None:
+    """After `enter_space`, for a tree that is not plain."""
+    frame, ray = state.frame, state.ray
+    state.space.is_plain = False
+    frame.contents, frame.depth_unit = entry.contents, length(direction)
+    frame.skipped = ray.skipped_triangle if ray.skipped_instance == entry.instance else -1
+    ahead = direction * (1 / frame.depth_unit)
+    right, up = orthonormal_basis(ahead)
+    axes = frame.from_object
+    axes.x_axis, axes.y_axis = Vec3(right.x, up.x, ahead.x), Vec3(right.y, up.y, ahead.y)
+    axes.z_axis, axes.origin = Vec3(right.z, up.z, ahead.z), origin

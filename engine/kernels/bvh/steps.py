@@ -27,12 +27,12 @@ from .layout import (
     KIND_MASK,
     LEAVE_INSTANCE,
     CacheLine,
+    Leaf,
+    Node,
     entry_at,
-    leaf_at,
-    node_at,
 )
 from .sorting import descending_order
-from .state import LANES, RaySpace, Traversal, enter_space
+from .state import LANES, RaySpace, Traversal, enter_frame, enter_space
 
 _GREATEST = 0x7FFFFFFF
 
@@ -45,9 +45,9 @@ def pop(state: Traversal) -> int:
 
 
 @inline
-def intersect_children(bvh: Array[CacheLine], state: Traversal, stop_at_first: bool) -> None:
+def intersect_children(node: Node, state: Traversal, stop_at_first: bool) -> None:
     """The slab test, on the four boxes of a node."""
-    node, space = node_at(bvh, state.reference), state.space
+    space = state.space
     # Floats that are not negative compare as their bits do, and integers are faster to compare.
     near, far = Int4(0), Int4(float_as_bits(state.hit.distance))
     for axis in range(3):
@@ -73,7 +73,7 @@ def stack_children(state: Traversal, stop_at_first: bool) -> None:
 
 
 @inline
-def _drop_what_lies_beyond(state: Traversal) -> None:
+def drop_what_lies_beyond(state: Traversal) -> None:
     """Removes from the stack the boxes that start beyond the nearest hit."""
     limit, kept = float_as_bits(state.hit.distance), 1
     for index in range(1, state.stack_size):
@@ -98,14 +98,12 @@ def _sheared(
 
 
 @inline
-def visit_leaf(
-    bvh: Array[CacheLine], state: Traversal, stop_at_first: bool, first_lane: int
-) -> int:
+def visit_leaf(leaf: Leaf, state: Traversal, stop_at_first: bool, first_lane: int) -> int:
     """The watertight test (Woop et al. 2013), on four triangles. Returns what to visit next.
 
     Lanes below `first_lane` are skipped, for a ray that resumes after a hit in this leaf.
     """
-    leaf, space = leaf_at(bvh, state.reference), state.space
+    space = state.space
     ax, ay, az = _sheared(leaf.coordinates, 0, space)
     bx, by, bz = _sheared(leaf.coordinates, 3, space)
     cx, cy, cz = _sheared(leaf.coordinates, 6, space)
@@ -130,7 +128,7 @@ def visit_leaf(
         state.hit.weight1, state.hit.weight2 = (v * scale)[lane], (w * scale)[lane]
         if stop_at_first:
             return DONE
-        _drop_what_lies_beyond(state)
+        drop_what_lies_beyond(state)
     return pop(state)
 
 
@@ -150,6 +148,8 @@ def visit_instance(geometry: Geometry, bvh: Array[CacheLine], state: Traversal) 
             origin = transform_point(to_object, state.ray.origin)
             direction = transform_direction(to_object, state.ray.direction)
             enter_space(state.space, origin, direction, entry.instance)
+            if not entry.is_plain:
+                enter_frame(state, entry, origin, direction)
             state.stack[state.stack_size] = LEAVE_INSTANCE
             state.stack_distances[state.stack_size] = 0
             state.stack_size += 1

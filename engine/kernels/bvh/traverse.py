@@ -6,13 +6,14 @@ on data, and prefetches what each ray needs next, so one ray's cache miss overla
 
 import enum
 
-from ...compiler import Array, UInt8, inline, local_array, noinline, prefetch
+from ...compiler import Array, UInt8, inline, local_array, noinline, prefetch, view
 from ..geometry.tables import Geometry
-from .layout import DONE, INSTANCE, KIND_BITS, KIND_MASK, LEAF, NODE, CacheLine
+from .layout import DONE, INSTANCE, KIND_BITS, KIND_MASK, LEAF, NODE, CacheLine, leaf_at, node_at
+from .rare_steps import visit_rare
+from .state import MAX_RAYS as MAX_RAYS
 from .state import Traversal, enter_space
 from .steps import intersect_children, pop, stack_children, visit_instance, visit_leaf
 
-MAX_RAYS = 256  # So that a ray's index fits a byte.
 # One array holds the queues for nodes, leaves and instances. Each has a spare slot for `_enqueue`.
 _LEAF_QUEUE, _INSTANCE_QUEUE, _QUEUES_SIZE = MAX_RAYS + 1, 2 * MAX_RAYS + 2, 3 * MAX_RAYS + 3
 
@@ -56,23 +57,34 @@ def _sweep_until_done(
     ends: tuple[int, int, int],
     stop_at_first: bool,
 ) -> None:
+    rare = local_array(UInt8, MAX_RAYS)
     # Each queue is rewritten in place: a sweep never writes ahead of where it reads.
     while ends[0] + ends[1] + ends[2] > _LEAF_QUEUE + _INSTANCE_QUEUE:
         end, ends = ends[0], (0, ends[1], ends[2])
         # A processor overlaps more rays in three short loops than it would in one long one.
         for position in range(end):
-            intersect_children(bvh, states[queues[position]], stop_at_first)
+            state = states[queues[position]]
+            intersect_children(node_at(bvh, state.reference), state, stop_at_first)
         for position in range(end):
             stack_children(states[queues[position]], stop_at_first)
         for position in range(end):
             index = queues[position]
             ends = _enqueue(bvh, states[index], index, pop(states[index]), queues, ends)
-        end, ends = ends[1], (ends[0], _LEAF_QUEUE, ends[2])
+        end, ends, rare_count = ends[1], (ends[0], _LEAF_QUEUE, ends[2]), 0
         for position in range(_LEAF_QUEUE, end):
             index = queues[position]
             state = states[index]
-            reference = visit_leaf(bvh, state, stop_at_first, 0)
-            ends = _enqueue(bvh, state, index, reference, queues, ends)
+            if state.space.is_plain:
+                reference = visit_leaf(leaf_at(bvh, state.reference), state, stop_at_first, 0)
+                ends = _enqueue(bvh, state, index, reference, queues, ends)
+            else:
+                rare[rare_count] = index
+                rare_count += 1
+        if rare_count > 0:
+            visit_rare(geometry, bvh, states, view(rare, 0, rare_count), stop_at_first, 0)
+            for position in range(rare_count):
+                state = states[rare[position]]
+                ends = _enqueue(bvh, state, rare[position], state.reference, queues, ends)
         end, ends = ends[2], (ends[0], ends[1], _INSTANCE_QUEUE)
         for position in range(_INSTANCE_QUEUE, end):
             index = queues[position]
@@ -109,16 +121,21 @@ def _start_within(
 
 @inline
 def _resume(
-    bvh: Array[CacheLine], states: Array[Traversal], queues: Array[UInt8]
+    geometry: Geometry, bvh: Array[CacheLine], states: Array[Traversal], queues: Array[UInt8]
 ) -> tuple[int, int, int]:
     ends = (0, _LEAF_QUEUE, _INSTANCE_QUEUE)
     for index in range(len(states)):
         state = states[index]
         if state.wants_next:
             state.hit.instance, state.hit.distance = -1, state.ray.max_distance
-            state.reference = state.hit.leaf
-            reference = visit_leaf(bvh, state, True, (state.hit.leaf & 3) + 1)
-            ends = _enqueue(bvh, state, index, reference, queues, ends)
+            state.reference, first_lane = state.hit.leaf, (state.hit.leaf & 3) + 1
+            if state.space.is_plain:
+                state.reference = visit_leaf(leaf_at(bvh, state.reference), state, True, first_lane)
+            else:
+                alone = local_array(UInt8, 1)
+                alone[0] = index
+                visit_rare(geometry, bvh, states, alone, True, first_lane)
+            ends = _enqueue(bvh, state, index, state.reference, queues, ends)
     return ends
 
 
@@ -144,7 +161,7 @@ def _find_any(
     elif start == _From.OWN_INSTANCE:
         ends = _start_within(geometry, bvh, states, queues)
     else:
-        ends = _resume(bvh, states, queues)
+        ends = _resume(geometry, bvh, states, queues)
     _sweep_until_done(geometry, bvh, states, queues, ends, True)
 
 

@@ -17,7 +17,7 @@ from ...compiler import (
     where,
     with_lane,
 )
-from ..geometry.tables import MAX_COORDINATE, Geometry, vertices_of
+from ..geometry.tables import MAX_COORDINATE, Geometry, vertices_at
 from ..vector_math import FAR, Transform, transform_point
 from .build import Box, set_box
 from .layout import Leaf
@@ -44,20 +44,22 @@ def _part_of(parts: Array[Part], number: int) -> Part:
 
 
 @inline
-def _placed_vertices(geometry: Geometry, part: Part, number: int) -> tuple[Vec3, Vec3, Vec3]:
-    a, b, c = vertices_of(geometry.meshes[part.mesh], number - part.first_number)
+def _placed_vertices(
+    geometry: Geometry, part: Part, number: int, time: float
+) -> tuple[Vec3, Vec3, Vec3]:
+    a, b, c = vertices_at(geometry.meshes[part.mesh], number - part.first_number, time)
     to_tree = part.to_tree
     return transform_point(to_tree, a), transform_point(to_tree, b), transform_point(to_tree, c)
 
 
 @entry
 def bound_triangles(
-    geometry: Geometry, parts: Array[Part], boxes: Array[Box], start: int, end: int
+    geometry: Geometry, parts: Array[Part], time: float, boxes: Array[Box], start: int, end: int
 ) -> int:
     """Returns how many triangles are not finite. Their boxes are empty, so no ray hits them."""
     rejected = 0
     for number in range(start, end):
-        a, b, c = _placed_vertices(geometry, _part_of(parts, number), number)
+        a, b, c = _placed_vertices(geometry, _part_of(parts, number), number, time)
         lower, upper = minimum(minimum(a, b), c), maximum(maximum(a, b), c)
         if not all_lanes(abs(a) + abs(b) + abs(c) < MAX_COORDINATE):
             lower, upper = Vec3(FAR), Vec3(-FAR)
@@ -84,7 +86,7 @@ def write_leaves(
             if number < 0:
                 break
             part = _part_of(parts, number)
-            a, b, c = _placed_vertices(geometry, part, number)
+            a, b, c = _placed_vertices(geometry, part, number, 0.5)
             for axis in range(3):
                 coordinates[4 * axis + lane] = a[axis]
                 coordinates[4 * axis + 12 + lane] = b[axis]

@@ -1,1 +1,1 @@
-"""Meshes, instances, rays, and the points where they meet."""
+"""Meshes, strands, spheres, instances, rays, and the points where they meet."""

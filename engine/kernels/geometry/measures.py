@@ -2,7 +2,8 @@
 
 from ...compiler import Array, Float64, Vec3, all_lanes, entry, local_array, maximum, minimum
 from ..vector_math import cross, dot, invert_transform, length, max_component, normalize
-from .tables import MAX_COORDINATE, Instance, Mesh, vertices_of
+from .curves import control_point
+from .tables import MAX_COORDINATE, Instance, Mesh, position_at, vertices_of
 
 
 @entry
@@ -43,10 +44,13 @@ def complete_instances(instances: Array[Instance]) -> None:
 
 @entry
 def mesh_bounds(mesh: Mesh) -> tuple[Vec3, Vec3]:
-    """The box around the vertices that are finite."""
+    """The box around the vertices that are finite, with their radii, in every pose."""
     lower, upper = Vec3(MAX_COORDINATE), Vec3(-MAX_COORDINATE)
-    for index in range(len(mesh.positions)):
-        position = mesh.positions[index]
-        if all_lanes(abs(position) < MAX_COORDINATE):
-            lower, upper = minimum(lower, position), maximum(upper, position)
+    for pose in range(max(mesh.pose_count, 1)):
+        time = pose / max(mesh.pose_count - 1, 1)
+        for index in range(len(mesh.positions)):
+            position = position_at(mesh, index, time)
+            radius = abs(control_point(mesh, index, time).w) if len(mesh.radii) > 0 else 0.0
+            if all_lanes(abs(position) + radius < MAX_COORDINATE):
+                lower, upper = minimum(lower, position - radius), maximum(upper, position + radius)
     return (lower, upper) if lower.x <= upper.x else (Vec3(0.0), Vec3(0.0))

@@ -11,7 +11,7 @@ class Ray(Struct):
     max_distance: float
     time: float  # From 0 to 1 over the shutter.
     visibility: Int32  # It hits only what is visible to one of these `RayKind`s.
-    # The triangle that it leaves, which it cannot hit again. The instance is -1 for none.
+    # The triangle, strand or sphere that it leaves, which it cannot hit again. Instance -1 is none.
     skipped_instance: Int32
     skipped_triangle: Int32
 

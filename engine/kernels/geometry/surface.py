@@ -15,11 +15,12 @@ from .tables import (
     Geometry,
     Instance,
     ShadingPoint,
+    corner_normal,
     instance_at,
     interpolate_normal,
     material_of,
     mesh_of,
-    vertices_of,
+    vertices_at,
 )
 
 _ROUNDING = 2.0**-24  # The largest relative error of one float operation.
@@ -63,7 +64,7 @@ def world_vertices(
     geometry: Geometry, instance: int, triangle: int, time: float
 ) -> tuple[Vec3, Vec3, Vec3]:
     to_world = instance_at(geometry, instance, time, local(Instance)).to_world
-    a, b, c = vertices_of(mesh_of(geometry, instance), triangle)
+    a, b, c = vertices_at(mesh_of(geometry, instance), triangle, time)
     return transform_point(to_world, a), transform_point(to_world, b), transform_point(to_world, c)
 
 
@@ -73,6 +74,17 @@ def describe_chosen_point(geometry: Geometry, point: ShadingPoint) -> None:
     a, b, c = world_vertices(geometry, point.instance, point.triangle, point.time)
     placed = instance_at(geometry, point.instance, point.time, local(Instance))
     describe_triangle(geometry, point, placed, a, b, c)
+    mesh = mesh_of(geometry, point.instance)
+    if len(mesh.normal_changes) > 0:
+        weights, smooth = (
+            Vec3(1 - point.weight1 - point.weight2, point.weight1, point.weight2),
+            ZERO,
+        )
+        for corner in range(3):
+            smooth += corner_normal(mesh, point.triangle, corner, point.time) * weights[corner]
+        smooth = transform_transposed(placed.to_object, smooth)
+        if dot(smooth, smooth) > 1e-30:
+            point.normal = normalize(smooth) * where(point.is_backfacing, -1.0, 1.0)
 
 
 @inline

@@ -7,6 +7,7 @@ from ...compiler import (
     Int32,
     Struct,
     Vec3,
+    fma,
     inline,
     kernel,
     load_lanes,
@@ -15,7 +16,7 @@ from ...compiler import (
     with_lane,
 )
 from ..kinds import AttributeDomain, PrimitiveKind, RayKind
-from ..vector_math import Transform, interpolate_motion, invert_transform
+from ..vector_math import Transform, interpolate_motion, invert_transform, lerp3, locate
 from .ray import RayHistory, clear_history
 from .voxels import Voxels
 
@@ -44,6 +45,18 @@ class Mesh(Struct):
     texture_centre: Vec3
     texture_half_size: Vec3
     voxels: Array[Voxels]  # One if it bounds a volume's grids, otherwise none.
+    is_plain: bool  # It is made of triangles, and does not deform.
+    # Strands and spheres have no triangles. A strand's or a sphere's number stands in for one.
+    primitive: PrimitiveKind
+    is_linear: bool
+    pieces: Int32  # A ray is tested against this many straight pieces of each segment.
+    radii: Array[float]
+    strand_starts: Array[Int32]
+    # For each pose of a deformation, what to add to every position, normal and radius.
+    pose_count: Int32
+    position_changes: Array[Vec3]
+    normal_changes: Array[Int16]  # Halved, to fit. This and the next may be empty.
+    radius_changes: Array[float]
 
 
 class SceneObject(Struct):
@@ -104,6 +117,7 @@ class ShadingPoint(Struct):
     edge2: Vec3
     instance: Int32
     triangle: Int32
+    segment: Int32  # Of a curve: the control point that it starts at.
     material: Int32
     weight1: float  # Barycentric weights of the second and third vertices.
     weight2: float
@@ -152,6 +166,26 @@ def vertices_of(mesh: Mesh, triangle: int) -> tuple[Vec3, Vec3, Vec3]:
     return positions[indices[first]], positions[indices[first + 1]], positions[indices[first + 2]]
 
 
+@inline
+def position_at(mesh: Mesh, vertex: int, time: float) -> Vec3:
+    if mesh.pose_count == 0:
+        return mesh.positions[vertex]
+    pose, share = locate(time, mesh.pose_count - 1)
+    first = pose * len(mesh.positions) + vertex
+    before, after = mesh.position_changes[first], mesh.position_changes[first + len(mesh.positions)]
+    return mesh.positions[vertex] + fma(after - before, share, before)
+
+
+@inline
+def vertices_at(mesh: Mesh, triangle: int, time: float) -> tuple[Vec3, Vec3, Vec3]:
+    indices, first = mesh.triangles, 3 * triangle
+    return (
+        position_at(mesh, indices[first], time),
+        position_at(mesh, indices[first + 1], time),
+        position_at(mesh, indices[first + 2], time),
+    )
+
+
 @kernel
 def place_moving(geometry: Geometry, index: int, time: float, placed: Instance) -> None:
     """Sets the two transforms of `placed` to those of a moving instance at `time`."""
@@ -179,6 +213,20 @@ def element_of(mesh: Mesh, domain: int, triangle: int, corner: int) -> int:
     if domain == AttributeDomain.CORNER:
         return mesh.corners[3 * triangle + corner]
     return triangle
+
+
+@inline
+def corner_normal(mesh: Mesh, triangle: int, corner: int, time: float) -> Vec3:
+    """In the mesh's space, and not of unit length. The mesh must have normals."""
+    first = 3 * element_of(mesh, mesh.normal_domain, triangle, corner)
+    normal = load_lanes(Vec3, mesh.normals, first)
+    if len(mesh.normal_changes) == 0:
+        return normal
+    pose, share = locate(time, mesh.pose_count - 1)
+    first += pose * len(mesh.normals)
+    before = load_lanes(Vec3, mesh.normal_changes, first)
+    after = load_lanes(Vec3, mesh.normal_changes, first + len(mesh.normals))
+    return normal + lerp3(before, after, share) * 2
 
 
 @inline
@@ -216,3 +264,15 @@ def interpolate_attribute(
     second = _attribute_value(attribute, element_of(mesh, domain, triangle, 1))
     third = _attribute_value(attribute, element_of(mesh, domain, triangle, 2))
     return first + (second - first) * weight1 + (third - first) * weight2
+
+
+@kernel
+def interpolate_along_strand(mesh: Mesh, key: int, point: ShadingPoint, u: float) -> Float4:
+    """Like `interpolate_attribute`, on a curve or a sphere."""
+    attribute = mesh.attributes[key]
+    if attribute.domain == AttributeDomain.ABSENT:
+        return Float4(0.0, 0.0, 0.0, attribute.alpha_if_absent)
+    if attribute.domain == AttributeDomain.TRIANGLE or mesh.primitive == PrimitiveKind.SPHERE:
+        return _attribute_value(attribute, point.triangle)
+    first = _attribute_value(attribute, point.segment)
+    return first + (_attribute_value(attribute, point.segment + 1) - first) * u

@@ -1,15 +1,13 @@
 """Softens the shadow terminator of a smooth-shaded mesh, as the Geometry Offset does in Cycles."""
 
-from ...compiler import Vec3, inline, load_lanes, local, noinline
+from ...compiler import Vec3, inline, local, noinline
 from ..vector_math import ZERO, dot, normalize, transform_transposed
-from .tables import Geometry, Instance, ShadingPoint, element_of, instance_at, mesh_of
+from .tables import Geometry, Instance, ShadingPoint, corner_normal, instance_at, mesh_of
 
 
 @inline
 def _corner_normal(geometry: Geometry, point: ShadingPoint, placed: Instance, corner: int) -> Vec3:
-    mesh = mesh_of(geometry, point.instance)
-    element = element_of(mesh, mesh.normal_domain, point.triangle, corner)
-    stored = load_lanes(Vec3, mesh.normals, 3 * element)
+    stored = corner_normal(mesh_of(geometry, point.instance), point.triangle, corner, point.time)
     return normalize(transform_transposed(placed.to_object, stored))
 
 

@@ -15,7 +15,7 @@ from ...compiler import Vec3, inline, kernel, where
 from ..bsdf import BsdfSample, BsdfValue
 from ..film.passes import FilmPass
 from ..geometry.tables import ShadingPoint, object_of
-from ..kinds import Integrator, RayKind
+from ..kinds import Integrator, PrimitiveKind, RayKind
 from ..lights.tables import Light, LightSample
 from ..lights.tree import estimate_irradiance
 from ..sampling.distributions import power_heuristic
@@ -30,6 +30,7 @@ from .state import Path, PhotonMis
 
 _LOBE_SR = 8 * PI  # About the solid angle of a glossy lobe, over its roughness to the fourth.
 _LEAST_ROUGHNESS = 0.02
+_WIDE_PIXELS = 4  # The least radius of a sphere that gathers photons.
 
 
 # Which paths photons can take. Both sides must agree on this.
@@ -68,8 +69,19 @@ def stops_photons(scene: Scene, params: IntegratorParams, point: ShadingPoint) -
 
 @inline
 def casts_caustics(scene: Scene, point: ShadingPoint) -> bool:
+    """Strands and spheres have no far side, so light would not retrace a camera path by them."""
     reads_history = scene.shading.materials[point.material].reads_history
-    return stops_shadow_rays(scene, point) and not reads_history
+    is_triangle = point.primitive == PrimitiveKind.TRIANGLE
+    return stops_shadow_rays(scene, point) and is_triangle and not reads_history
+
+
+@inline
+def can_gather(point: ShadingPoint) -> bool:
+    """Most of a disc around a point on a hair, or on a tiny sphere, is empty space."""
+    is_wide = (
+        point.primitive == PrimitiveKind.SPHERE and point.radius > _WIDE_PIXELS * point.footprint
+    )
+    return point.primitive == PrimitiveKind.TRIANGLE or is_wide
 
 
 @inline
@@ -235,7 +247,8 @@ def weigh_scattering(
         mis.gathered_earlier = gathered * sharp
 
     gathering = sample.weight - sample.sharp
-    if path.camera.film_pass == FilmPass.CATCHER_ALONE:  # Photons have met the other objects.
+    # For a path that sees only shadow catchers, photons have met the other objects.
+    if path.camera.film_pass == FilmPass.CATCHER_ALONE or not can_gather(point):
         gathering = BLACK
     elif gathers_by_all_lobes(params, path) and not sample.is_delta:
         gathering = sample.weight

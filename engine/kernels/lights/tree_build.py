@@ -14,7 +14,7 @@ from ...compiler import (
     with_lane,
 )
 from ..geometry.surface import world_vertices
-from ..geometry.tables import Geometry, material_of
+from ..geometry.tables import Geometry, material_of, mesh_of
 from ..vector_math import FAR, ZERO, cross, length, normalize, safe_sqrt
 from .tables import Light, LightNode
 
@@ -70,9 +70,14 @@ def _describe_triangle(
     normal = cross(b - a, c - a) * (-0.5 if instance.is_mirrored else 0.5)
     radiance = emissions[material_of(geometry, index, triangle)]
     lower, upper = minimum(minimum(a, b), c), maximum(maximum(a, b), c)
-    is_moving = instance.first_motion_step >= 0
-    for step in range(geometry.motion_steps if is_moving else 0):
-        a, b, c = world_vertices(geometry, index, triangle, step / (geometry.motion_steps - 1))
+    poses = mesh_of(geometry, index).pose_count
+    steps = geometry.motion_steps if instance.first_motion_step >= 0 else 0
+    is_moving = steps + poses > 0
+    for step in range(steps + poses):
+        time = step / (steps - 1) if step < steps else (step - steps) / (poses - 1)
+        a, b, c = world_vertices(geometry, index, triangle, time)
+        if step >= steps and length(cross(b - a, c - a)) > 2 * length(normal):
+            normal = cross(b - a, c - a) * 0.5  # It may have no area halfway, and yet shine.
         lower = minimum(minimum(lower, a), minimum(b, c))
         upper = maximum(maximum(upper, a), maximum(b, c))
     cluster.lower, cluster.upper, cluster.radius = lower, upper, 0.5 * length(upper - lower)

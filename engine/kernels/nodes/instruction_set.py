@@ -87,6 +87,7 @@ class PointValue(IntEnum):
     WEIGHTS = auto()  # Of the first, second and third vertex.
     FOOTPRINT = auto()
     IS_BACKFACING = auto()
+    PRIMITIVE = auto()  # Is it on a curve, is it on a sphere, and the radius of either.
     # The rest describe the path.
     RAY_KINDS = auto()  # Is it a camera, diffuse, glossy, transmission ray.
     RAY_FLAGS = auto()  # Is it a shadow, singular, reflection, volume scatter ray.

@@ -8,11 +8,13 @@ from ..geometry.tables import (
     Instance,
     ShadingPoint,
     instance_at,
+    interpolate_along_strand,
     interpolate_attribute,
     interpolate_normal,
+    is_on_curve,
     mesh_of,
 )
-from ..kinds import AttributeDomain, RayKind
+from ..kinds import AttributeDomain, PrimitiveKind, RayKind
 from ..vector_math import normalize, transform_direction, transform_point, transform_transposed
 from .instruction_set import ObjectValue, Op, PointValue, Quantity
 
@@ -64,6 +66,9 @@ def point_value(point: ShadingPoint, which: int) -> Float4:
         return Float4(point.footprint)
     if which == PointValue.IS_BACKFACING:
         return Float4(point.is_backfacing)
+    if which == PointValue.PRIMITIVE:
+        is_sphere = point.primitive == PrimitiveKind.SPHERE
+        return Float4(is_on_curve(point), is_sphere, point.radius, 0.0)
     return _path_value(point.history, which)
 
 
@@ -72,6 +77,8 @@ def attribute_value(geometry: Geometry, point: ShadingPoint, key: int, shift: Fl
     if point.instance < 0 or point.triangle < 0:
         return Float4(0.0)
     mesh = mesh_of(geometry, point.instance)
+    if point.primitive != PrimitiveKind.TRIANGLE:
+        return interpolate_along_strand(mesh, key, point, point.weight1 + shift.x)
     return interpolate_attribute(
         mesh, key, point.triangle, point.weight1 + shift.x, point.weight2 + shift.y
     )
@@ -87,7 +94,9 @@ def generated(
     mesh = mesh_of(geometry, point.instance)
     placed = instance_at(geometry, point.instance, point.time, local(Instance))
     position = transform_point(placed.to_object, position)
-    if mesh.attributes[key].domain != AttributeDomain.ABSENT:
+    if mesh.attributes[key].domain == AttributeDomain.TRIANGLE:  # Particle hair holds its roots.
+        position = Vec3(attribute_value(geometry, point, key, shift))
+    elif mesh.attributes[key].domain != AttributeDomain.ABSENT:
         position += Vec3(attribute_value(geometry, point, key, shift))
     half_size = mesh.texture_half_size
     return (position - mesh.texture_centre) * where(half_size != 0, 0.5 / half_size, 0.0) + 0.5

@@ -14,10 +14,10 @@ from ...device.thread_pool import ThreadPool
 from ...errors import SeidelError
 from ...kernels.bvh import layout
 from ...kernels.bvh.build import Box
-from ...kernels.bvh.triangles import Part, bound_instances, bound_triangles, write_leaves
-from ...kernels.vector_math import FAR, Transform
-from ..description import Mesh
-from .tables import GeometryTables, set_transforms
+from ...kernels.bvh.triangles import bound_instances
+from ...kernels.vector_math import FAR
+from .groups import Group, flattened_group, records, shared_group
+from .tables import GeometryTables
 from .trees import PARALLEL_BOXES, Tree, build_tree, numbered_boxes
 
 # An instance is bounded by the boxes this far down its tree. Rotated, one box would fit loosely.
@@ -34,53 +34,6 @@ class Bvh:
     upper: np.ndarray
 
 
-@dataclass(eq=False)
-class _Group:
-    """The triangles of one tree: a shared mesh, or all the flattened instances."""
-
-    key: Hashable  # Groups with equal keys have the same tree.
-    parts: np.ndarray
-    triangle_count: int
-    tree: Tree = None  # type: ignore[assignment]
-    first_line: int = 0
-
-    def references(self) -> tuple[np.ndarray, np.ndarray]:
-        """How the finished BVH refers to each of this tree's nodes, and to each of its leaves."""
-        nodes = self.first_line + layout.NODE_LINES * np.arange(len(self.tree.nodes) + 1)
-        leaves = nodes[-1] + layout.LEAF_LINES * np.arange(len(self.tree.leaves))
-        return nodes[:-1] << layout.KIND_BITS, leaves << layout.KIND_BITS | layout.LEAF
-
-    @property
-    def line_count(self) -> int:
-        return layout.NODE_LINES * len(self.tree.nodes) + layout.LEAF_LINES * len(self.tree.leaves)
-
-
-def _records(bvh: np.ndarray, first_line: int, struct: type, count: int) -> np.ndarray:
-    """A view of some cache lines as an array of a struct."""
-    dtype = struct.layout().dtype  # type: ignore[attr-defined]
-    return np.ndarray(count, dtype, bvh, first_line * bvh.itemsize)
-
-
-def _flattened_group(tables: GeometryTables) -> _Group:
-    flattened = np.flatnonzero(tables.instances["is_flattened"])
-    meshes = tables.instance_meshes[flattened]
-    counts = tables.triangle_counts[meshes]
-    parts = Part.zeros(len(flattened))
-    parts["to_tree"], parts["mesh"] = tables.instances["to_world"][flattened], meshes
-    parts["instance"], parts["first_number"] = flattened, np.cumsum(counts) - counts
-    parts["visibility"] = tables.instance_visibility[flattened]
-    placements = b"".join(parts["to_tree"][name].tobytes() for name in Transform.layout().fields)
-    key = placements, tuple(tables.meshes[mesh] for mesh in meshes)
-    return _Group(key, parts, int(counts.sum()))
-
-
-def _shared_group(number: int, mesh: Mesh) -> _Group:
-    parts = Part.zeros(1)
-    set_transforms(parts["to_tree"], np.eye(4)[None])
-    parts["mesh"], parts["visibility"] = number, -1
-    return _Group(mesh, parts, len(mesh.triangles))
-
-
 class BvhBuilder:
     def __init__(self) -> None:
         self._trees: dict[Hashable, Tree] = {}
@@ -91,9 +44,9 @@ class BvhBuilder:
         placed = placed[np.argsort(tables.instance_meshes[placed], kind="stable")]
         meshes, starts = np.unique(tables.instance_meshes[placed], return_index=True)
         members = np.split(placed, starts[1:])
-        world = _flattened_group(tables)
-        shared = [_shared_group(number, tables.meshes[number]) for number in meshes]
-        self._build_trees(tables, [world, *shared], pool)
+        world = flattened_group(tables)
+        shared = [shared_group(tables, number) for number in meshes]
+        self._build_trees([world, *shared], pool)
 
         # The top tree's leaves are the instances and pieces of the world's tree.
         boxes = Box.zeros(len(tables.instances))
@@ -111,12 +64,12 @@ class BvhBuilder:
         line_count = first_entry + layout.INSTANCE_LINES * len(placed)
         for group in world, *shared:
             group.first_line = line_count + line_count % 2  # Nodes stay on pairs of lines.
-            line_count = group.first_line + group.line_count
+            line_count = group.end_line
         if line_count > layout.MAX_LINES:
             raise SeidelError("The scene has over 400 million unique triangles. Instance some.")
         bvh = layout.CacheLine.zeros(line_count)
         for group in world, *shared:
-            _write_group(tables, group, bvh, pool)
+            group.write(bvh, pool)
         _write_entries(tables, placed, shared, members, bvh, first_entry)
 
         in_world = np.concatenate(world.references())
@@ -127,63 +80,41 @@ class BvhBuilder:
         tables.instances["entry"][placed] = entries << layout.KIND_BITS | layout.INSTANCE
         targets = np.append(in_world[piece_numbers], tables.instances["entry"][placed])
         top_nodes = layout.NODE_LINES * np.arange(len(top.nodes)) << layout.KIND_BITS
-        nodes = _records(bvh, 0, layout.Node, len(top.nodes))
+        nodes = records(bvh, 0, layout.Node, len(top.nodes))
         nodes["planes"] = top.nodes["planes"]
         nodes["children"] = top.children(top_nodes, targets[top.leaves[:, 0]])
         return Bvh(bvh, np.minimum(lower, upper), np.maximum(lower, upper))
 
-    def _build_trees(
-        self, tables: GeometryTables, groups: Sequence[_Group], pool: ThreadPool
-    ) -> None:
+    def _build_trees(self, groups: Sequence[Group], pool: ThreadPool) -> None:
         known = {group.key: self._trees[group.key] for group in groups if group.key in self._trees}
         self._trees = known
         new = [group for group in groups if group.key not in known]
-        small = [group for group in new if group.triangle_count < PARALLEL_BOXES]
-        trees = pool.map(lambda group: _triangle_tree(tables, group, ThreadPool(1)), small)
+        small = [group for group in new if group.count < PARALLEL_BOXES]
+        trees = pool.map(lambda group: group.make_tree(ThreadPool(1)), small)
         known.update(zip([group.key for group in small], trees, strict=True))
         for group in groups:
             if group.key not in known:
-                known[group.key] = _triangle_tree(tables, group, pool)
+                known[group.key] = group.make_tree(pool)
             group.tree = known[group.key]
         self.trees_built += len(new)
-
-
-def _triangle_tree(tables: GeometryTables, group: _Group, pool: ThreadPool) -> Tree:
-    boxes = Box.zeros(group.triangle_count)
-    rejected = pool.over_range(
-        lambda start, end: bound_triangles(tables.geometry, group.parts, boxes, start, end),
-        len(boxes),
-    )
-    if sum(rejected):
-        boxes = boxes[boxes["lower"][:, 0] < FAR]
-    return build_tree(boxes, 4, pool)
-
-
-def _write_group(tables: GeometryTables, group: _Group, bvh: np.ndarray, pool: ThreadPool) -> None:
-    tree = group.tree
-    nodes = _records(bvh, group.first_line, layout.Node, len(tree.nodes))
-    nodes["planes"], nodes["children"] = tree.nodes["planes"], tree.children(*group.references())
-    first_leaf = group.first_line + layout.NODE_LINES * len(nodes)
-    leaves = _records(bvh, first_leaf, layout.Leaf, len(tree.leaves))
-    pool.over_range(
-        lambda start, end: write_leaves(
-            tables.geometry, group.parts, tree.leaves, leaves, start, end
-        ),
-        len(leaves),
-    )
 
 
 def _write_entries(
     tables: GeometryTables,
     placed: np.ndarray,
-    shared: Sequence[_Group],
+    shared: Sequence[Group],
     members: Sequence[np.ndarray],
     bvh: np.ndarray,
     first_line: int,
 ) -> None:
-    entries = _records(bvh, first_line, layout.InstanceEntry, len(placed))
-    roots = [group.first_line << layout.KIND_BITS for group in shared]
-    entries["root"] = np.repeat(roots, [len(instances) for instances in members][: len(shared)])
+    entries = records(bvh, first_line, layout.InstanceEntry, len(placed))
+    sizes, contents = [len(instances) for instances in members][: len(shared)], entries["contents"]
+    entries["root"] = np.repeat([group.root for group in shared], sizes)
+    first_leaves = [group.first_leaf_line << layout.KIND_BITS for group in shared]
+    contents["first_leaf"] = np.repeat(first_leaves, sizes)
+    contents["part_span"] = np.repeat([group.part_span for group in shared], sizes)
+    contents["mesh"] = tables.instance_meshes[placed]
+    entries["is_plain"] = np.array([mesh.is_plain for mesh in tables.meshes])[contents["mesh"]]
     entries["to_object"], entries["instance"] = tables.instances["to_object"][placed], placed
     entries["visibility"] = tables.instance_visibility[placed]
     entries["is_moving"] = tables.instances["first_motion_step"][placed] >= 0

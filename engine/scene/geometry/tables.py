@@ -11,10 +11,10 @@ from ...kernels.bvh.layout import CATCHER_SHIFT
 from ...kernels.geometry import tables as packed
 from ...kernels.geometry.measures import complete_instances, encloses_volume
 from ...kernels.geometry.tables import MAX_COORDINATE
-from ...kernels.kinds import AttributeDomain
+from ...kernels.kinds import AttributeDomain, PrimitiveKind
 from ...kernels.vector_math import Transform
 from ..attribute_keys import AttributeKey, AttributeKind
-from ..description import Instances, Mesh, SceneDescription
+from ..description import Deformation, Instances, Mesh, SceneDescription
 from ..sweeps import split_turns
 from ..voxels.tables import pack_voxels
 
@@ -22,6 +22,7 @@ from ..voxels.tables import pack_voxels
 # flattened into the world's tree. So are copies of small meshes, up to this many triangles in all.
 _FLATTENED_COPY_TRIANGLES = 131072
 _SMALL_MESH_TRIANGLES = 1024
+_ROUND_PIECES = 16  # A round segment is traced as this many cones.
 _MAX_TURN_RAD = np.radians(2)  # Between poses, an object then shrinks by 0.015% at most.
 _COPIED_OBJECT_FIELDS = (
     "visibility", "link_set", "pass_index", "lit_by", "color", "is_holdout", "is_shadow_catcher",
@@ -65,12 +66,40 @@ def _check_indices(mesh: Mesh, indices: np.ndarray | None, count: int, what: str
 def _check_domain(mesh: Mesh, domain: AttributeDomain, values: np.ndarray, what: str) -> None:
     if domain == AttributeDomain.CORNER:
         _check_indices(mesh, mesh.corners, len(values), what)
-    elif len(values) < len(mesh.positions if domain == AttributeDomain.VERTEX else mesh.triangles):
+    elif len(values) < (
+        len(mesh.positions) if domain == AttributeDomain.VERTEX else mesh.face_count
+    ):
         _check_indices(mesh, None, 0, what)
+
+
+def _validate_strands(mesh: Mesh) -> None:
+    """And spheres."""
+    starts, count = mesh.strand_starts, len(mesh.positions)
+    is_valid = mesh.radii is not None and mesh.radii.shape == (count,)
+    is_valid &= mesh.normals is None and not len(mesh.triangles)
+    is_valid &= (starts is None) == (mesh.primitive == PrimitiveKind.SPHERE)
+    is_valid &= mesh.ribbon_pieces in (1, 2, 4, 8, 16)
+    if starts is not None:
+        is_valid &= [*starts[:1], *starts[-1:]] == [0, count] and bool((np.diff(starts) > 0).all())
+    if not is_valid:
+        raise SeidelError(f"{mesh.name!r} has damaged curves or points. Make them anew.")
+
+
+def _validate_deformation(mesh: Mesh, changes: Deformation) -> None:
+    pairs = zip(vars(changes).values(), (mesh.positions, mesh.normals, mesh.radii), strict=True)
+    if mesh.pose_count < 2 or any(
+        change is not None and change.shape != (mesh.pose_count, *np.shape(still))  # type: ignore[arg-type]
+        for change, still in pairs
+    ):
+        raise SeidelError(f"The poses of {mesh.name!r} do not fit it. Turn its motion blur off.")
 
 
 def _validate(mesh: Mesh) -> None:
     _check_indices(mesh, mesh.triangles, len(mesh.positions), "faces")
+    if mesh.primitive != PrimitiveKind.TRIANGLE:
+        _validate_strands(mesh)
+    if mesh.deformation is not None:
+        _validate_deformation(mesh, mesh.deformation)
     if mesh.normals is not None:
         _check_domain(mesh, mesh.normal_domain, mesh.normals, "normals")
     if mesh.slots is not None:
@@ -88,7 +117,14 @@ def _pack_mesh(mesh: Mesh, keys: Sequence[AttributeKey]) -> packed.Mesh:
         else packed.MeshAttribute(alpha_if_absent=float(key.kind is AttributeKind.NAMED))
         for key in keys
     ]
-    arrays = {name: getattr(mesh, name) for name in ("corners", "slots", "normals")}
+    arrays = {
+        name: getattr(mesh, name)
+        for name in ("corners", "slots", "normals", "radii", "strand_starts")
+    }
+    if changes := mesh.deformation:
+        arrays |= {"position_changes": changes.positions, "normal_changes": changes.normals}
+        arrays["radius_changes"] = changes.radii
+    pieces = mesh.ribbon_pieces if mesh.primitive == PrimitiveKind.RIBBON else _ROUND_PIECES
     result = packed.Mesh(
         positions=mesh.positions,
         triangles=mesh.triangles,
@@ -97,6 +133,11 @@ def _pack_mesh(mesh: Mesh, keys: Sequence[AttributeKey]) -> packed.Mesh:
         texture_centre=mesh.texture_centre,
         texture_half_size=mesh.texture_half_size,
         voxels=[pack_voxels(mesh.voxels, keys)] if mesh.voxels else [],
+        is_plain=mesh.is_plain,
+        primitive=mesh.primitive,
+        is_linear=mesh.is_linear,
+        pieces=1 if mesh.is_linear else pieces,
+        pose_count=mesh.pose_count,
         **{name: array for name, array in arrays.items() if array is not None},
     )
     if mesh not in _is_closed:
@@ -142,7 +183,8 @@ def _choose_flattened(meshes: np.ndarray, triangle_counts: np.ndarray) -> np.nda
 def _needs_own_tree(description: SceneDescription) -> np.ndarray:
     """For each object."""
     traced = {n for n, each in enumerate(description.materials) if each.traces_own_surface}
-    return np.array([not traced.isdisjoint(owner.materials) for owner in description.objects], bool)
+    can_share = [o.mesh.is_plain and traced.isdisjoint(o.materials) for o in description.objects]
+    return ~np.array(can_share, bool)
 
 
 def _is_usable(matrices: np.ndarray) -> np.ndarray:
@@ -170,7 +212,8 @@ def pack_geometry(
         set_transforms(motion, poses.reshape(-1, 3, 4))
 
     owners = objects[source.objects]
-    is_seen = (triangle_counts[owners["mesh"]] > 0) & (owners["visibility"] != 0)
+    is_empty = np.array([not mesh.primitive_count for mesh in meshes], bool)
+    is_seen = ~is_empty[owners["mesh"]] & (owners["visibility"] != 0)
     kept = np.flatnonzero(is_seen & _is_usable(source.to_world))
     owners, instances = owners[kept], packed.Instance.zeros(len(kept))
     set_transforms(instances["to_world"], source.to_world[kept])

@@ -123,14 +123,6 @@ def has_transparency(setting: Setting) -> bool:
     )
 
 
-def has_hair(setting: Setting) -> bool:
-    return any(
-        source.kind == "CURVES"
-        or any(system.settings.type == "HAIR" for system in source.owner.particle_systems)
-        for source in setting.contents.found.shown.values()
-    )
-
-
 def has_shadow_catcher(setting: Setting) -> bool:
     return setting.contents.has_shadow_catcher
 

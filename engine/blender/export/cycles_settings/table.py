@@ -67,7 +67,6 @@ def _is_experimental(scene: Any) -> bool:
 
 
 _PIXEL_FILTER = _ignored("pixel filter", when.filters_differ, instead="Seidel's is under Film")
-_HAIR_SHAPE = _ignored("shape of curves", when.has_hair)
 _ADAPTIVE = "Adaptive Subdivision is ignored: the modifier's own levels are used"
 
 # The keys are data paths that start at a kind of owner. The Cycles add-on's groups are listed in
@@ -151,7 +150,7 @@ OF_THE_ADD_ON: Mapping[str, Group] = {
             """,
         },
     ),
-    "scene.cycles_curves": Group(named={"shape": _HAIR_SHAPE, "subdivisions": _HAIR_SHAPE}),
+    "scene.cycles_curves": Group(honoured="shape subdivisions"),
     "view_layer.cycles": Group(
         sampling="use_denoising",
         named_with={
@@ -166,7 +165,8 @@ OF_THE_ADD_ON: Mapping[str, Group] = {
     ),
     "object.cycles": Group(
         honoured="""
-            use_motion_blur motion_steps shadow_terminator_offset shadow_terminator_geometry_offset
+            use_motion_blur use_deform_motion motion_steps shadow_terminator_offset
+            shadow_terminator_geometry_offset
         """,
         sampling="is_caustics_caster is_caustics_receiver",
         named={
@@ -181,7 +181,6 @@ OF_THE_ADD_ON: Mapping[str, Group] = {
         named_with={
             "Fast GI": "ao_distance",
             "adaptive subdivision": "dicing_rate",
-            "blur of deformation": "use_deform_motion",
         },
     ),
     "mesh.cycles": Group(),

@@ -11,6 +11,7 @@ from ..materials import Materials
 from ..properties_as_colors import NOT_FOUND, Rgba, property_color
 from ..survey import Source, Survey
 from .geometry_nodes import overwrite_from_geometry_nodes
+from .particles import write_particles
 
 
 class InstanceAttributes(NamedTuple):
@@ -27,6 +28,9 @@ def instance_attributes(found: Survey, materials: Materials) -> InstanceAttribut
         instanced = {number for number in numbers if found.sources[number].is_instanced}
         if key.kind is AttributeKind.INSTANCER_COORDINATES:
             _write_coordinates(column, found, key.name, instanced)
+            continue
+        if key.kind is AttributeKind.PARTICLE:
+            write_particles(column, found, key.name)
             continue
         column[:] = _properties(found, key, numbers)[found.source_of]
         if key.kind is AttributeKind.INSTANCER and instanced:

@@ -1,1 +1,1 @@
-"""Blender's geometry as arrays of triangles and attributes."""
+"""Blender's geometry as arrays of triangles, strands, spheres and attributes."""

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from typing import Any
 
+import bpy
 import numpy as np
 
 from ....kernels.kinds import AttributeDomain
@@ -15,6 +16,7 @@ DOMAINS = {
     "EDGE": AttributeDomain.VERTEX,
     "CORNER": AttributeDomain.CORNER,
     "FACE": AttributeDomain.TRIANGLE,
+    "CURVE": AttributeDomain.TRIANGLE,
 }
 # Each type of attribute's field, dtype and number of channels. Cycles reads no other types.
 FIELDS: dict[str, tuple[str, type, int]] = {
@@ -66,7 +68,11 @@ def find_stored(mesh: Any, key: AttributeKey) -> Any:
         standard = find_stored(mesh, AttributeKey(_STANDARD_NAMES[name]))
         if standard is not None:
             return standard
-    if not name and key.kind is AttributeKind.COLOR:
+    if not name and not isinstance(mesh, bpy.types.Mesh):
+        # On curves, Cycles takes the first pair of numbers for each strand as the UV map.
+        pairs = (a.name for a in mesh.attributes if (a.domain, a.data_type) == ("CURVE", "FLOAT2"))
+        name = next(pairs, "") if key.kind is AttributeKind.UV else ""
+    elif not name and key.kind is AttributeKind.COLOR:
         name = mesh.color_attributes.default_color_name
     elif not name and key.kind in (AttributeKind.UV, AttributeKind.TANGENT):
         name = next((uv_map.name for uv_map in mesh.uv_layers if uv_map.active_render), "")

@@ -72,7 +72,7 @@ class MeshSource:
         positions, corner_vertices = self._shape["position"], self._shape[".corner_vert"].ravel()
         corners = read(mesh.loop_triangles, "loops", np.uint32, 3).view(np.int32)
         faces = read(mesh.loop_triangle_polygons, "value", np.int32).ravel()
-        normals, normal_domain = _shading_normals(mesh)
+        normals, normal_domain = shading_normals(mesh)
 
         attributes = {}
         for key, attribute in self._attributes.items():
@@ -109,7 +109,7 @@ def packed_normals(normals: np.ndarray) -> np.ndarray:
     return np.rint(np.nan_to_num(normals).clip(-1, 1) * NORMAL_SCALE).astype(np.int16)
 
 
-def _shading_normals(mesh: Any) -> tuple[np.ndarray | None, AttributeDomain]:
+def shading_normals(mesh: Any) -> tuple[np.ndarray | None, AttributeDomain]:
     if mesh.normals_domain == "FACE" and not mesh.has_custom_normals:
         return None, AttributeDomain.ABSENT
     if mesh.normals_domain == "POINT":

@@ -3,7 +3,7 @@
 from collections.abc import Collection, Hashable, Iterable, Mapping
 
 from ....scene.description import Mesh
-from .requests import Request
+from .requests import POINTS_PER_TRIANGLE, Request
 
 
 class MeshLibrary:
@@ -18,7 +18,10 @@ class MeshLibrary:
 
     def new_triangles(self, requests: Iterable[Request]) -> int:
         """How many more triangles the library would hold after fetching these."""
-        held = sum(len(mesh.triangles) for mesh in self._by_content.values())
+        held = sum(
+            len(mesh.triangles) or len(mesh.positions) // POINTS_PER_TRIANGLE
+            for mesh in self._by_content.values()
+        )
         return max(sum(request.triangles for request in requests) - held, 0)
 
     def fetch(

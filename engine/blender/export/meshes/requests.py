@@ -7,8 +7,12 @@ from typing import NamedTuple, Protocol
 from ....scene.attribute_keys import AttributeKey
 from ....scene.description import Mesh
 from ..survey import Shape, Source, Survey
-from . import stand_ins
 from .evaluated import UNDEFORMING, MeshSource
+from .hair_paths import shown_strands
+from .particle_hair import particle_hair
+from .strands import hair_curves, point_cloud, strand_shape
+
+POINTS_PER_TRIANGLE = 2  # This many points of a strand or a cloud need a triangle's memory.
 
 
 class RawGeometry(Protocol):
@@ -24,7 +28,7 @@ class Request(NamedTuple):
 
     key: Hashable  # The same for the same data, for as long as its owner is not re-evaluated.
     owner_uid: int
-    triangles: int
+    triangles: int  # Or as many as would take the same memory.
     read: Callable[[], RawGeometry]
 
 
@@ -47,22 +51,23 @@ def request_meshes(
 def _request(found: Survey, shape: Shape, keys: Collection[AttributeKey]) -> Request:
     source, data = shape.source, shape.source.data
     uid = source.owner.original.session_uid
-    if shape.hair is not None:
-        strands, length = stand_ins.particle_hair_shape(shape.hair, found.is_for_render)
-        triangles = len(strands) * length * stand_ins.TRIANGLES_PER_HAIR_POINT
-        read = partial(stand_ins.particle_hair, source.owner, shape.hair, found.is_for_render)
-        return Request((uid, shape.hair.name), uid, triangles, read)
-
     wanted = frozenset(key for key in keys if not key.kind.is_per_instance)
+    if shape.hair is not None:
+        strands, points = shown_strands(shape.hair, found.is_for_render)
+        style = strand_shape(found.scene)
+        read = partial(particle_hair, source, shape.hair, found.is_for_render, wanted, style)
+        size = len(strands) * points // POINTS_PER_TRIANGLE
+        return Request((uid, shape.hair.name, wanted, style), uid, size, read)
+
     if UNDEFORMING in wanted and not found.is_deformed(source):
         wanted -= {UNDEFORMING}  # It is slow to read, and would be zero.
     key = (uid, data.as_pointer(), wanted)
     if source.kind == "CURVES":
-        triangles = len(data.points) * stand_ins.TRIANGLES_PER_HAIR_POINT
-        return Request(key, uid, triangles, partial(stand_ins.hair_curves, data))
+        style, size = strand_shape(found.scene, data), len(data.points) // POINTS_PER_TRIANGLE
+        return Request((key, style), uid, size, partial(hair_curves, data, wanted, style))
     if source.kind == "POINTCLOUD":
-        triangles = len(data.points) * stand_ins.TRIANGLES_PER_BALL
-        return Request(key, uid, triangles, partial(stand_ins.point_cloud, data))
+        size = len(data.points) // POINTS_PER_TRIANGLE
+        return Request(key, uid, size, partial(point_cloud, data, wanted))
     if source.edit_mode_copy:
         return Request(key, uid, 0, partial(_EditedMesh, source, wanted))
     triangles = len(data.loops) - 2 * len(data.polygons)

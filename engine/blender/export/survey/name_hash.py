@@ -1,12 +1,21 @@
-"""The hash of an object's name, from which Object Info's Random comes. It equals Cycles'."""
+"""The hashes of names and numbers, from which the info nodes' Random comes. They equal Cycles'."""
 
 import numpy as np
 
 
 def hash_names(names: list[str]) -> np.ndarray:
-    """The final mix of lookup3 (Jenkins 2006), over a simple hash of each name and a zero."""
-    start = np.full(len(names), 0xDEADBEEF + (2 << 2) + 13, np.uint32)
-    state = [start + _hash_strings(names), start.copy(), start.copy()]
+    return _hash_numbers(_hash_strings(names))
+
+
+def random_by_number(numbers: np.ndarray) -> np.ndarray:
+    """From 0 to 1."""
+    return (_hash_numbers(numbers.astype(np.uint32)) / np.iinfo(np.uint32).max).astype(np.float32)
+
+
+def _hash_numbers(numbers: np.ndarray) -> np.ndarray:
+    """The final mix of lookup3 (Jenkins 2006), over each number and a zero."""
+    start = np.full(len(numbers), 0xDEADBEEF + (2 << 2) + 13, np.uint32)
+    state = [start + numbers, start.copy(), start.copy()]
     for step, rotation in enumerate((14, 11, 25, 16, 4, 14, 24)):
         target, other = state[(step + 2) % 3], state[(step + 1) % 3]
         target ^= other

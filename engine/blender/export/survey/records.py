@@ -72,6 +72,8 @@ class Instancers(NamedTuple):
     paths: np.ndarray  # (instances, levels): Blender's persistent ids, innermost level first.
     evaluated: Mapping[Any, Any]  # The evaluated object for each original one.
     particles: Mapping[Any, np.ndarray]  # The instances that each particle settings block makes.
+    # For each particle system: the instances that it makes, and their particles' numbers.
+    particle_numbers: Mapping[Any, np.ndarray]
 
 
 class Survey(NamedTuple):

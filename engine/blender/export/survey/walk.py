@@ -80,7 +80,8 @@ def _source(depsgraph: Any, instance: Any, masking_layer: Any, has_hair: bool) -
     obj = instance.object  # If it is instanced, this is a scratch copy that the next overwrites.
     kind, data, is_instanced = obj.type, obj.data, instance.is_instance
     owner, parent = (instance.instance_object, instance.parent) if is_instanced else (obj, obj)
-    has_particles = has_hair and kind in GEOMETRY_TYPES and owner.particle_systems
+    # Hair grows on its owner's own mesh, and not on others that the owner's nodes instance.
+    has_particles = has_hair and kind == "MESH" and owner.particle_systems and data == owner.data
     is_edited = kind == "MESH" and data.is_editmode
     return Source(
         name=owner.name,
@@ -90,10 +91,10 @@ def _source(depsgraph: Any, instance: Any, masking_layer: Any, has_hair: bool) -
         parent=parent,
         look=_look(obj, owner, parent, masking_layer),
         vertex_groups=tuple(obj.vertex_groups.keys()),
-        hair_systems=_hair_systems(owner) if has_particles else (),
+        hair_systems=hair_systems(owner) if has_particles else (),
         is_instanced=is_instanced,
         shows_self=instance.show_self,
-        shows_particles=not is_instanced and instance.show_particles,
+        shows_particles=instance.show_particles,
         edit_mode_copy=partial(_edit_mode_copy, depsgraph, data) if is_edited else None,
     )
 
@@ -127,7 +128,7 @@ def _look(obj: Any, owner: Any, parent: Any, masking_layer: Any) -> Look:
     )
 
 
-def _hair_systems(obj: Any) -> tuple[Any, ...]:
+def hair_systems(obj: Any) -> tuple[Any, ...]:
     return tuple(
         system
         for system in obj.particle_systems

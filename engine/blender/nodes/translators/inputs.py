@@ -30,6 +30,8 @@ from ..coordinates import (
     GENERATED,
     GEOMETRIC_NORMAL,
     IS_BACKFACING,
+    IS_CURVE,
+    IS_SPHERE,
     NORMAL,
     OUTGOING,
     POSITION,
@@ -104,7 +106,7 @@ def geometry(_node: Node) -> Outputs:
     return {
         "Position": POSITION,
         "Normal": NORMAL,
-        "Tangent": radial_tangent("Z"),
+        "Tangent": select(IS_CURVE + IS_SPHERE, normalize(EDGE1), radial_tangent("Z")),
         "True Normal": GEOMETRIC_NORMAL,
         "Incoming": OUTGOING,
         "Parametric": with_lane(WEIGHTS, 2, 0),
@@ -132,11 +134,6 @@ def object_info(node: Node) -> Outputs:
         "Material Index": expression(getattr(node.translation.owner, "pass_index", 0)),
         "Random": apply(Op.OBJECT, mode=ObjectValue.RANDOM),
     }
-
-
-@translates("ParticleInfo", approximation="gives only a location and a random number")
-def particle_info(_node: Node) -> Outputs:
-    return {"Location": to_world(0), "Random": apply(Op.OBJECT, mode=ObjectValue.RANDOM)}
 
 
 @translates("CameraData")

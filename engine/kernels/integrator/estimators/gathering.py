@@ -30,7 +30,13 @@ from ...spectrum import BLACK, Spectrum
 from ...vector_math import PI, average, dot, length
 from ..params import IntegratorParams
 from ..path import INDIRECT_RAYS, leave_from
-from ..photon_mis import gathers_by_all_lobes, own_throughput, photon_map_of, weigh_photon
+from ..photon_mis import (
+    can_gather,
+    gathers_by_all_lobes,
+    own_throughput,
+    photon_map_of,
+    weigh_photon,
+)
 from ..photons.photon_map import Photon, bucket_at, radius_at
 from ..queues import new_shadow
 from ..state import Path, ShadowKind
@@ -178,5 +184,9 @@ def _gather(params: IntegratorParams, work: Workspace, path: Path) -> None:
 def gather_photons(params: IntegratorParams, work: Workspace, path: Path) -> None:
     """Queues the light that photons bring to the surface that has just been shaded."""
     has_photons = len(params.photon_maps) > 0 and path.camera.film_pass != FilmPass.CATCHER_ALONE
-    if has_photons and (work.bsdf.has_soft_part or path.camera.is_specular):
+    if (
+        has_photons
+        and can_gather(work.surface.point)
+        and (work.bsdf.has_soft_part or path.camera.is_specular)
+    ):
         _gather(params, work, path)

@@ -16,6 +16,7 @@ from ....compiler import (
     with_lane,
 )
 from ...geometry.tables import ShadingPoint, object_of
+from ...kinds import PrimitiveKind
 from ...scene import Scene
 from .volume_stack import VolumeStack, copy_volumes, enter_volume, holds_volume, leave_volume
 
@@ -97,6 +98,8 @@ def leave_medium(media: Media, instance: int) -> None:
 
 @inline
 def cross_surface(scene: Scene, media: Media, point: ShadingPoint, interior_ior: float) -> None:
+    if point.primitive != PrimitiveKind.TRIANGLE:
+        return  # No ray would meet the far side, to leave by it.
     if point.is_backfacing:
         leave_medium(media, point.instance)
     else:

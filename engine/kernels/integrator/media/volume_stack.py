@@ -4,6 +4,7 @@ from typing import Annotated
 
 from ....compiler import Array, Int32, Struct, inline, kernel
 from ...geometry.tables import ShadingPoint
+from ...kinds import PrimitiveKind
 from ...scene import Scene
 
 MAX_VOLUMES = 16  # Further ones are left out.
@@ -60,5 +61,5 @@ def cross_boundary(scene: Scene, volumes: VolumeStack, point: ShadingPoint) -> N
     """For a ray that goes through the surface at a point."""
     if point.is_backfacing:
         leave_volume(volumes, point.instance)
-    elif holds_volume(scene, point.material):
+    elif holds_volume(scene, point.material) and point.primitive == PrimitiveKind.TRIANGLE:
         enter_volume(volumes, point.instance, point.material)

@@ -1,11 +1,12 @@
 """A chief ray writes the passes of its first opaque surface, then looks on through glass."""
 
-from ....compiler import Vec3, inline, noinline
+from ....compiler import Float4, Vec3, inline, noinline
 from ...bsdf import strongest_delta
 from ...cameras import axial_depth
 from ...film.buffer import add_to_pass, set_value
 from ...film.passes import FilmPass
-from ...geometry.tables import ShadingPoint, interpolate_attribute, mesh_of, object_of
+from ...geometry.tables import ShadingPoint, object_of
+from ...nodes.surface import attribute_value
 from ...scene import Scene
 from ...vector_math import average, length
 from ..media.stack import ior_at
@@ -34,10 +35,7 @@ def _write_passes(
     set_value(film, pixel, FilmPass.OBJECT_INDEX, owner.pass_index)
     set_value(film, pixel, FilmPass.MATERIAL_INDEX, material.pass_index)
     if params.uv_key >= 0:
-        mesh = mesh_of(geometry, point.instance)
-        uv = interpolate_attribute(
-            mesh, params.uv_key, point.triangle, point.weight1, point.weight2
-        )
+        uv = attribute_value(geometry, point, params.uv_key, Float4(0.0))
         add_to_pass(film, pixel, FilmPass.UV, Vec3(uv.x, uv.y, uv.w))
 
 

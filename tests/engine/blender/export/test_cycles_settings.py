@@ -200,8 +200,6 @@ IGNORED = {
     "scene.cycles.rolling_shutter_type": ("TOP", blur),
     "scene.cycles.texture_limit_render": ("128", simplify),
     "scene.cycles.texture_resolution_render": (0.5, simplify),
-    "scene.cycles_curves.shape": ("THICK", grow_hair),
-    "scene.cycles_curves.subdivisions": (0, grow_hair),
     "object.cycles.use_camera_cull": (True, cull),
     "object.cycles.use_distance_cull": (True, cull),
     "object.cycles.use_adaptive_subdivision": (True, experiment),
@@ -340,7 +338,7 @@ def uneven_shutter(owners):
 
 
 def velocity(owners):
-    owners.scene.objects["Floor"].data.attributes.new("velocity", "FLOAT_VECTOR", "POINT")
+    owners.scene.objects["Floor"].data.attributes.new("velocity", "FLOAT_VECTOR", "FACE")
 
 
 def moving_lamp(owners):
@@ -357,7 +355,7 @@ def zoom(owners):
     ("arrange", "words"),
     [
         (uneven_shutter, "Shutter Curve"),
-        (velocity, '"Floor": motion blur leaves out the "velocity"'),
+        (velocity, '"Floor": motion blur needs the "velocity"'),
         (moving_lamp, '"Area": motion blur'),
         (zoom, "focal length"),
     ],
@@ -441,6 +439,7 @@ HONOURED = {
     "view_layer.use_sky": (False, None),
     "view_layer.use_solid": (False, None),
     "view_layer.use_strand": (False, grow_hair),
+    "scene.cycles_curves.shape": ("THICK", grow_hair),
     "view_layer.use_motion_blur": (False, blur),
     "object.cycles.use_motion_blur": (False, blur),
     "object.is_holdout": (True, None),

@@ -6,7 +6,6 @@ import pytest
 bpy = pytest.importorskip("bpy")
 from seidel.engine.blender.arrays import read
 from seidel.engine.blender.export.exporter import SceneExporter
-from seidel.engine.blender.export.meshes import stand_ins
 from seidel.engine.blender.export.meshes.evaluated import NORMAL_SCALE, MeshSource
 from seidel.engine.kernels.kinds import AttributeDomain
 from seidel.engine.scene.attribute_keys import AttributeKey, AttributeKind
@@ -118,22 +117,6 @@ def test_every_visible_edit_changes_the_fingerprint(scene, edit):
     assert MeshSource(data.copy(), [UV]).fingerprint() == before
     edit(data)
     assert MeshSource(data, [UV]).fingerprint() != before
-
-
-def surface_area_and_outwardness(mesh):
-    a, b, c = np.moveaxis(mesh.positions[mesh.triangles], 1, 0)
-    doubled = np.cross(b - a, c - a)
-    outwards = (doubled * mesh.normals[mesh.triangles[:, 0]]).sum(axis=1)
-    return np.linalg.norm(doubled, axis=1).sum() / 2, outwards.min() > 0
-
-
-def test_stand_ins_have_the_area_of_what_they_replace():
-    points = np.array([(0, 0, 0), (0, 0, 1), (0, 0, 3), (5, 0, 0), (5, 1, 0)], np.float32)
-    radii = np.full((5, 1), 0.1)
-    tubes = stand_ins.Strands("Hair", points, radii, np.array([3, 5])).triangulated()
-    balls = stand_ins.Balls("Points", points, radii).triangulated()
-    assert surface_area_and_outwardness(tubes) == (pytest.approx(4 * 2 * np.pi * 0.1, 1e-3), True)
-    assert surface_area_and_outwardness(balls) == (pytest.approx(5 * 4 * np.pi * 0.01, 1e-3), True)
 
 
 @pytest.mark.parametrize(

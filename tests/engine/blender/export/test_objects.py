@@ -4,6 +4,8 @@ import numpy as np
 import pytest
 
 bpy = pytest.importorskip("bpy")
+from object_rig import animate, geometry_nodes, instance_of, move_to_new_collection, particles
+
 from seidel.engine.blender import unsupported
 from studio import build, render
 from studio.noise import Runs, assert_same_picture
@@ -25,47 +27,6 @@ def red():
 
 def box(at=(0, 0, 0.51), scale=0.5, material=None):
     return build.place(build.cube(material or red()), at, scale, (0, 0, 0.4))
-
-
-def move_to_new_collection(*objects, linked=True):
-    collection = bpy.data.collections.new("Group")
-    for obj in objects:
-        bpy.context.scene.collection.objects.unlink(obj)
-        collection.objects.link(obj)
-    if linked:
-        bpy.context.scene.collection.children.link(collection)
-    return collection
-
-
-def instance_of(collection, at, scale=1.0):
-    empty = build.place(None, at, scale)
-    empty.instance_type, empty.instance_collection = "COLLECTION", collection
-    return empty
-
-
-def geometry_nodes(obj, *steps):
-    """Chain `(kind, inputs)` nodes; an input given as a string is fed by a new such node."""
-    tree = bpy.data.node_groups.new("Nodes", "GeometryNodeTree")
-    for direction in ("INPUT", "OUTPUT"):
-        tree.interface.new_socket("Geometry", in_out=direction, socket_type="NodeSocketGeometry")
-    geometry = tree.nodes.new("NodeGroupInput").outputs[0]
-    for kind, inputs in steps:
-        node = tree.nodes.new(f"GeometryNode{kind}")
-        tree.links.new(geometry, node.inputs[0])
-        for name, value in inputs.items():
-            if isinstance(value, str):
-                outputs = tree.nodes.new(f"GeometryNode{value}").outputs
-                value = next(output for output in outputs if output.type == "GEOMETRY")
-            build.set_inputs(node, **{name: value})
-        geometry = node.outputs[0]
-    tree.links.new(geometry, tree.nodes.new("NodeGroupOutput").inputs[0])
-    obj.modifiers.new("Nodes", "NODES").node_group = tree
-
-
-def particles(emitter, **settings):
-    emitter.modifiers.new("Particles", "PARTICLE_SYSTEM")
-    for name, value in {"type": "HAIR", **settings}.items():
-        setattr(emitter.particle_systems[0].settings, name, value)
 
 
 def render_only_modifier():
@@ -281,12 +242,6 @@ def test_instances_links_and_motion_match_cycles_with_default_settings(stage):
     render.assert_defaults_match_cycles(64)
 
 
-def animate(obj, path, before, after):
-    for frame, value in ((0, before), (2, after)):
-        setattr(obj, path, value)
-        obj.keyframe_insert(path, frame=frame)
-
-
 @pytest.mark.parametrize("position", ["START", "CENTER", "END"])
 @pytest.mark.parametrize("mover", ["object", "instance", "camera"])
 def test_motion_blur_matches_cycles(stage, mover, position):
@@ -303,36 +258,6 @@ def test_motion_blur_matches_cycles(stage, mover, position):
     stage.frame_set(1)
     render.assert_matches_cycles(32, max_depth=1)
     assert (stage.frame_current, stage.frame_subframe) == (1, 0)
-
-
-def hair_curves():
-    curves = bpy.data.hair_curves.new("Hair")
-    curves.add_curves([3] * 20)
-    points = [(x, 0.2 * z * z, z) for x in np.linspace(-1.5, 1.5, 20) for z in (0, 0.6, 1.2)]
-    curves.attributes["position"].data.foreach_set("vector", np.ravel(points))
-    curves.attributes.new("radius", "FLOAT", "POINT").data.foreach_set("value", [0.03] * 60)
-    curves.materials.append(red())
-    return build.place(curves)
-
-
-def particle_hair():
-    emitter = build.place(build.plane(red()), (0, 0, 0.05))
-    particles(emitter, count=40, hair_length=1, radius_scale=0.08)
-    return emitter
-
-
-def point_cloud():
-    grid = build.place(build.plane(red(), 3), (0, 0, 0.3))
-    geometry_nodes(grid, ("MeshToPoints", {"Radius": 0.2}))
-    return grid
-
-
-@pytest.mark.parametrize("arrange", [hair_curves, particle_hair, point_cloud])
-def test_hair_and_points_are_approximated_and_listed(stage, arrange):
-    name = arrange().name
-    render.assert_matches_cycles(16, bias=0.02, ceiling=0.03, max_depth=1)  # They are stand-ins.
-    (note,) = unsupported.in_scene(stage)
-    assert f'"{name}"' in note
 
 
 def test_what_is_left_out_is_listed_by_object(stage, capfd):

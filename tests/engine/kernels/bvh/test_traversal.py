@@ -7,42 +7,19 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from plain_scenes import Stage, ball, diffuse, mesh
+from ray_rig import cast
 
-from seidel.engine.compiler import Array, Int4, aligned_zeros, entry, pick_bytes, view
+from seidel.engine.compiler import Array, Int4, aligned_zeros, entry, pick_bytes
 from seidel.engine.kernels.bvh.sorting import descending_order
 from seidel.engine.kernels.bvh.state import Traversal
 from seidel.engine.kernels.bvh.traverse import (
-    MAX_RAYS,
-    find_any,
     find_any_within,
-    find_nearest,
     find_nearest_within,
     find_next,
 )
 from seidel.engine.kernels.kinds import RayKind
 from seidel.engine.kernels.scene import Scene
 from seidel.engine.scene.build import SceneBuilder
-
-
-@entry
-def trace_all(scene: Scene, rays: Array[Traversal], stop_at_first: bool) -> None:
-    for start in range(0, len(rays), MAX_RAYS):
-        batch = view(rays, start, min(MAX_RAYS, len(rays) - start))
-        if stop_at_first:
-            find_any(scene.geometry, scene.bvh, batch)
-        else:
-            find_nearest(scene.geometry, scene.bvh, batch)
-
-
-def cast(stage, origins, directions, flattens=True, stop_at_first=False):
-    states = Traversal.zeros(len(directions))
-    rays, hits = states["ray"], states["hit"]
-    rays["origin"], rays["direction"], rays["max_distance"] = origins, directions, 1e30
-    rays["visibility"], rays["skipped_instance"] = RayKind.CAMERA, -1
-    trace_all(
-        SceneBuilder(not flattens).build(stage.description(), 2).tables, states, stop_at_first
-    )
-    return np.where(hits["instance"] >= 0, hits["distance"], np.inf)
 
 
 def brute_force(stage, origins, directions):

@@ -1,0 +1,216 @@
+"""The steps through trees of strands, spheres and deforming meshes.
+
+All are referred to as leaves, even a `MovingNode`, and are kept out of line. So still triangles pay
+only one test for them.
+"""
+
+from ...compiler import (
+    Array,
+    Float4,
+    Int4,
+    UInt8,
+    Vec3,
+    fma,
+    inline,
+    load_lanes,
+    local,
+    local_array,
+    mask_bits,
+    maximum,
+    minimum,
+    noinline,
+    prefetch,
+    reinterpret,
+    trailing_zeros,
+    where,
+    with_lane,
+)
+from ..geometry.curves import Controls, control_point, controls_of, spline_through
+from ..geometry.intersections import (
+    Crossing,
+    cross_linear,
+    cross_ribbon,
+    cross_sphere,
+    cross_tube,
+)
+from ..geometry.tables import Geometry, Mesh, vertices_at
+from ..kinds import PrimitiveKind
+from ..vector_math import FAR, Transform, transform_direction
+from .layout import (
+    DONE,
+    IS_FIRST,
+    IS_LAST,
+    KIND_MASK,
+    CacheLine,
+    CapsuleLeaf,
+    Leaf,
+    Node,
+    capsules_at,
+    moving_leaf_at,
+    moving_node_at,
+)
+from .state import LANES, MAX_RAYS, Traversal
+from .steps import drop_what_lies_beyond, intersect_children, pop, stack_children, visit_leaf
+
+_POSITION_BYTES, _RADIUS_BYTES = 12, 4
+
+
+@inline
+def _visit_moving_node(bvh: Array[CacheLine], state: Traversal, stop_at_first: bool) -> int:
+    moving, node = moving_node_at(bvh, state.reference), local(Node)
+    for index in range(6):
+        node.planes[index] = fma(
+            moving.changes[index], state.ray.time, moving.opening.planes[index]
+        )
+    for lane in range(4):
+        node.children[lane] = moving.opening.children[lane]
+    intersect_children(node, state, stop_at_first)
+    stack_children(state, stop_at_first)
+    return pop(state)
+
+
+@inline
+def _pose_triangles(mesh: Mesh, triangles: Int4, time: float, leaf: Leaf) -> None:
+    coordinates = reinterpret(float, leaf.coordinates)
+    for lane in range(4):
+        a, b, c = vertices_at(mesh, max(triangles[lane], 0), time)
+        for axis in range(3):
+            coordinates[4 * axis + lane] = a[axis]
+            coordinates[4 * axis + 12 + lane] = b[axis]
+            coordinates[4 * axis + 24 + lane] = c[axis]
+    leaf.triangles, leaf.instances = triangles, Int4(0)
+    leaf.visibility = (triangles >> 31) - 1
+
+
+@inline
+def _along_axis(frame: Transform, axis: int, x: Float4, y: Float4, z: Float4) -> Float4:
+    return x * frame.x_axis[axis] + y * frame.y_axis[axis] + z * frame.z_axis[axis]
+
+
+@inline
+def _capsules_met(leaf: CapsuleLeaf, state: Traversal, first_lane: int) -> int:
+    """A bit for each lane whose capsule the ray may pass through."""
+    frame, unit = state.frame.from_object, leaf.chord_unit
+    x, y = leaf.starts[0] - frame.origin.x, leaf.starts[1] - frame.origin.y
+    z = leaf.starts[2] - frame.origin.z
+    start_x, start_y = _along_axis(frame, 0, x, y, z), _along_axis(frame, 1, x, y, z)
+    start_z = _along_axis(frame, 2, x, y, z)
+    x, y = load_lanes(Float4, leaf.chords, 0), load_lanes(Float4, leaf.chords, 4)
+    z = load_lanes(Float4, leaf.chords, 8)
+    chord_x, chord_y = _along_axis(frame, 0, x, y, z), _along_axis(frame, 1, x, y, z)
+    end_z = start_z + _along_axis(frame, 2, x, y, z) * unit
+
+    along = -(start_x * chord_x + start_y * chord_y) / (chord_x * chord_x + chord_y * chord_y)
+    along = minimum(maximum(along, 0.0), unit)
+    x, y, radii = start_x + chord_x * along, start_y + chord_y * along, leaf.radii
+    is_ahead = maximum(start_z, end_z) + radii > 0
+    is_in_reach = minimum(start_z, end_z) - radii < state.hit.distance * state.frame.depth_unit
+    is_wanted = (leaf.strands != state.frame.skipped) & (first_lane <= LANES)
+    return mask_bits((x * x + y * y < radii * radii) & is_ahead & is_in_reach & is_wanted)
+
+
+@inline
+def _in_frame(frame: Transform, point: Float4) -> Float4:
+    return with_lane(Float4(transform_direction(frame, Vec3(point) - frame.origin)), 3, point.w)
+
+
+@inline
+def _cross_part(mesh: Mesh, state: Traversal, segment: int, part: int) -> Crossing:
+    frame, time = state.frame.from_object, state.ray.time
+    if mesh.primitive == PrimitiveKind.SPHERE:
+        return Crossing(
+            cross_sphere(_in_frame(frame, control_point(mesh, segment, time))), 0.0, 0.0
+        )
+    is_first, is_last = part & IS_FIRST != 0, part & IS_LAST != 0
+    before, start, end, after = controls_of(mesh, segment, is_first, is_last, time)
+    controls = Controls(
+        _in_frame(frame, before),
+        _in_frame(frame, start),
+        _in_frame(frame, end),
+        _in_frame(frame, after),
+    )
+    u = (part & IS_FIRST - 1) * state.frame.contents.part_span
+    end_u, first = u + state.frame.contents.part_span, Crossing(FAR, 0.0, 0.0)
+    if mesh.is_linear:
+        crossing = cross_linear(controls, is_first, is_last)
+        return crossing if u <= min(crossing.u, 0.999) < end_u else first
+    cubic, step = spline_through(controls), 1 / mesh.pieces
+    while u < end_u:
+        if mesh.primitive == PrimitiveKind.RIBBON:
+            crossing = cross_ribbon(cubic, u, step, end_u)
+        else:
+            crossing = cross_tube(cubic, u, step, end_u)
+        if crossing.depth < first.depth:
+            first = crossing
+        u += 4 * step
+    return first
+
+
+@inline
+def _cross_parts(mesh: Mesh, leaf: CapsuleLeaf, state: Traversal, stop_at_first: bool) -> int:
+    """The exact tests. Returns what to visit next."""
+    hit, lanes = state.hit, state.frame.lanes_met
+    while lanes:
+        lane = trailing_zeros(lanes)
+        lanes &= lanes - 1
+        crossing = _cross_part(mesh, state, leaf.segments[lane], leaf.parts[lane])
+        distance = crossing.depth / state.frame.depth_unit
+        if crossing.depth < FAR and distance < hit.distance:
+            hit.distance, hit.leaf = distance, state.reference & ~KIND_MASK | lane
+            hit.instance, hit.triangle = state.space.instance, leaf.strands[lane]
+            hit.weight1, hit.weight2 = crossing.u, crossing.across
+            if stop_at_first:
+                return DONE
+            drop_what_lies_beyond(state)
+    return pop(state)
+
+
+@noinline
+def _visit_moving(
+    mesh: Mesh, bvh: Array[CacheLine], state: Traversal, stop_at_first: bool, first_lane: int
+) -> int:
+    if state.reference < state.frame.contents.first_leaf:
+        return _visit_moving_node(bvh, state, stop_at_first)
+    leaf = local(Leaf)
+    _pose_triangles(mesh, moving_leaf_at(bvh, state.reference).triangles, state.ray.time, leaf)
+    return visit_leaf(leaf, state, stop_at_first, first_lane)
+
+
+@noinline
+def visit_rare(
+    geometry: Geometry,
+    bvh: Array[CacheLine],
+    states: Array[Traversal],
+    queue: Array[UInt8],
+    stop_at_first: bool,
+    first_lane: int,
+) -> None:
+    """Moves each queued ray's `reference` on. Lanes below `first_lane` are skipped.
+
+    Whether a ray meets a capsule cannot be predicted, so that decides no branch, but only whether
+    it is listed for the exact tests.
+    """
+    listed, count = local_array(UInt8, MAX_RAYS), 0
+    for position in range(len(queue)):
+        state = states[queue[position]]
+        contents = state.frame.contents
+        if state.reference < contents.first_leaf or contents.part_span == 0:
+            mesh = geometry.meshes[contents.mesh]
+            state.reference = _visit_moving(mesh, bvh, state, stop_at_first, first_lane)
+        else:
+            lanes = _capsules_met(capsules_at(bvh, state.reference), state, first_lane)
+            state.frame.lanes_met, listed[count] = lanes, queue[position]
+            count += lanes != 0
+            state.reference = where(lanes == 0, state.stack[state.stack_size - 1], state.reference)
+            state.stack_size -= lanes == 0
+    for position in range(count):
+        state = states[listed[position]]
+        mesh, leaf = geometry.meshes[state.frame.contents.mesh], capsules_at(bvh, state.reference)
+        segment = leaf.segments[trailing_zeros(state.frame.lanes_met)]
+        prefetch(mesh.positions, _POSITION_BYTES * (segment - 1))
+        prefetch(mesh.positions, _POSITION_BYTES * (segment + 3) - 1)
+        prefetch(mesh.radii, _RADIUS_BYTES * segment)
+    for position in range(count):
+        state = states[listed[position]]
+        mesh, leaf = geometry.meshes[state.frame.contents.mesh], capsules_at(bvh, state.reference)
+        state.reference = _cross_parts(mesh, leaf, state, stop_at_first)
