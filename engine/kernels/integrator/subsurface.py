@@ -86,16 +86,20 @@ def _aim_probe(point: ShadingPoint, widths: Spectrum, randoms: Float4, ray: Ray)
 def _exit_weight(
     entry: ShadingPoint, found: ShadingPoint, probe: Vec3, widths: Spectrum
 ) -> Spectrum:
-    """The profile over the probe's density, with the power heuristic between the three axes."""
+    """The profile over the probe's density, with the power heuristic between the three axes.
+
+    As in Cycles, both are taken for each unit of distance and not of area. That brightens thin
+    parts a little.
+    """
     apart, normal = found.position - entry.position, found.geometric_normal
     first, second = orthonormal_basis(entry.geometric_normal)
     cosines = Vec3(dot(entry.geometric_normal, normal), dot(first, normal), dot(second, normal))
     densities = cosines * _AXIS_CHANCES
     is_along_normal = abs(dot(probe, entry.geometric_normal)) > 0.5
     own = abs(dot(probe, normal)) * (_AXIS_CHANCES.x if is_along_normal else _AXIS_CHANCES.y)
-    in_disc = max(length(cross(apart, probe)), 1e-15)
+    in_disc = length(cross(apart, probe))
     density = average(profile_density(widths, in_disc)) * dot(densities, densities)
-    return profile_density(widths, max(length(apart), 1e-15)) * (own / max(density, 1e-30))
+    return profile_density(widths, length(apart)) * (own / max(density, 1e-30))
 
 
 @noinline

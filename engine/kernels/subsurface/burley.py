@@ -2,7 +2,7 @@
 
 from ...compiler import exp, inline, log, where
 from ..spectrum import Spectrum
-from ..vector_math import BELOW_ONE, TAU
+from ..vector_math import BELOW_ONE
 
 REACH_WIDTHS = 16  # The profile is cut off here, as in Cycles.
 _SHORT_SHARE = 0.25  # It is the sum of two exponentials, one a third as wide as the other.
@@ -11,9 +11,9 @@ _WITHIN_REACH = 0.99637901
 
 @inline
 def profile_density(widths: Spectrum, distance: float) -> Spectrum:
-    """For each unit of area. A channel with no width has none."""
+    """For each unit of distance."""
     wide = exp(-distance / (3 * widths))
-    density = (wide + wide * wide * wide) / (4 * TAU * _WITHIN_REACH * widths * distance)
+    density = (wide + wide * wide * wide) / (4 * _WITHIN_REACH * widths)
     return where(distance < REACH_WIDTHS * widths, density, 0.0)
 
 

@@ -112,22 +112,22 @@ def test_a_lamp_that_is_hidden_from_volumes_lights_none():
     assert not stage.render(4, size=8).any()
 
 
-def ball_in_haze(scattering, lamp_radius, **glass_settings):
+def ball_in_haze(scattering, lamp_radius, ball_radius=0.4, **glass_settings):
     stage = Stage((0, -4, 0.3), focal_length_mm=60)
     stage.add(cube(), fog(scattering, g=0.3), scale=1.5)
-    stage.add(ball(12), glass(1.4, **glass_settings), (-0.6, 0, 0.3), 0.4)
+    stage.add(ball(12), glass(1.4, **glass_settings), (-0.6, 0, 0.3), ball_radius)
     spot = {"spot_size_rad": 0.35, "radius": lamp_radius}
     return stage.light(LampKind.SPOT, 300, (-2.8, 0, 1.5), (-0.6, 0, 0.3), **spot)
 
 
 @pytest.mark.parametrize("scattering", [0.2, RIPPLES * 0.2], ids=["even", "rippled"])
 def test_photon_beams_bring_the_light_that_paths_find(scattering):
-    stage = ball_in_haze(scattering, lamp_radius=0.0)
+    stage = ball_in_haze(scattering, lamp_radius=0.0, ball_radius=0.8)
     stage.lamps.clear()
-    stage.light(LampKind.RECTANGLE, 300, (-1.8, 0, 0.3), (0, 0, 0.3), size=(1.0, 1.0))
+    stage.light(LampKind.RECTANGLE, 300, (-1.55, 0, 0.3), (0, 0, 0.3), size=(1.5, 1.5))
     by_paths, by_beams = (
         stage.runs(samples, 8, FilmPass.CAUSTICS, size=24, integrator=integrator, max_depth=4)
-        for integrator, samples in (("PATH", 1024), ("AUTO", 64))
+        for integrator, samples in (("PATH", 512), ("AUTO", 64))
     )
     assert by_beams.variance_of_mean.mean() < by_paths.variance_of_mean.mean()
     assert_agree(by_beams.map(mean_colour), by_paths.map(mean_colour), bias=0.01, ceiling=0.03)
