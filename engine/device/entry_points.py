@@ -13,12 +13,13 @@ from ..kernels.integrator.estimators import bokeh
 from ..kernels.integrator.media import survey
 from ..kernels.integrator.photons import emission_guide, photon_map
 from ..kernels.lights import escapes, tree_build
-from ..kernels.nodes import arithmetic
+from ..kernels.nodes import arithmetic, islands
 from .cpu import tasks
 
 ENTRY_POINTS: tuple[Kernel[Any, Any], ...] = (
     # Building a scene.
     arithmetic.fold,
+    islands.number_islands,
     measures.mesh_bounds,
     measures.encloses_volume,
     measures.complete_instances,

@@ -7,6 +7,8 @@ from .closure import Closure
 from .geometry.tables import Geometry, ShadingPoint
 from .lights.tables import Lights
 from .nodes import Shading, ShadingScratch, evaluate_material
+from .nodes.side_rays import evaluate_with_side_rays
+from .sampling.shading import ShadingSeed
 from .sampling.wavelengths import Observer
 from .volumes.majorants import Volumes
 
@@ -35,4 +37,15 @@ class ShadingContext(Struct):
 def closures_at(scene: Scene, context: ShadingContext) -> Array[Closure]:
     return evaluate_material(
         scene.shading, scene.geometry, scene.camera, context.point, context.scratch
+    )
+
+
+@inline
+def closures_at_vertex(scene: Scene, context: ShadingContext, seed: ShadingSeed) -> Array[Closure]:
+    """Where a path has hit a surface. Only there do nodes trace rays of their own."""
+    point, shading = context.point, scene.shading
+    if not shading.materials[point.material].traces_side_rays:
+        return closures_at(scene, context)
+    return evaluate_with_side_rays(
+        shading, scene.geometry, scene.bvh, scene.camera, point, context.scratch, seed
     )

@@ -194,10 +194,14 @@ def tilted_normal(t):
     return t("VectorMath", t.vector(3), operation="NORMALIZE")
 
 
+def true_normal(t):
+    return t("NewGeometry", out="True Normal")
+
+
 def inputs():
     yield from each("TexCoord", out=[*range(7)])
     yield from each("TexCoord", out="Object", object=lambda t: bpy.context.scene.camera)
-    yield from each("NewGeometry", out=[*range(8)])
+    yield from each("NewGeometry", out=[*range(9)])
     yield from each("UVMap", uv_map=["", "Second"])
     yield from each("Tangent", axis=["X", "Y", "Z"])
     yield from each("Tangent", direction_type="UV_MAP", uv_map=["", "Second"])
@@ -214,6 +218,12 @@ def inputs():
     yield from each("LayerWeight", Blend=[0.2, 0.5, 0.9], out=[0, 1])
     yield from each("Wireframe", Size=0.03)
     yield from each("Wireframe", Size=0.7, use_pixel_size=True)
+    # A lone ball is bare outside and closed inside. test_side_rays.py has the cases with noise.
+    yield from each("AmbientOcclusion", Distance=0.05, Normal=true_normal, Color=Tree.color)
+    yield from each("AmbientOcclusion", Distance=2, Normal=true_normal, inside=True)
+    yield from each("Bevel", Radius=0.001, Normal=tilted_normal)
+    if hasattr(bpy.types, "ShaderNodeRaycast"):
+        yield from each("Raycast", Direction=Tree.vector, only_local=True, out=[2, 4])
     yield from each("Value")
     yield from each("RGB")
     yield from each(

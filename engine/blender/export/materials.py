@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from functools import cache, cached_property
 from typing import Any
 
+from ...kernels.nodes.instruction_set import Op
 from ...scene.attribute_keys import AttributeKey, AttributeKind
 from ...scene.description import Color, Lamp
 from ...scene.materials.description import MaterialDescription
@@ -30,9 +31,13 @@ class Materials:
     @cached_property
     def attribute_keys(self) -> dict[Slots, list[AttributeKey]]:
         """What the materials in each set of slots read from meshes and instances."""
+        used = {slots: [self.descriptions[index] for index in slots] for slots in set(self.slots)}
+        # A Raycast node may read them from any object.
+        steps = (step for row in used.values() for each in row for step in each.expressions)
+        anywhere = dict.fromkeys(s.data for s in steps if s.op == Op.RAYCAST and s.data)
         return {
-            slots: [key for index in slots for key in self.descriptions[index].attribute_keys]
-            for slots in set(self.slots)
+            slots: [*(key for each in row for key in each.attribute_keys), *anywhere]
+            for slots, row in used.items()
         }
 
 
@@ -87,4 +92,7 @@ def _surroundings(found: Survey) -> Surroundings:
             for source in users
         )
 
-    return Surroundings(view_layer_property, has_2d_attribute, is_on_voxels)
+    surroundings = Surroundings(view_layer_property, has_2d_attribute, is_on_voxels)
+    if found.world is None:
+        return surroundings
+    return surroundings._replace(occlusion_distance=found.world.light_settings.distance)

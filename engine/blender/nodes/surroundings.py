@@ -13,3 +13,4 @@ class Surroundings(NamedTuple):
     has_2d_attribute: Callable[[str], bool] = lambda name: False
     # Whether a material is on a volume object or on a smoke domain. Elsewhere it reads no grid.
     is_on_voxels: Callable[[Any], bool] = lambda material: False
+    occlusion_distance: float = 10.0  # The world's, for an Ambient Occlusion node that has none.

@@ -252,10 +252,26 @@ class Node:
         signal = self.signal(identifier)
         return signal.value if signal and isinstance(signal.value, Expression) else ZERO
 
+    def is_linked(self, identifier: str) -> bool:
+        signal = self.signal(identifier)
+        return bool(signal and signal.is_linked)
+
     def linked(self, identifier: str, otherwise: Expression) -> Expression:
         """For inputs such as Normal, that stand for something else while nothing is linked."""
-        signal = self.signal(identifier)
-        return self[identifier] if signal and signal.is_linked else otherwise
+        return self[identifier] if self.is_linked(identifier) else otherwise
+
+    def text(self, identifier: str) -> str:
+        """A string input. No shader node makes one, but groups and reroutes pass them on."""
+        scope, socket = self.scope, self.inputs[identifier]
+        while (link := scope.links.get(socket)) and link.is_valid:
+            if link.from_node.bl_idname == "NodeReroute":
+                socket = link.from_node.inputs[0]
+            elif link.from_node.bl_idname == "NodeGroupInput" and (group := scope.group):
+                scope, socket = group.scope, group.inputs[link.from_socket.identifier]
+            else:
+                self.note(f'cannot follow the link to "{socket.name}", and uses its own text')
+                break
+        return str(getattr(socket, "default_value", ""))
 
     def mixture(self, identifier: str) -> Mixture:
         """What reaches a shader input."""

@@ -67,6 +67,7 @@ def _build_reverse(reverse: Bsdf, bsdf: Bsdf, direction: Vec3, is_transmitted: b
     reverse.arriving_kind = bsdf.arriving_kind
     reverse.is_backfacing = bsdf.is_backfacing != is_transmitted
     reverse.closures, reverse.point = bsdf.closures, bsdf.point
+    reverse.seed = bsdf.seed
     reverse.wavelength_nm = bsdf.wavelength_nm
     reverse.outside_ior = bsdf.outside_ior
     build_lobes(reverse)

@@ -4,6 +4,7 @@ from ...compiler import Array, Vec3, inline, kernel, local, maximum, noinline, r
 from ..closure import Closure, Distribution
 from ..geometry.tables import ShadingPoint
 from ..kinds import ClosureKind, PrimitiveKind
+from ..sampling.shading import ShadingSeed
 from ..spectrum import BLACK, WHITE, Spectrum
 from ..vector_math import ZERO, average, clamp, dot, normalize
 from .hair.chiang import add_chiang_hair
@@ -172,6 +173,7 @@ def emission_of(closures: Array[Closure], point: ShadingPoint) -> Spectrum:
 @noinline
 def _built_transparency(closures: Array[Closure], point: ShadingPoint) -> Spectrum:
     bsdf = local(Bsdf)
+    bsdf.seed = ShadingSeed(0, 0, 0)
     build_bsdf(bsdf, closures, point, 0.0, 1.0)
     return bsdf.transparency
 

@@ -18,6 +18,7 @@ from ...compiler import (
 from ..closure import Closure, Distribution, SubsurfaceMethod
 from ..geometry.tables import ShadingPoint
 from ..kinds import RayKind
+from ..sampling.shading import ShadingSeed
 from ..spectrum import BLACK, Spectrum
 from ..vector_math import average, cross, dot, normalize, orthonormal_basis
 
@@ -140,6 +141,7 @@ class Bsdf(Struct):
     geometric_normal: Vec3
     closures: Array[Closure]
     point: Array[ShadingPoint]  # Just one. An array refers to it, where a field would copy it.
+    seed: ShadingSeed  # The caller sets this before building, if there may be hair.
     side: float  # -1 if `outgoing` is on the other side from the one that `closures` were run for.
     wavelength_nm: float
     outside_ior: float

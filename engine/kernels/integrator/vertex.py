@@ -7,8 +7,9 @@ from ..bvh.layout import CATCHER_SHIFT
 from ..cameras import pixel_footprint
 from ..film.passes import FilmPass
 from ..geometry.tables import ShadingPoint, object_of
+from ..sampling.shading import ShadingSeed
 from ..sampling.wavelengths import wavelength_response
-from ..scene import Scene, closures_at
+from ..scene import Scene, closures_at_vertex
 from ..vector_math import ZERO
 from .media.stack import cross_surface, ior_outside, leave_medium
 from .media_search import join_touching_faces
@@ -41,7 +42,8 @@ def shade(scene: Scene, work: Workspace, path: Path) -> None:
     point.history = path.history
     point.history.length += path.hit.distance
     point.footprint = pixel_footprint(scene.camera, point.position)
-    closures = closures_at(scene, work.surface)
+    bsdf.seed = ShadingSeed(path.seed, path.sample, path.vertex_number)
+    closures = closures_at_vertex(scene, work.surface, bsdf.seed)
     outside_ior = ior_outside(scene, path.media, point)
     build_bsdf(bsdf, closures, point, path.wavelength_nm, outside_ior)
     if outside_ior != 1 and 0 < bsdf.interior_ior < 1:

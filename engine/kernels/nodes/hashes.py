@@ -87,6 +87,13 @@ def hash_floats(x: Float4, y: Float4, z: Float4, w: Float4, words: Int4) -> Floa
     return _fraction(bits >> 1)
 
 
+@inline
+def hash_integer(key: int) -> float:
+    """A number from 0 to 1."""
+    unused = Int4(0)
+    return _fraction(jenkins(Int4(key), unused, unused, unused, Int4(1)) >> 1).x
+
+
 @kernel
 def hash_color(key: Float4, dimensions: int) -> Float4:
     """Three numbers from 0 to 1, from the key's first lanes."""

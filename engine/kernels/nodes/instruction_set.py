@@ -57,6 +57,10 @@ class Op(IntEnum):
     GABOR = auto()
     BRICK = auto()
     IMAGE = auto()
+    # These trace side rays. They give 0 if those find nothing, or are not traced.
+    OCCLUSION = auto()  # About the normal a. b is the reach, the count, and whether they are local.
+    BEVEL = auto()  # A change to the normal, from `mode` probes within the radius a.
+    RAYCAST = auto()  # From a along b. c is the reach, whether it is local, and a `HitValue`.
     # What is being shaded.
     ATTRIBUTE = auto()  # a is added to the point's barycentric weights.
     GENERATED = auto()  # Of the position b. a is as above, for the attribute that undoes deforming.
@@ -75,6 +79,9 @@ class Op(IntEnum):
     )  # Copies closure `mode`, of weight a. At no weight, skips `target` steps.
     STORE_NUMBER = auto()  # To the copy, `mode` floats in.
     STORE_VECTOR = auto()
+
+
+SIDE_RAY_OPS = frozenset({Op.OCCLUSION, Op.BEVEL, Op.RAYCAST})
 
 
 class PointValue(IntEnum):
@@ -100,6 +107,13 @@ class ObjectValue(IntEnum):
     COLOR = 0
     PASS_INDEX = auto()
     RANDOM = auto()
+
+
+class HitValue(IntEnum):
+    SUMMARY = 0  # 1, whether it hit its own instance, and the distance.
+    NORMAL = auto()
+    ATTRIBUTE = auto()  # These two are as the instructions of the same names.
+    GENERATED = auto()
 
 
 class Quantity(IntEnum):

@@ -60,6 +60,7 @@ class Material(Struct):
     has_subsurface_bump: bool
     is_shiny_metal: bool  # All of it reflects, in a lobe narrow enough to cast a caustic.
     is_dispersive: bool
+    traces_side_rays: bool
     hides_from_shadows: bool  # Its transparency depends on more of the path than Is Camera Ray.
     reads_light_path: bool  # Some input depends on the ray that arrives.
     reads_history: bool  # It depends on more than Is Camera Ray and Is Shadow Ray.
@@ -81,7 +82,7 @@ class ShadingScratch(Struct):
 
 
 @inline
-def _operand(registers: Array[Float4], constants: Array[Float4], index: int) -> Float4:
+def operand(registers: Array[Float4], constants: Array[Float4], index: int) -> Float4:
     return (constants if index < 0 else registers)[max(index, ~index)]
 
 
@@ -91,23 +92,28 @@ def _finite(value: Float4) -> Float4:
 
 
 @noinline
-def _run(
+def run_program(
     shading: Shading,
     geometry: Geometry,
     camera: Camera,
     point: ShadingPoint,
     scratch: ShadingScratch,
-) -> int:
-    """Fills `scratch.closures`, and returns how many there are."""
+    index: int,
+    count: int,
+    pauses_for_rays: bool,
+) -> tuple[int, int]:
+    """Runs from instruction `index`, with `count` of `scratch.closures` filled so far.
+
+    Returns the same two numbers where it stops: at the end, or at an instruction that needs rays.
+    """
     material = shading.materials[point.material]
     instructions, registers, constants = shading.instructions, scratch.registers, shading.constants
-    count, index = 0, material.first_instruction
-    end = index + material.instruction_count
+    end = material.first_instruction + material.instruction_count
     while index < end:
         instruction = instructions[index]
         index += 1
         op, mode, target = instruction.op, instruction.mode, instruction.target
-        a = _operand(registers, constants, instruction.a)
+        a = operand(registers, constants, instruction.a)
         if op == Op.BEGIN_CLOSURE:
             if 0 < a.x < LARGEST_INPUT:
                 scratch.closures[count] = shading.closures[mode]
@@ -131,8 +137,8 @@ def _run(
         elif op >= Op.MESH_NORMAL:
             registers[target] = object_value(geometry, point, op, mode, a)
         else:
-            b = _operand(registers, constants, instruction.b)
-            c = _operand(registers, constants, instruction.c)
+            b = operand(registers, constants, instruction.b)
+            c = operand(registers, constants, instruction.c)
             if op == Op.GENERATED:
                 registers[target] = Float4(generated(geometry, point, mode, a, Vec3(b)))
             elif op == Op.NOISE:
@@ -143,9 +149,13 @@ def _run(
                 registers[target] = gabor(mode, a, b)
             elif op == Op.BRICK:
                 registers[target] = brick(a, b, c)
+            elif op == Op.OCCLUSION or op == Op.BEVEL or op == Op.RAYCAST:
+                if pauses_for_rays:
+                    return index - 1, count
+                registers[target] = Float4(0.0)
             else:
                 registers[target] = compute(op, mode, a, b, c, constants)
-    return count
+    return index, count
 
 
 @inline
@@ -160,4 +170,6 @@ def evaluate_material(
     material = shading.materials[point.material]
     if material.instruction_count == 0:
         return view(shading.closures, material.first_closure, material.closure_count)
-    return view(scratch.closures, 0, _run(shading, geometry, camera, point, scratch))
+    first = material.first_instruction
+    _, count = run_program(shading, geometry, camera, point, scratch, first, 0, False)
+    return view(scratch.closures, 0, count)

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ...kernels.kinds import ClosureKind
-from ...kernels.nodes.instruction_set import Extension, Interpolation
+from ...kernels.nodes.instruction_set import Extension, Interpolation, Op
 from ..attribute_keys import AttributeKey
 from .expressions import ZERO, Expression, Operand, expression, in_order
 
@@ -87,7 +87,8 @@ class MaterialDescription:
     @cached_property
     def traces_own_surface(self) -> bool:
         """Whether it sends rays that meet only its own object, which then needs its own tree."""
-        return any("subsurface_radius" in fields for _, fields in self.inputs)
+        has_subsurface = any("subsurface_radius" in fields for _, fields in self.inputs)
+        return has_subsurface or any(map(_is_local_ray, self.expressions))
 
     def is_same_as(self, other: "MaterialDescription") -> bool:
         if self.volume and other.volume:
@@ -100,6 +101,12 @@ class MaterialDescription:
     def __reduce__(self) -> tuple[Any, ...]:
         # With inputs ahead of their users, pickling a long chain of nodes does not recurse.
         return _unpickled, (self.expressions, *self._contents(), self.volume)
+
+
+def _is_local_ray(each: Expression) -> bool:
+    if each.op == Op.OCCLUSION:
+        return each.inputs[1].z is not ZERO
+    return each.op == Op.BEVEL or (each.op == Op.RAYCAST and each.inputs[2].y is not ZERO)
 
 
 def _unpickled(_expressions: list[Expression], *fields: Any) -> MaterialDescription:

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from ...kernels.kinds import VOLUME_KINDS, ClosureKind
-from ...kernels.nodes.instruction_set import LARGEST_INPUT, Op, PointValue
+from ...kernels.nodes.instruction_set import LARGEST_INPUT, SIDE_RAY_OPS, Op, PointValue
 from .description import Lookup, MaterialDescription
 from .expressions import ONE, ZERO, Expression, expression, in_order, point, substitute
 
@@ -172,6 +172,7 @@ def summarise(material: MaterialDescription) -> dict[str, Any]:
         "may_refract": bool(refracting),
         "lowest_roughness": min((_lowest_roughness(*closure) for closure in closures), default=1.0),
         "is_dispersive": any(_has(f, "abbe_number") or _has(f, "medium") for f in refracting),
+        "traces_side_rays": any(each.op in SIDE_RAY_OPS for each in material.expressions),
         "hides_from_shadows": _reads_path(transparency, besides={is_camera_ray}),
         "reads_light_path": _reads_path(inputs),
         "reads_history": _reads_path(inputs, besides={is_camera_ray, is_shadow_ray}),

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from ....kernels.kinds import AttributeDomain
+from ....kernels.nodes.islands import number_islands
 from ....scene.attribute_keys import AttributeKey, AttributeKind
 from ....scene.description import Attribute
 from ...arrays import read
@@ -42,15 +43,12 @@ def _pointiness(mesh: Any) -> np.ndarray:
     return ((angles + np.bincount(start, angles[end], count)) / (degrees + 1))[welded, None]
 
 
-def _island_numbers(mesh: Any) -> np.ndarray:
-    """Numbers each set of connected vertices, by a union-find that joins all edges at once."""
-    roots, ends = np.arange(len(mesh.vertices)), read_edges(mesh)
-    while len(ends := ends[ends[:, 0] != ends[:, 1]]):
-        np.minimum.at(roots, ends.max(axis=1), ends.min(axis=1))
-        while not np.array_equal(roots, above := roots[roots]):
-            roots = above
-        ends = roots[ends]
-    return np.unique(roots, return_inverse=True)[1][:, None]
+def _island_randoms(mesh: Any) -> np.ndarray:
+    parents = np.arange(len(mesh.vertices), dtype=np.int32)
+    randoms = np.empty((len(parents), 1), np.float32)
+    edges = np.ascontiguousarray(read_edges(mesh), np.int32)
+    number_islands(edges, parents, np.zeros_like(parents), randoms)
+    return randoms
 
 
 def _normals(mesh: Any) -> Attribute:
@@ -65,7 +63,7 @@ def _on_vertices(values: np.ndarray) -> Attribute:
 
 _MAKERS: dict[AttributeKey, Callable[[Any], Attribute]] = {
     POINTINESS: lambda mesh: _on_vertices(_pointiness(mesh)),
-    ISLAND_NUMBER: lambda mesh: _on_vertices(_island_numbers(mesh)),
+    ISLAND_NUMBER: lambda mesh: _on_vertices(_island_randoms(mesh)),
     NORMAL: _normals,
 }
 

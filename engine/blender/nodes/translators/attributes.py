@@ -1,12 +1,10 @@
 """The Attribute and Color Attribute nodes."""
 
-from ....kernels.nodes.instruction_set import Op
 from ....scene.attribute_keys import AttributeKind
 from ....scene.materials.expressions import (
     ONE,
     ZERO,
     Expression,
-    apply,
     average,
     expression,
     with_lane,
@@ -16,7 +14,7 @@ from ..table import translates
 from ..tree import Node
 
 POINTINESS_VALUE = attribute(*POINTINESS).x
-RANDOM_PER_ISLAND = apply(Op.HASH, attribute(*ISLAND_NUMBER), mode=1).x
+RANDOM_PER_ISLAND = attribute(*ISLAND_NUMBER).x
 # Names under which Cycles' Attribute node gives the outputs of other nodes.
 STANDARD_VALUES = {
     "generated": GENERATED,
@@ -32,6 +30,14 @@ def _standard_value(name: str) -> Expression | None:
     return tangents.get(ending.removeprefix("undisplaced_"), STANDARD_VALUES.get(name))
 
 
+def geometry_attribute(node: Node, name: str, is_wanted_as_number: bool) -> Expression:
+    if (standard := _standard_value(name)) is not None:
+        return with_lane(standard, 3, 1)
+    if is_wanted_as_number and node.translation.surroundings().has_2d_attribute(name):
+        return attribute(AttributeKind.FACTOR, name)
+    return attribute(AttributeKind.NAMED, name)
+
+
 def _value(node: Node, kind: str, name: str) -> Expression | None:
     translation = node.translation
     if kind == "VIEW_LAYER":
@@ -40,11 +46,7 @@ def _value(node: Node, kind: str, name: str) -> Expression | None:
         return None
     if kind != "GEOMETRY":
         return instance_attribute(AttributeKind[kind], name)
-    if (standard := _standard_value(name)) is not None:
-        return with_lane(standard, 3, 1)
-    if node.output == "Fac" and translation.surroundings().has_2d_attribute(name):
-        return attribute(AttributeKind.FACTOR, name)
-    return attribute(AttributeKind.NAMED, name)
+    return geometry_attribute(node, name, node.output == "Fac")
 
 
 @translates("Attribute")

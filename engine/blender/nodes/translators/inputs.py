@@ -203,13 +203,3 @@ def wireframe(node: Node) -> Expression:
         across, up = (length(cross(axis, OUTGOING)) for axis in surface_axes())
         unit = point(PointValue.FOOTPRINT) * (across + up) / 2
     return minimum(minimum(distances.x, distances.y), distances.z) < unit * (node["Size"] / 2)
-
-
-@translates("AmbientOcclusion", approximation="finds nothing nearby")
-def ambient_occlusion(node: Node) -> Expression:
-    return ONE if node.output == "AO" else node["Color"]
-
-
-@translates("Bevel", approximation="leaves edges sharp")
-def bevel(node: Node) -> Expression:
-    return node.linked("Normal", NORMAL)

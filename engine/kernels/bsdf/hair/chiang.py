@@ -25,7 +25,7 @@ from ....compiler import (
 from ...closure import Closure
 from ...lane_math import arctan2, decay
 from ...spectrum import BLACK, Spectrum
-from ...vector_math import BELOW_ONE, PI, TAU, average, clamp, cos_sin_turns, hypot, safe_sqrt
+from ...vector_math import BELOW_ONE, PI, TAU, average, clamp, cos_sin_turns, dot, hypot, safe_sqrt
 from ..dispersion import HIGHEST_IOR, LOWEST_IOR
 from ..lobes import (
     SMALLEST_COSINE,
@@ -39,7 +39,7 @@ from ..lobes import (
     to_world,
 )
 from ..microfacet.fresnel import dielectric_reflectance
-from .fibre import begin_fibre_lobe, fibre_axis, offset_from_axis
+from .fibre import begin_fibre_lobe, fibre_axis
 
 LOWEST_ROUGHNESS = 0.001
 _CROSSINGS = Float4(0.0, 1.0, 2.0, 3.0)  # Of the fibre's inside.
@@ -139,7 +139,7 @@ def add_chiang_hair(bsdf: Bsdf, closure: Closure) -> None:
 
     # Seen along the axis, the ray meets the surface at one angle and refracts to another.
     inner_cosine = sqrt(max(eta * eta - sine * sine, 1e-12))  # Times the ior.
-    offset = offset_from_axis(bsdf, axis, bsdf.geometric_normal)
+    offset = clamp(dot(bsdf.geometric_normal, lobe.bitangent), -1.0, 1.0)  # From the axis.
     offsets = Float4(offset, clamp(offset * cosine / inner_cosine, -1.0, 1.0), 0.0, 0.0)
     depths = sqrt(maximum(1 - offsets * offsets, 0.0))
     angles_rad = arctan2(offsets, depths)

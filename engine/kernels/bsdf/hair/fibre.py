@@ -24,12 +24,6 @@ def fibre_axis(bsdf: Bsdf) -> Vec3:
 
 
 @inline
-def offset_from_axis(bsdf: Bsdf, axis: Vec3, normal: Vec3) -> float:
-    """How far the ray passes from the axis, in radii, towards positive φ."""
-    return clamp(dot(normal, normalize(cross(axis, bsdf.outgoing))), -1.0, 1.0)
-
-
-@inline
 def takes_lamp_light(bsdf: Bsdf, incoming: Vec3) -> bool:
     """Cycles lights Principled Hair on a mesh from half of all directions. Its samples go to all.
 

@@ -12,7 +12,7 @@ from ...closure import Closure, Distribution
 from ...geometry.tables import is_on_curve
 from ...kinds import RayKind
 from ...lane_math import decay
-from ...shading_randoms import ShadingPurpose, randoms_at
+from ...sampling.shading import ShadingPurpose, shading_randoms
 from ...spectrum import BLACK, WHITE, Spectrum
 from ...vector_math import (
     PI,
@@ -49,7 +49,7 @@ from ..microfacet.scattering import refract
 from ..models.specular import set_dielectric
 from ..tables import glass_albedo
 from .chiang import LOWEST_ROUGHNESS, Spread, add_fibre_lobe
-from .fibre import begin_fibre_lobe, fibre_axis, offset_from_axis
+from .fibre import begin_fibre_lobe, fibre_axis
 
 _LOWEST_IOR = 1.01  # At 1 a rough boundary would bend nothing, and so have no density.
 _FLATTEST = 0.01
@@ -180,9 +180,10 @@ def _add_remainder(
 @noinline
 def add_huang_hair(bsdf: Bsdf, closure: Closure) -> None:
     rod, back = _rod_of(bsdf, closure), bsdf.outgoing
-    half_width = length(_stretched(rod, normalize(cross(rod.axis, back)), rod.aspect_ratio))
-    offset = offset_from_axis(bsdf, rod.axis, bsdf.smooth_normal) / max(half_width, _FLATTEST)
-    randoms = randoms_at(bsdf.point[0], ShadingPurpose.HAIR_FACETS, 1, 0)
+    across = normalize(cross(rod.axis, back))
+    half_width = max(length(_stretched(rod, across, rod.aspect_ratio)), _FLATTEST)
+    offset = clamp(dot(bsdf.smooth_normal, across), -1.0, 1.0) / half_width
+    randoms = shading_randoms(bsdf.seed, ShadingPurpose.HAIR_FACETS, 1, 0)
     if not is_on_curve(bsdf.point[0]):  # A mesh shows the mean over the rod's width.
         offset = 2 * randoms.w - 1
     if abs(offset) > 1:  # The ray has met the round curve, but passes the rod inside it.
@@ -206,7 +207,7 @@ def add_huang_hair(bsdf: Bsdf, closure: Closure) -> None:
         lobe = _begin_boundary(bsdf, normal, back, eta, alpha, rod.axis)
         weight /= glass_albedo(eta, sqrt(alpha), lobe.cosine)[0]  # For bounces among facets.
         if is_inside:
-            randoms = randoms_at(bsdf.point[0], ShadingPurpose.HAIR_FACETS + meeting, 1, 0)
+            randoms = shading_randoms(bsdf.seed, ShadingPurpose.HAIR_FACETS + meeting, 1, 0)
         reflected_before = reflected
         onward, staying, reflected = _go_on(lobe, Vec3(randoms), is_inside)
         _add_exit(bsdf, lobe, weight * max(closure.specular_tint[meeting], 0.0), is_inside)

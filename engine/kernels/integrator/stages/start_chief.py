@@ -36,7 +36,7 @@ def start_chief_ray(scene: Scene, params: IntegratorParams, work: Workspace, pix
     path = start_path(
         work.queues, PathKind.CHIEF_RAY, ray.origin, ray.direction, ray.max_distance, _MID_SHUTTER
     )
-    path.wavelength_nm = D_LINE_NM
+    path.wavelength_nm, path.seed, path.sample = D_LINE_NM, 0, 0
     find_camera_media(scene, work, params.camera_media, path.media, ray.origin, _MID_SHUTTER)
     chief = path.chief_ray
     chief.pixel, chief.origin, chief.camera_ior = pixel, ray.origin, ior_at(path.media, 0)

@@ -160,13 +160,17 @@ def test_what_comes_from_the_shape_of_a_modified_mesh(scene, modifiers, output):
     assert abs(ours - theirs).mean() < 0.01 * theirs.mean()
 
 
-def test_each_island_has_one_random_number_of_its_own(scene):
+def test_each_island_has_the_random_number_that_cycles_gives_it(scene):
     material = build.emission()
     random = build.add_node(material, "NewGeometry").outputs["Random Per Island"]
     build.set_inputs(material.node_tree.nodes["Shader"], Color=random)
     build.place(build.sphere(material, 2), (-4, 0, 0)).modifiers.new("Row", "ARRAY").count = 5
     build.camera((0, -18, 0))
-    assert len(np.unique(render_pinpoint("SEIDEL")[..., 0].round(5))) == 5 + 1
+    ours, theirs = (
+        np.unique(render_pinpoint(each)[..., 0].round(5)) for each in ("SEIDEL", "CYCLES")
+    )
+    assert len(ours) == 5 + 1
+    assert ours == pytest.approx(theirs, abs=2e-5)
 
 
 def lit_from_above(material):

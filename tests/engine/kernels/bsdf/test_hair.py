@@ -55,9 +55,8 @@ def strand(closures, theta_rad, offset, sample=0, phi_rad=0.0):
         primitive=PrimitiveKind.ROUND_CURVE,
         geometric_normal=normal,
         is_backfacing=False,
-        position=(sample, 0, 0),
     )
-    surface.point.normal = normal
+    surface.point.normal, surface.bsdf.seed = normal, (1, sample, 1)
     kernels.build_bsdf(surface.bsdf, surface.closures, surface.point, 0.0, 1.0)
     return surface
 
