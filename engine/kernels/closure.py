@@ -57,7 +57,7 @@ class Closure(Struct):
     thin_film_ior: float
     abbe_number: float  # 0 for no dispersion. Principled's is its Abbe number over its scale.
     medium: Int32  # The number of `material.seidel.medium`. Any but 0 overrides `ior` too.
-    tangent: Vec3  # The long axis of an elliptical hair too.
+    tangent: Vec3  # The long axis of an elliptical hair, and a Ray Portal's Direction too.
     coat_tint: Spectrum
     coat_normal: Vec3
     sheen_tint: Spectrum
@@ -81,3 +81,4 @@ class Closure(Struct):
     aspect_ratio: float
     size: float  # These two are Toon's.
     smooth: float
+    portal_shift: Vec3  # From the point to a Ray Portal's Position.

@@ -62,6 +62,7 @@ class ClosureKind(enum.IntEnum):
     HAIR_TRANSMISSION = 17
     DIFFUSE_TOON = 18
     GLOSSY_TOON = 19
+    RAY_PORTAL = 20
 
 
 VOLUME_KINDS = frozenset({ClosureKind.DRAINE_VOLUME, ClosureKind.FOURNIER_FORAND_VOLUME})

@@ -525,6 +525,7 @@ def shaders():
         yield from each("BsdfMetallic", **base, fresnel_type=["F82", "PHYSICAL_CONDUCTOR"])
     yield from each("BsdfToon", Color=Tree.color, component=["DIFFUSE", "GLOSSY"], Smooth=[0, 0.3])
     yield from hair_shaders()
+    yield from each("BsdfRayPortal", Color=Tree.color, Direction=true_normal)
     yield "VolumeAbsorption", absorbing
     yield displaced("Displacement", hills, lambda t: t("BsdfDiffuse"))
 

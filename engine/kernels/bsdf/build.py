@@ -61,7 +61,7 @@ def build_bsdf(
 def build_lobes(bsdf: Bsdf) -> None:
     """Fill in a BSDF whose inputs are set."""
     bsdf.emission = bsdf.transparency = bsdf.albedo = BLACK
-    bsdf.holdout = bsdf.interior_ior = 0.0
+    bsdf.holdout = bsdf.portal_chance = bsdf.interior_ior = 0.0
     bsdf.is_dispersive = bsdf.is_sharp_part = False
     clear_lobes(bsdf)
     closures = bsdf.closures
@@ -94,6 +94,8 @@ def _add_other(bsdf: Bsdf, closure: Closure) -> None:
         bsdf.transparency += weight
     elif kind == ClosureKind.HOLDOUT:
         bsdf.holdout += closure.weight
+    elif kind == ClosureKind.RAY_PORTAL:
+        bsdf.portal_chance += average(weight)
     elif ClosureKind.CHIANG_HAIR <= kind <= ClosureKind.HAIR_TRANSMISSION:
         _add_hair(bsdf, closure, weight)
     elif kind == ClosureKind.DIFFUSE_TOON or kind == ClosureKind.GLOSSY_TOON:

@@ -123,6 +123,7 @@ class Bsdf(Struct):
     albedo: Spectrum  # An estimate, for passes and denoising.
     normal: Vec3  # The mean of the lobes' normals.
     holdout: float
+    portal_chance: float  # The mean weight of its Ray Portals, which the integrator follows.
     interior_ior: float  # The absolute ior of its refracting lobes; 0 if it has none.
     has_hair: bool
     has_non_delta_lobe: bool  # Some lobe is not a delta, so light sampling is useful.

@@ -1,6 +1,6 @@
 """A ray, what it hit, and how it came about."""
 
-from ...compiler import Int32, Struct, Vec3, inline
+from ...compiler import Int16, Int32, Struct, Vec3, inline
 from ..kinds import RayKind
 from ..vector_math import FAR
 
@@ -32,6 +32,7 @@ class RayHistory(Struct):
     length: float
     is_singular: bool
     is_reflection: bool
+    portal_depth: Int16
     depth: Int32  # Bounces so far. Transparent surfaces do not count.
     diffuse_depth: Int32
     glossy_depth: Int32
@@ -45,4 +46,4 @@ def clear_history(history: RayHistory, kind: RayKind) -> None:
     history.kind, history.length = kind, FAR
     history.is_singular, history.is_reflection = False, False
     history.depth, history.diffuse_depth, history.glossy_depth = 0, 0, 0
-    history.transmission_depth, history.transparent_depth = 0, 0
+    history.transmission_depth, history.transparent_depth, history.portal_depth = 0, 0, 0

@@ -76,7 +76,7 @@ def history_to_light(path: Path, kind: RayKind, history: RayHistory) -> None:
     clear_history(history, kind)
     history.depth, history.diffuse_depth = own.depth + 1, own.diffuse_depth
     history.glossy_depth, history.transmission_depth = own.glossy_depth, own.transmission_depth
-    history.transparent_depth = own.transparent_depth
+    history.transparent_depth, history.portal_depth = own.transparent_depth, own.portal_depth
 
 
 @inline

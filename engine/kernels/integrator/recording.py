@@ -61,7 +61,8 @@ def record_cover(params: IntegratorParams, path: Path, transparency: Spectrum) -
 @inline
 def shows_in_data_passes(params: IntegratorParams, work: Workspace) -> bool:
     """Whether the surface that has just been shaded is opaque enough."""
-    return max(1 - average(work.bsdf.transparency), 0.0) >= params.pass_alpha_threshold
+    passing = average(work.bsdf.transparency) + work.bsdf.portal_chance
+    return max(1 - passing, 0.0) >= params.pass_alpha_threshold
 
 
 @kernel

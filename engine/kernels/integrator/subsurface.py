@@ -8,7 +8,7 @@ from ..bvh.traverse import find_any_within, find_next
 from ..closure import SubsurfaceMethod
 from ..geometry.ray import Hit, Ray
 from ..geometry.tables import ShadingPoint
-from ..sampling.distributions import sample_disc
+from ..sampling.probes import probe_across, probe_weight
 from ..sampling.sobol import hashed_uniform
 from ..scene import Scene
 from ..spectrum import BLACK, Spectrum
@@ -22,8 +22,6 @@ from ..vector_math import (
     dot,
     length,
     max_component,
-    orthonormal_basis,
-    safe_sqrt,
 )
 from .path import Purpose, leave_from, randoms_for, scale_throughput
 from .photon_mis import forget_photons
@@ -31,7 +29,6 @@ from .queues import Stage
 from .state import Path
 from .workspace import Workspace
 
-_AXIS_CHANCES = Vec3(0.5, 0.25, 0.25)  # Of probing along the normal, and along each tangent.
 _MAX_PROBE_HITS = 32
 
 
@@ -66,19 +63,12 @@ def _start_walk(work: Workspace, path: Path, lobe: Lobe, randoms: Float4) -> Sta
 
 @inline
 def _aim_probe(point: ShadingPoint, widths: Spectrum, randoms: Float4, ray: Ray) -> None:
-    """Through a disc around the point, along one of three axes (King et al. 2013)."""
-    normal = point.geometric_normal
-    first, second = orthonormal_basis(normal)
-    if randoms.z >= _AXIS_CHANCES.x + _AXIS_CHANCES.y:
-        normal, second = second, normal
-    elif randoms.z >= _AXIS_CHANCES.x:
-        normal, first = first, normal
     width = widths[int(3 * min(randoms.w, BELOW_ONE))]
-    distance = sample_profile(width, randoms.x)
-    half_length = safe_sqrt((REACH_WIDTHS * width) ** 2 - distance**2)
-    x, y = sample_disc(1.0, randoms.y)
-    ray.origin = point.position + (first * x + second * y) * distance + normal * half_length
-    ray.direction, ray.max_distance, ray.time = -normal, 2 * half_length, point.time
+    reach, aside = REACH_WIDTHS * width, sample_profile(width, randoms.x)
+    start, ray.direction, ray.max_distance = probe_across(
+        point.geometric_normal, reach, aside, randoms.z, randoms.y
+    )
+    ray.origin, ray.time = point.position + start, point.time
     ray.skipped_instance, ray.skipped_triangle = point.instance, -1
 
 
@@ -91,15 +81,10 @@ def _exit_weight(
     As in Cycles, both are taken for each unit of distance and not of area. That brightens thin
     parts a little.
     """
-    apart, normal = found.position - entry.position, found.geometric_normal
-    first, second = orthonormal_basis(entry.geometric_normal)
-    cosines = Vec3(dot(entry.geometric_normal, normal), dot(first, normal), dot(second, normal))
-    densities = cosines * _AXIS_CHANCES
-    is_along_normal = abs(dot(probe, entry.geometric_normal)) > 0.5
-    own = abs(dot(probe, normal)) * (_AXIS_CHANCES.x if is_along_normal else _AXIS_CHANCES.y)
-    in_disc = length(cross(apart, probe))
-    density = average(profile_density(widths, in_disc)) * dot(densities, densities)
-    return profile_density(widths, length(apart)) * (own / max(density, 1e-30))
+    apart = found.position - entry.position
+    density = average(profile_density(widths, length(cross(apart, probe))))
+    weight = probe_weight(entry.geometric_normal, probe, found.geometric_normal)
+    return profile_density(widths, length(apart)) * (weight / max(density, 1e-30))
 
 
 @noinline

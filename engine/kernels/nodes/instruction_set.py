@@ -101,6 +101,7 @@ class PointValue(IntEnum):
     RAY_LENGTH = auto()
     DEPTH = auto()
     DEPTHS = auto()  # Diffuse, glossy, transmission, transparent.
+    PORTAL_DEPTH = auto()
 
 
 class ObjectValue(IntEnum):

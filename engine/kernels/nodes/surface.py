@@ -38,6 +38,8 @@ def _path_value(history: RayHistory, which: int) -> Float4:
         return Float4(history.length)
     if which == PointValue.DEPTH:
         return Float4(history.depth)
+    if which == PointValue.PORTAL_DEPTH:
+        return Float4(history.portal_depth)
     return Float4(
         history.diffuse_depth,
         history.glossy_depth,

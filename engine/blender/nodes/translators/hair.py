@@ -13,10 +13,11 @@ from ....scene.materials.expressions import (
     log,
     maximum,
     mix,
+    select,
     sqrt,
 )
 from ..closures import Mixture
-from ..coordinates import attribute
+from ..coordinates import IS_CURVE, STRAND_RANDOM, attribute
 from ..table import translates
 from ..tree import Node
 
@@ -32,7 +33,8 @@ def _variation(node: Node, amount: Expression) -> Expression:
     """A factor from 1 - `amount` to 1 + `amount`, which differs from strand to strand."""
     if amount is ZERO:
         return ONE
-    return 1 + (2 * node.linked("Random", node["Random"]) - 1) * amount
+    random = node.linked("Random", select(IS_CURVE, attribute(*STRAND_RANDOM).x, node["Random"]))
+    return 1 + (2 * random - 1) * amount
 
 
 def _color_exponent(radial_roughness: Expression) -> Expression:

@@ -6,7 +6,6 @@ from ....kernels.nodes.instruction_set import ObjectValue, Op, PointValue, Quant
 from ....scene.attribute_keys import AttributeKind
 from ....scene.materials.expressions import (
     ONE,
-    ZERO,
     Expression,
     apply,
     clamp,
@@ -161,7 +160,7 @@ def light_path(_node: Node) -> Outputs:
         "Glossy Depth": depths.y,
         "Transmission Depth": depths.z,
         "Transparent Depth": depths.w,
-        "Portal Depth": ZERO,
+        "Portal Depth": point(PointValue.PORTAL_DEPTH),
     }
 
 

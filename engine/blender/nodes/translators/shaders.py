@@ -16,7 +16,7 @@ from ....scene.materials.expressions import (
     point,
 )
 from ..closures import Mixture
-from ..coordinates import NORMAL, radial_tangent
+from ..coordinates import NORMAL, POSITION, radial_tangent
 from ..table import translates
 from ..tree import Node, Scope
 
@@ -187,6 +187,9 @@ def toon(node: Node) -> Mixture:
     return Mixture.of(kind, **_fields(node), size=node["Size"], smooth=node["Smooth"])
 
 
-@translates("BsdfRayPortal", approximation="is rendered as transparent")
+@translates("BsdfRayPortal")
 def ray_portal(node: Node) -> Mixture:
-    return Mixture.of(ClosureKind.TRANSPARENT, color=node["Color"])
+    shift = node["Position"] - POSITION if node.is_linked("Position") else ZERO
+    return Mixture.of(
+        ClosureKind.RAY_PORTAL, color=node["Color"], portal_shift=shift, tangent=node["Direction"]
+    )

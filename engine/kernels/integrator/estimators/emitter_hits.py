@@ -45,7 +45,7 @@ def _collect(
 
 @inline
 def _competes_with_bokeh(params: IntegratorParams, path: Path) -> bool:
-    return path.history.depth == 0 and params.bokeh.per_sample > 0
+    return path.history.depth + path.history.portal_depth == 0 and params.bokeh.per_sample > 0
 
 
 @inline

@@ -13,6 +13,7 @@ from ..media.stack import ior_at
 from ..params import IntegratorParams
 from ..path import pass_through
 from ..queues import Stage
+from ..ray_portals import enter_portal
 from ..recording import shows_in_data_passes
 from ..state import ChiefRayState, Path
 from ..vertex import arrive, depart, shade
@@ -51,6 +52,8 @@ def follow_chief(scene: Scene, params: IntegratorParams, work: Workspace, path: 
     set_value(params.film, chief.pixel, FilmPass.APPARENT_RANGE, chief.apparent_range)
     arrive(scene, work, path)
     shade(scene, work, path)
+    if work.bsdf.portal_chance > 0.5:
+        return enter_portal(work, path)
     if chief.range == NOTHING_HIT:
         if not shows_in_data_passes(params, work):
             return pass_through(path, point)

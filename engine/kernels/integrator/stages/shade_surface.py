@@ -13,6 +13,7 @@ from ..media.stack import cross_surface, is_submerged
 from ..params import IntegratorParams
 from ..path import carry_on, pass_through, scale_throughput
 from ..queues import Stage
+from ..ray_portals import chooses_portals, enter_portal
 from ..recording import catch_shadow, record_cover, record_surface, record_transparency
 from ..scattering import scatter
 from ..state import Path
@@ -62,6 +63,8 @@ def shade_surface(scene: Scene, params: IntegratorParams, work: Workspace, path:
         if bsdf.has_non_delta_lobe:
             sample_direct_light(scene, params, work, path)
             gather_photons(params, work, path)
-    elif not max_component(bsdf.transparency) > 0:
+    elif not max_component(bsdf.transparency) + bsdf.portal_chance > 0:
         return Stage.FINISHED
+    if bsdf.portal_chance > 0 and chooses_portals(work, path):
+        return enter_portal(work, path)
     return scatter(scene, params, work, path)
