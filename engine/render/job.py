@@ -10,10 +10,12 @@ import numpy as np
 
 from ..device.cpu.device import CancelledError, CpuDevice
 from ..errors import SeidelError
+from ..kernels.cameras.shutter import Shutter
 from ..kernels.film.passes import FilmPass, Source
 from ..kernels.integrator.params import MAX_LIGHT_SAMPLES, Bokeh, CameraMedia, IntegratorParams
 from ..kernels.kinds import Integrator
 from ..scene.build import BuiltScene
+from ..scene.camera.motion import build_shutter
 from ..scene.camera.tables import build_camera
 from .adaptive import StoppingRule
 from .chief_passes import trace_chief_passes
@@ -51,8 +53,7 @@ def _from_chief_rays(passes: Iterable[FilmPass]) -> set[FilmPass]:
 def _varies_with_wavelength_or_time(built: BuiltScene) -> bool:
     scene, camera = built.tables, built.camera
     disperses = scene.shading.materials["is_dispersive"].any() or camera.lens is not None
-    deforms = any(mesh.pose_count for mesh in scene.geometry.meshes)
-    return bool(disperses or deforms or camera.motion or len(scene.geometry.motion))
+    return bool(disperses or not camera.is_still or built.is_in_motion)
 
 
 def _integrator(built: BuiltScene, settings: RenderSettings) -> Integrator:
@@ -79,6 +80,9 @@ def _integrator_params(
         uv_key=built.uv_key,
         draws_wavelength_and_time=_varies_with_wavelength_or_time(built),
         has_surface_passes=any(each.source == Source.SURFACE for each in film.passes),
+        photon_shutter=build_shutter(built.camera, settings.height)
+        if built.is_in_motion
+        else Shutter(),
         bokeh=bokeh,
         camera_media=media,
     )

@@ -16,6 +16,7 @@ from .description import SceneDescription
 from .geometry.bounds import Bounds, bounds_of, mark_touching_media
 from .geometry.bvh import Bvh, BvhBuilder
 from .geometry.tables import GeometryTables, pack_geometry
+from .lights.nodes import lamp_materials
 from .lights.tables import pack_lights, with_world_sampled
 from .lights.world import WorldSurvey, survey
 from .materials.tables import build_shading
@@ -36,6 +37,16 @@ class BuiltScene:
     world: WorldSurvey
     instance_bounds: Bounds
     uv_key: int  # The number of the attribute that holds the UV map for rendering.
+
+    @property
+    def has_moving_geometry(self) -> bool:
+        geometry = self.tables.geometry
+        return len(geometry.motion) > 0 or any(mesh.pose_count for mesh in geometry.meshes)
+
+    @property
+    def is_in_motion(self) -> bool:
+        """Whether anything but the camera moves."""
+        return self.has_moving_geometry or bool((self.lights.lights["step_count"] > 1).any())
 
 
 def _is_same(old: Any, new: Any) -> bool:
@@ -72,7 +83,7 @@ class SceneBuilder:
             return self._build(description, pool)
 
     def _build(self, description: SceneDescription, pool: ThreadPool) -> BuiltScene:
-        materials = list(description.materials)
+        materials = [*description.materials, *lamp_materials(description.lamps)]
         shading, keys = self._reusing("shading", (materials,), lambda: build_shading(materials))
         keys = keys if _RENDER_UV in keys else [*keys, _RENDER_UV]
         records = np.asarray(shading.materials)

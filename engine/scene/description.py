@@ -107,6 +107,10 @@ class SceneObject:
     # Light linking: an emitter lights the objects whose `lit_by` has bit `link_set`. 0 is unlinked.
     link_set: int = 0
     lit_by: int = EVERY_LINK_SET
+    # Shadow linking: likewise, an emitter is shadowed by the objects that block its set.
+    shadow_set: int = 0
+    blocks: int = EVERY_LINK_SET
+    is_listed_blocker: bool = False  # Whether any blocker collection names it, to include or not.
     # Blender's Shadow Terminator settings, which hide the facets of a coarse, smooth-shaded mesh.
     terminator_geometry_offset: float = 0.1
     terminator_shading_offset: float = 0.0
@@ -150,6 +154,10 @@ class Lamp:
     visibility: RayKind = RayKind.ALL & ~RayKind.CAMERA
     casts_shadow: bool = True
     link_set: int = 0
+    shadow_set: int = 0
+    nodes: MaterialDescription | None = None  # Their emission is a factor on `strength`.
+    properties: tuple[tuple[float, ...], ...] = ()  # RGBA that they read: see `LampValue`.
+    motion: np.ndarray | None = None  # (steps, 4, 4), evenly spaced over the shutter time.
 
 
 @dataclass(frozen=True, eq=False)

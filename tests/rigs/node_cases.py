@@ -3,6 +3,7 @@
 import itertools
 
 import bpy
+import ies_files
 import numpy as np
 
 IS_BLENDER_5 = bpy.app.version >= (5, 0)
@@ -293,6 +294,7 @@ def patterns():
         "TexMagic", Vector=place, Scale=0.5, turbulence_depth=[0, 2, 10], Distortion=[0, 1.3]
     )
     yield from each("TexMagic", Scale=1, out=1)
+    yield "TexIES", lambda t: t("TexIES", t.vector(), 0.01, ies=ies_files.as_text(ies_files.UNEVEN))
     yield from each("TexBrick", **common, Mortar_Size=0.06, squash=[1, 0.6], Bias=0.1, out=[0, 1])
     yield from each("TexBrick", **common, Mortar_Smooth=[0, 1], offset_frequency=3, offset=0.3)
     if hasattr(bpy.types, "ShaderNodeTexGabor"):

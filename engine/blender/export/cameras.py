@@ -20,8 +20,10 @@ from ...scene.camera.description import (
     SensorFit,
     SphericalStereo,
 )
+from .motion import Motion, is_blur_off
 
 SMALLEST_F_NUMBER = 1e-5
+SHUTTER_CURVE_STEPS = 256
 
 
 def export_camera(
@@ -72,6 +74,30 @@ def export_camera(
         aperture_ratio=camera.dof.aperture_ratio,
         focus_distance=focus_distance(camera_object),
     )
+
+
+def over_shutter_time(
+    still: CameraDescription, camera_object: Any, scene: Any, motion: Motion
+) -> CameraDescription:
+    """With its shutter, and with its movement and zoom unless its own Motion Blur is off."""
+    camera = replace(still, shutter_curve=_shutter_curve(scene.render.motion_blur_shutter_curve))
+    if hasattr(scene, "cycles") and scene.cycles.rolling_shutter_type == "TOP":
+        camera = replace(camera, row_exposure=scene.cycles.rolling_shutter_duration)
+    if is_blur_off(camera_object):
+        return camera
+    if still.projection is Projection.PERSPECTIVE and len(set(motion.focal_lengths_mm)) > 1:
+        camera = replace(camera, zoom_mm=tuple(motion.focal_lengths_mm))
+    return replace(camera, motion=motion.camera)
+
+
+def _shutter_curve(mapping: Any) -> tuple[float, ...]:
+    """Empty where it is even."""
+    curve = mapping.curves[0]
+    if len({point.location.y for point in curve.points}) == 1:
+        return ()
+    mapping.initialize()
+    times = (np.arange(SHUTTER_CURVE_STEPS) + 0.5) / SHUTTER_CURVE_STEPS
+    return tuple(mapping.evaluate(curve, time) for time in times.tolist())
 
 
 def export_eye(engine: Any, camera_object: Any, centre: CameraDescription) -> CameraDescription:

@@ -13,15 +13,15 @@ from ...scene.camera.description import CameraDescription
 from ...scene.description import Instances, Lamp, Mesh, SceneDescription
 from .. import memory
 from ..nodes import MaterialExporter, rec709_to_working
-from .cameras import export_camera, export_eye
+from .cameras import export_camera, export_eye, over_shutter_time
 from .deformation import deform
 from .instances.attributes import instance_attributes
 from .lamps import export_lamps, world_visibility
-from .light_linking import LinkSets
+from .light_linking import Linking
 from .materials import Materials, export_materials
 from .meshes.library import MeshLibrary
 from .meshes.requests import request_meshes
-from .motion import Motion, is_blur_off, sample_motion
+from .motion import Motion, sample_motion
 from .notes import write_notes
 from .objects import export_instances, export_objects
 from .survey import Survey, survey
@@ -49,8 +49,8 @@ class SceneExporter:
         motion = camera_object and sample_motion(depsgraph, camera_object, engine.frame_set)
         evaluated = camera_object and camera_object.evaluated_get(depsgraph)
         camera = export_camera(evaluated, depsgraph.scene_eval, settings.width, settings.height)
-        if motion is not None and not is_blur_off(evaluated):
-            camera = replace(camera, motion=motion.camera)
+        if motion is not None:
+            camera = over_shutter_time(camera, evaluated, depsgraph.scene_eval, motion)
         if depsgraph.scene_eval.render.use_multiview and evaluated.type == "CAMERA":
             camera = export_eye(engine, evaluated, camera)
         self._materials.forget()
@@ -88,11 +88,11 @@ class SceneExporter:
         materials = export_materials(found, self._materials)
         meshes = self._export_meshes(found, materials, settings, reshaped)
         meshes, unblurred = deform(found, meshes, motion)
-        links = LinkSets(source.look.receivers for source in found.shown.values())
+        links = Linking(found.shown.values())
         objects, object_of_shape = export_objects(found, materials, meshes, links)
         attributes = instance_attributes(found, materials)
         instances = export_instances(found, object_of_shape, attributes, motion)
-        lamps = export_lamps(found, materials, links)
+        lamps = export_lamps(found, materials, attributes, links, motion)
         description = SceneDescription(
             camera=camera,
             lamps=lamps,
@@ -103,7 +103,7 @@ class SceneExporter:
             world_visibility=world_visibility(found.world),
             rec709_to_working=rec709_to_working(),
         )
-        self.notes = write_notes(found, materials, attributes, motion, unblurred, description)
+        self.notes = write_notes(found, materials, attributes, unblurred, description)
         self._last = _keeping_unchanged(self._last, description) if self._last else description
         return self._last
 

@@ -7,19 +7,34 @@ import numpy as np
 from mathutils import Matrix
 
 from ...kernels.kinds import RayKind
+from ...kernels.nodes.instruction_set import ObjectValue, Op
 from ...scene.description import Color, Lamp, LampKind
-from .light_linking import LinkSets
+from ...scene.materials.expressions import Expression
+from .instances.attributes import InstanceAttributes
+from .light_linking import Linking, ObjectLinks
 from .materials import Materials
+from .motion import Motion, is_moving
 from .survey import Source, Survey
 
 
-def export_lamps(found: Survey, materials: Materials, links: LinkSets) -> list[Lamp]:
+def export_lamps(
+    found: Survey,
+    materials: Materials,
+    attributes: InstanceAttributes,
+    links: Linking,
+    motion: Motion | None,
+) -> list[Lamp]:
     lamps = []
-    for row in np.flatnonzero(np.isin(found.source_of, list(materials.lights))):
+    for row in np.flatnonzero(np.isin(found.source_of, list(materials.lights))).tolist():
         number = found.source_of[row]
-        source, (tint, _) = found.sources[number], materials.lights[number]
-        link_set = links.link_set(source.look.receivers)
-        lamps.append(_lamp(source, found.to_world[row].copy(), tint, link_set))
+        source, tree = found.sources[number], materials.lights[number]
+        lamp = _lamp(source, found.to_world[row].copy(), tree.tint, links.of(source))
+        if tree.nodes is not None:
+            properties = tuple(_property(found, attributes, row, each) for each in tree.properties)
+            lamp = replace(lamp, nodes=tree.nodes, properties=properties)
+        if motion is not None and is_moving(found, motion, np.array([row]))[0]:
+            lamp = replace(lamp, motion=motion.instances[row].copy())
+        lamps.append(lamp)
     sees_sky = world_visibility(found.world)
     if found.scene.render.film_transparent:
         sees_sky &= ~RayKind.CAMERA
@@ -35,8 +50,20 @@ def world_visibility(world: Any) -> RayKind:
     return RayKind.SHADOW | scatter | sum(shown)
 
 
-def _lamp(source: Source, to_world: np.ndarray, tint: Color, link_set: int) -> Lamp:
-    """`tint` is the emission of the light's node tree."""
+def _property(
+    found: Survey, attributes: InstanceAttributes, row: int, output: Expression
+) -> tuple[float, ...]:
+    """What an Attribute or Object Info node gives on one instance of a light."""
+    if output.op == Op.INSTANCE_ATTRIBUTE:
+        return tuple(attributes.values[row, attributes.keys.index(output.data)].tolist())
+    look = found.sources[found.source_of[row]].look
+    if output.mode == ObjectValue.COLOR:
+        return look.color
+    return (float(found.random[row] if output.mode == ObjectValue.RANDOM else look.pass_index),) * 4
+
+
+def _lamp(source: Source, to_world: np.ndarray, tint: Color, links: ObjectLinks) -> Lamp:
+    """`tint` is the emission of the light's node tree, where that is constant."""
     light = source.data
     strength = np.multiply(light.color, tint) * light.energy
     if hasattr(light, "exposure"):  # Blender 4.5 and later.
@@ -52,7 +79,8 @@ def _lamp(source: Source, to_world: np.ndarray, tint: Color, link_set: int) -> L
         strength=(red, green, blue),
         visibility=source.look.visibility,
         casts_shadow=light.use_shadow,
-        link_set=link_set,
+        link_set=links.link_set,
+        shadow_set=links.shadow_set,
         **_fields_by_type(light),
     )
 

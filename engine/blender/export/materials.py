@@ -7,9 +7,10 @@ from typing import Any
 
 from ...kernels.nodes.instruction_set import Op
 from ...scene.attribute_keys import AttributeKey, AttributeKind
-from ...scene.description import Color, Lamp
+from ...scene.description import Lamp
 from ...scene.materials.description import MaterialDescription
 from ..nodes import MaterialExporter
+from ..nodes.lamp_trees import LampTree
 from ..nodes.surroundings import Surroundings
 from .meshes.attributes import find_stored
 from .properties_as_colors import NOT_FOUND, Rgba, property_color
@@ -25,8 +26,7 @@ class Materials:
     slots: list[Slots]  # For each of the survey's shapes.
     world: int
     suns: tuple[Lamp, ...]  # From the world's Sky Textures.
-    # By source number, for the lights that shine: the colour from their nodes, and any remarks.
-    lights: Mapping[int, tuple[Color, tuple[str, ...]]]
+    lights: Mapping[int, LampTree]  # By source number, for the lights that shine.
 
     @cached_property
     def attribute_keys(self) -> dict[Slots, list[AttributeKey]]:

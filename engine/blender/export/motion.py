@@ -18,7 +18,7 @@ _OPENS_AT = {"START": 0.0, "CENTER": -0.5, "END": -1.0}  # In shutter times from
 class Motion(NamedTuple):
     camera: np.ndarray  # (steps, 4, 4).
     instances: np.ndarray  # (instances, steps, 4, 4), in the order that a survey finds them.
-    is_zooming: bool  # Whether the camera's focal length changes.
+    focal_lengths_mm: list[float]  # At each step, for a perspective camera.
     shutter_s: tuple[float, float]  # When it opens and closes, in seconds from the frame.
     # Of what may deform, by its first instance and the name of a hair system, or "" for itself.
     # They are evenly spaced over the shutter time, and None where the instance is absent.
@@ -47,7 +47,7 @@ def sample_motion(
     row_of = {identity: row for row, identity in enumerate(identities)}
     # An instance that is absent at some step, such as a dying particle, keeps the frame's pose.
     instances = np.repeat(instance_matrices(depsgraph, len(identities))[:, None], len(times), 1)
-    poses, focal_lengths_mm = [], set()
+    poses, focal_lengths_mm = [], []
     shapes = _deforming(depsgraph, len(times))
     try:
         for step, time in enumerate(times.tolist()):
@@ -55,7 +55,7 @@ def sample_motion(
             evaluated = camera.evaluated_get(depsgraph)
             poses.append(np.array(evaluated.matrix_world))
             if evaluated.type == "CAMERA" and evaluated.data.type == "PERSP":
-                focal_lengths_mm.add(evaluated.data.lens)
+                focal_lengths_mm.append(evaluated.data.lens)
             rows = np.array([row_of.get(key, -1) for key in _identities(depsgraph)], int)
             is_known = rows >= 0
             instances[rows[is_known], step] = instance_matrices(depsgraph, len(rows))[is_known]
@@ -63,8 +63,7 @@ def sample_motion(
     finally:
         frame_set(frame, subframe)
     seconds = (times - frame - subframe) / frames_per_s
-    is_zooming = len(focal_lengths_mm) > 1
-    return Motion(np.array(poses), instances, is_zooming, (seconds[0], seconds[-1]), shapes)
+    return Motion(np.array(poses), instances, focal_lengths_mm, (seconds[0], seconds[-1]), shapes)
 
 
 def _deforming(depsgraph: Any, most_poses: int) -> dict[tuple[int, str], list[Pose | None]]:

@@ -6,14 +6,14 @@ import numpy as np
 
 from ...scene.description import Instances, Mesh, SceneObject
 from .instances.attributes import InstanceAttributes
-from .light_linking import LinkSets
+from .light_linking import Linking, ObjectLinks
 from .materials import Materials, Slots
 from .motion import Motion, is_moving
 from .survey import Source, Survey
 
 
 def export_objects(
-    found: Survey, materials: Materials, meshes: Mapping[Hashable, Mesh], links: LinkSets
+    found: Survey, materials: Materials, meshes: Mapping[Hashable, Mesh], links: Linking
 ) -> tuple[list[SceneObject], list[int]]:
     """The objects, and the index among them of each shape. Linked duplicates share one."""
     objects: list[SceneObject] = []
@@ -21,11 +21,10 @@ def export_objects(
     object_of_shape = []
     for shape, slots in zip(found.shapes, materials.slots, strict=True):
         source, mesh = shape.source, meshes[shape.geometry]
-        lit_by = links.lit_by(source.owner, source.parent)
-        index = indices.setdefault((mesh, slots, source.look, lit_by), len(objects))
+        linked = links.of(source)
+        index = indices.setdefault((mesh, slots, source.look, linked), len(objects))
         if index == len(objects):
-            link_set = links.link_set(source.look.receivers)
-            objects.append(_scene_object(source, mesh, slots, link_set, lit_by))
+            objects.append(_scene_object(source, mesh, slots, linked))
         object_of_shape.append(index)
     return objects, object_of_shape
 
@@ -61,9 +60,7 @@ def export_instances(
     )
 
 
-def _scene_object(
-    source: Source, mesh: Mesh, slots: Slots, link_set: int, lit_by: int
-) -> SceneObject:
+def _scene_object(source: Source, mesh: Mesh, slots: Slots, links: ObjectLinks) -> SceneObject:
     look = source.look
     return SceneObject(
         name=source.name,
@@ -74,8 +71,7 @@ def _scene_object(
         is_shadow_catcher=look.is_shadow_catcher,
         pass_index=look.pass_index,
         color=look.color,
-        link_set=link_set,
-        lit_by=lit_by,
+        **links._asdict(),
         # Rounding makes Blender's default, a single-precision 0.1, equal to the record's own.
         terminator_geometry_offset=round(look.terminator_geometry_offset, 6),
         terminator_shading_offset=round(look.terminator_shading_offset, 6),

@@ -7,13 +7,13 @@ from typing import Any
 import bpy
 
 from ...kernels.kinds import VOLUME_KINDS, ClosureKind
-from ...scene.description import Color, Lamp
+from ...scene.description import Lamp
 from ...scene.materials.description import MaterialDescription
-from ...scene.materials.estimates import emission_of
 from ...scene.materials.expressions import ZERO
 from .closures import Mixture
 from .color_spaces import WorkingSpace
 from .images import ImageLoader, LoadedImage
+from .lamp_trees import LampTree, lamp_tree
 from .surroundings import Surroundings
 from .table import NODES
 from .translators.normals import bumped_by_displacement
@@ -27,7 +27,6 @@ DEFAULT_CLOSURE = (
     else (ClosureKind.DIFFUSE, {"roughness": 0.0})
 )
 DEFAULT_MATERIAL = MaterialDescription("Default", [DEFAULT_CLOSURE])
-VARYING_LAMP = "the lamp's nodes vary its light: their average is used"
 NO_WORLD = MaterialDescription("No world", [])
 
 
@@ -51,7 +50,7 @@ class MaterialExporter:
         self._surroundings_readers: set[int] = set()
         self._exported: list[_Exported] = []
         self._indices: dict[Any, int] = {}
-        self._lamps: dict[int, tuple[Color, tuple[str, ...]]] = {}
+        self._lamps: dict[int, tuple[LampTree, _Exported]] = {}
         self._current: set[Any] = set()  # The trees whose last export is still good.
 
     @property
@@ -87,18 +86,20 @@ class MaterialExporter:
         """The sun discs of a world's Sky Textures, to be added to the scene's lamps."""
         return self._exported[index].suns
 
-    def lamp(self, light: Any) -> tuple[Color, tuple[str, ...]]:
-        """The factor by which a light's node tree scales its strength, and any remarks."""
+    def lamp(self, light: Any) -> LampTree:
+        """Its `nodes` stay the same object until their contents change."""
         if not _uses_nodes(light):
-            return (1.0, 1.0, 1.0), ()
+            return LampTree()
         key = light.original.session_uid
         if key not in self._current:
             exported = self._export(light)
-            rgb, is_constant = emission_of(exported.description)
-            varies = () if is_constant else (VARYING_LAMP,)
-            self._lamps[key] = tuple(rgb.tolist()), exported.remarks + varies
+            tree = lamp_tree(light, exported.description, exported.remarks)
+            before = self._lamps[key][0].nodes if key in self._lamps else None
+            if before and tree.nodes and before.is_same_as(tree.nodes):
+                tree = tree._replace(nodes=before)
+            self._lamps[key] = tree, exported  # Which holds its images.
             self._current.add(key)
-        return self._lamps[key]
+        return self._lamps[key][0]
 
     def forget(self, changed: Any = None) -> None:
         """Export again, when next asked for, whatever a changed ID may affect.

@@ -14,6 +14,7 @@ from ..vector_math import Transform
 from .aperture import Aperture
 from .lens.tables import Lens
 from .pixel_filter import FilterTable
+from .shutter import Shutter
 from .stereo import Eye
 
 
@@ -23,7 +24,7 @@ class CameraRay(Struct):
     pixel_x: Int32  # In the whole frame, from the bottom left.
     pixel_y: Int32
     wavelength_nm: float
-    time: float  # From 0 to 1 over the shutter.
+    time: float  # A random number, which the camera replaces by a time at which its row is exposed.
     randoms: Float4  # Two for the pixel filter, then two for the aperture.
     origin: Vec3
     direction: Vec3
@@ -36,6 +37,9 @@ class Camera(Struct):
     projection: Projection
     to_world: Transform
     motion: Array[Transform]  # Empty when still.
+    # The film's scale at even steps of time, as a change of focal length gives it. Empty for none.
+    zoom: Array[float]
+    shutter: Shutter
     pixel_to_film: Float4  # Scale x and y, then offset x and y.
     film_to_window: Float4  # Laid out as `pixel_to_film`.
     clip_start: float

@@ -7,6 +7,8 @@ from ..vector_math import (
     Transform,
     interpolate_motion,
     length,
+    lerp,
+    locate,
     transform_direction,
     transform_point,
     transform_transposed,
@@ -17,6 +19,7 @@ from .model import Camera, CameraRay, film_point
 from .panoramas import panorama_film_point
 from .pixel_filter import sample_filter
 from .real_lens import lens_chief_ray, lens_rays
+from .shutter import sample_time
 from .stereo import ray_of_eye
 from .thin_lens import thin_lens_ray
 
@@ -39,9 +42,20 @@ def _move_to_world(camera: Camera, pose: Transform, ray: CameraRay) -> None:
         ray.origin = start + ray.direction * clipped
 
 
+@inline
+def _film_scale(camera: Camera, time: float) -> float:
+    if len(camera.zoom) == 0:
+        return 1.0
+    step, fraction = locate(time, len(camera.zoom) - 1)
+    return lerp(camera.zoom[step], camera.zoom[step + 1], fraction)
+
+
 @noinline
 def generate_rays(camera: Camera, observer: Observer, rays: Array[CameraRay]) -> None:
     """Fills in rays, whose number must be a multiple of 8."""
+    if len(camera.shutter.cdf) > 0 or camera.shutter.rolling_delay > 0:
+        for index in range(len(rays)):
+            rays[index].time = sample_time(camera.shutter, rays[index].pixel_y, rays[index].time)
     if camera.projection == Projection.LENS:
         for start in range(0, len(rays), LANES):
             lens_rays(camera, observer, view(rays, start, LANES))
@@ -51,7 +65,8 @@ def generate_rays(camera: Camera, observer: Observer, rays: Array[CameraRay]) ->
             x = ray.pixel_x + 0.5 + sample_filter(camera.filter, ray.randoms.x)
             y = ray.pixel_y + 0.5 + sample_filter(camera.filter, ray.randoms.y)
             film_x, film_y = film_point(camera, x, y)
-            thin_lens_ray(camera, ray, film_x, film_y)
+            scale = _film_scale(camera, ray.time)
+            thin_lens_ray(camera, ray, film_x * scale, film_y * scale)
 
     pose = local(Transform)
     for index in range(len(rays)):

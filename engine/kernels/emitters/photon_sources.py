@@ -5,15 +5,17 @@ by MIS with its BSDF. A photon has no BSDF there, so it mixes in cosine-distribu
 the more of them the closer the emitter is.
 """
 
-from ...compiler import Float4, Vec3, inline, kernel, noinline, sqrt
+from ...compiler import Float4, Vec3, inline, kernel, local_array, noinline, sqrt
 from ..geometry.tables import ShadingPoint
 from ..lights.lamps import hit_lamp, is_beam
+from ..lights.motion import light_at
 from ..lights.tables import Light, LightKind, LightSample, no_light
-from ..lights.tree import choice_probability
+from ..lights.tree import choice_probability, choose_light
 from ..sampling.distributions import sample_cosine
 from ..scene import Scene, ShadingContext
 from ..vector_math import PI, around, cross, dot, normalize
-from .sampling import light_from_triangle, sample_light
+from .lamp_nodes import with_lamp_nodes
+from .sampling import light_from_triangle, sample_without_lamp_nodes
 
 _MOST_BY_DIRECTION = 0.9
 
@@ -88,12 +90,22 @@ def sample_source(
     randoms: Float4,
     spare_randoms: Vec3,
 ) -> tuple[int, LightSample]:
-    """As `sample_light`, with `spare_randoms` for sampling by direction."""
-    number, sample = sample_light(scene, context, origin, normal, time, randoms)
-    light = scene.lights.lights[number]
+    """As `sample_light`, with `spare_randoms` for sampling by direction.
+
+    Nodes that read the distance are left out, since the photon has yet to find what it lights.
+    """
+    number, probability = choose_light(scene.lights.tree, origin, normal, randoms.z)
+    if not probability > 0:
+        return number, no_light()
+    light = light_at(scene.lights, scene.lights.lights[number], time, local_array(Light, 1))
+    sample = sample_without_lamp_nodes(
+        scene, context, light, probability, origin, normal, time, randoms.x, randoms.y
+    )
     by_direction = _share_by_direction(light, context.point, origin) if sample.pdf > 0 else 0.0
     if by_direction > 0:
         sample = _sample_near_emitter(
             scene, context, light, origin, normal, time, sample, by_direction, spare_randoms
         )
+    if not light.reads_distance:
+        sample = with_lamp_nodes(scene, context, light, origin, time, sample)
     return number, sample

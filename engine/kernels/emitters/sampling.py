@@ -8,6 +8,7 @@ from ...compiler import (
     inline,
     kernel,
     local,
+    local_array,
     noinline,
     sqrt,
     view,
@@ -18,6 +19,7 @@ from ..geometry.surface import describe_chosen_point, describe_world, world_vert
 from ..geometry.tables import ShadingPoint, clear_arrival, material_of
 from ..kinds import RayKind
 from ..lights.lamps import sample_lamp
+from ..lights.motion import light_at
 from ..lights.spherical_triangles import sample_by_solid_angle, solid_angle_of
 from ..lights.tables import Light, LightKind, LightSample, no_light
 from ..lights.tree import choice_probability, choose_light
@@ -26,6 +28,7 @@ from ..sampling.distributions import sample_triangle
 from ..scene import Scene, ShadingContext, closures_at
 from ..spectrum import Spectrum
 from ..vector_math import FAR, average, cross, dot
+from .lamp_nodes import with_lamp_nodes
 
 # As in Cycles, a light sample is no kind of ray to the Light Path node: it serves every lobe.
 LIGHT_SAMPLE = RayKind(0)
@@ -129,6 +132,31 @@ def light_from_triangle(
 
 
 @kernel
+def sample_without_lamp_nodes(
+    scene: Scene,
+    context: ShadingContext,
+    light: Light,
+    probability: float,
+    origin: Vec3,
+    normal: Vec3,
+    time: float,
+    u: float,
+    v: float,
+) -> LightSample:
+    if light.kind == LightKind.TRIANGLES:
+        sample = sample_triangles(scene, context, light, origin, time, u, v)
+    elif light.kind == LightKind.WORLD:
+        direction, pdf = sample_world_map(scene.lights.world_map, u, v)
+        if dot(direction, normal) < 0:
+            return no_light()
+        sample = LightSample(direction, world_radiance(scene, context, direction), FAR, pdf, False)
+    else:
+        sample = sample_lamp(light, origin, normal, u, v)
+    pdf = sample.pdf * probability
+    return LightSample(sample.direction, sample.radiance, sample.distance, pdf, sample.is_delta)
+
+
+@inline
 def sample_chosen_light(
     scene: Scene,
     context: ShadingContext,
@@ -141,17 +169,11 @@ def sample_chosen_light(
     v: float,
 ) -> LightSample:
     """The sample's density includes `probability`, that of the light's choice."""
-    if light.kind == LightKind.TRIANGLES:
-        sample = sample_triangles(scene, context, light, origin, time, u, v)
-    elif light.kind == LightKind.WORLD:
-        direction, pdf = sample_world_map(scene.lights.world_map, u, v)
-        if dot(direction, normal) < 0:
-            return no_light()
-        sample = LightSample(direction, world_radiance(scene, context, direction), FAR, pdf, False)
-    else:
-        sample = sample_lamp(light, origin, normal, u, v)
-    pdf = sample.pdf * probability
-    return LightSample(sample.direction, sample.radiance, sample.distance, pdf, sample.is_delta)
+    light = light_at(scene.lights, light, time, local_array(Light, 1))
+    sample = sample_without_lamp_nodes(
+        scene, context, light, probability, origin, normal, time, u, v
+    )
+    return with_lamp_nodes(scene, context, light, origin, time, sample)
 
 
 @inline

@@ -67,6 +67,9 @@ class SceneObject(Struct):
     link_set: Int32  # For light linking, as an emitter.
     pass_index: Int32
     lit_by: int  # A bit for each link set whose lights reach it.
+    blocks: int  # Likewise for each shadow set whose lights it shadows.
+    shadow_set: Int32
+    is_listed_blocker: bool
     is_holdout: bool
     is_shadow_catcher: bool
     is_closed: bool  # It has an inside, so it can hold a medium.

@@ -1,6 +1,7 @@
 """The settings of a render, and what its prepass has learned, as kernels read them."""
 
 from ...compiler import Array, Float64, Int32, Struct, UInt8, UInt32, Vec3
+from ..cameras.shutter import Shutter
 from ..film.buffer import FilmBuffer
 from ..kinds import Integrator
 from ..lights.escapes import Escape
@@ -43,6 +44,7 @@ class IntegratorParams(Struct):
 
     photon_maps: Array[PhotonMap]  # One for each sample of the present batch, or none.
     emission_guide: EmissionGuide
+    photon_shutter: Shutter  # The camera's. It stays even where only the camera moves.
     photon_radiance: float  # Only lights brighter than this send photons.
     beam_photons: Int32  # How many in each chunk of photons leave beams in fog.
     portals: Portals

@@ -16,13 +16,14 @@ from ..bsdf import BsdfSample, BsdfValue
 from ..film.passes import FilmPass
 from ..geometry.tables import ShadingPoint, object_of
 from ..kinds import Integrator, PrimitiveKind, RayKind
-from ..lights.tables import Light, LightSample
+from ..lights.tables import Light, LightSample, is_linked
 from ..lights.tree import estimate_irradiance
 from ..sampling.distributions import power_heuristic
 from ..sampling.sobol import hashed_uniform
 from ..scene import Scene
 from ..spectrum import BLACK, WHITE, Spectrum
 from ..vector_math import FAR, PI, ZERO, average, dot, max_component, smoothstep
+from .blockers import sets_cast_from
 from .params import IntegratorParams
 from .photons.emission_guide import area_per_photon, patch_left_by
 from .photons.photon_map import CHUNK_PHOTONS, Photon, PhotonMap, radius_at
@@ -128,6 +129,7 @@ def _camera_etendue(radius: float, cosine: float, pdf: float) -> float:
 def note_caster(scene: Scene, mis: PhotonMis, point: ShadingPoint, is_delta: bool) -> None:
     roughness = max(scene.shading.materials[point.material].lowest_roughness, _LEAST_ROUGHNESS)
     mis.caster, mis.caster_lobe_sr = point.instance, 0.0 if is_delta else _LOBE_SR * roughness**4
+    mis.caster_sets = sets_cast_from(scene, point)
 
 
 @kernel
@@ -285,7 +287,7 @@ def _photons_share(
 ) -> Spectrum:
     """What photons bring of a light that a camera path has found from a point on the caster."""
     share = emitted_share(params, light, brightness)
-    if share == 0:
+    if share == 0 or not is_linked(light.shadow_set, mis.caster_sets):
         return BLACK
     ratio = photon_etendue(params, mis, position, to_light, brightness) / camera_etendue
     return share / (1 + ratio * ratio)

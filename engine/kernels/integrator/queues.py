@@ -90,5 +90,5 @@ def new_shadow(queues: Queues, kind: ShadowKind, pixel: int, film_pass: int) -> 
     queues.shadow_count += 1
     shadow.kind, shadow.pixel, shadow.film_pass = kind, pixel, film_pass
     shadow.search, shadow.transmittance, shadow.crossings = Search.ANY, WHITE, 0
-    shadow.boundary.instance = -1
+    shadow.boundary.instance, shadow.shadow_set = -1, 0
     return shadow

@@ -56,6 +56,7 @@ class PhotonMis(Struct):
     # The last vertex, which would be a photon's first.
     caster: Int32  # Its instance.
     caster_lobe_sr: float
+    caster_sets: int  # A bit for each shadow set whose photons it scatters.
 
 
 class PhotonState(Struct):
@@ -130,6 +131,7 @@ class ShadowPath(Struct):
     kind: ShadowKind
     search: Search
     crossings: Int32
+    shadow_set: Int32  # Of its light. See `blockers.py`.
     boundary: Hit  # A hit that has to be taken in order. Its instance is -1 until there is one.
     history: RayHistory
     volumes: VolumeStack

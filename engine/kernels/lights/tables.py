@@ -3,10 +3,10 @@
 import enum
 from typing import Annotated, NamedTuple
 
-from ...compiler import Array, Float4, Int32, Struct, Vec3, inline
+from ...compiler import Array, Float4, Int16, Int32, Struct, Vec3, inline
 from ..kinds import RayKind
 from ..spectrum import BLACK, Spectrum
-from ..vector_math import ZERO
+from ..vector_math import ZERO, Transform
 
 DISTANT = 1e13  # Suns and the world stand this far away, so that one tree holds all lights.
 
@@ -24,9 +24,12 @@ class LightKind(enum.IntEnum):
 class Light(Struct):
     kind: LightKind
     visibility: RayKind
-    link_set: Int32
+    link_set: Int16
+    shadow_set: Int16
     casts_shadow: bool
     reads_history: bool  # Its radiance depends on the path that finds it.
+    has_nodes: bool  # It is a lamp whose node tree has to be run.
+    reads_distance: bool  # Those nodes ask how far away the lit point is.
     may_be_in_medium: bool
     is_spot: bool
     has_soft_falloff: bool
@@ -47,6 +50,11 @@ class Light(Struct):
     instance: Int32
     first_triangle: Int32
     triangle_count: Int32
+    material: Int32  # Of a lamp that has nodes.
+    first_property: Int32  # In `Lights.lamp_properties`.
+    property_count: Int32
+    first_step: Int32  # In `Lights.lamp_poses` and `lamp_steps`.
+    step_count: Int32  # Over 1 if it moves.
 
 
 class LightNode(Struct):
@@ -85,7 +93,13 @@ class Lights(Struct):
     emissive_triangles: Array[Int32]
     object_ranges: Array[Int32]  # For each object, its first emissive triangle and their count.
     run_shift: Int32  # A light holds up to 2 to this power triangles.
-    lamp_visibility: RayKind  # The rays that can see any lamp at all.
+    lamp_visibility: RayKind  # The rays that can see any lamp, or any surface with a shadow set.
+    has_shadow_links: bool
+    has_linked_surfaces: bool  # Some of those links are not lamps'.
+    # Evenly spaced over the shutter time for each lamp that moves. A still one with nodes has one.
+    lamp_poses: Array[Transform]
+    lamp_steps: Array[Light]
+    lamp_properties: Array[Float4]
     world_material: Int32
     world_light: Int32
     world_map: WorldMap

@@ -4,6 +4,7 @@ from enum import IntEnum, auto
 
 MAX_CLOSURES = 64  # In one material, as in Cycles.
 MAX_REGISTERS = 256
+MAX_LAMP_PROPERTIES = 16
 LARGEST_INPUT = 1e18  # A larger input to a closure is taken as 0, so its square stays finite.
 
 
@@ -56,12 +57,14 @@ class Op(IntEnum):
     VORONOI = auto()
     GABOR = auto()
     BRICK = auto()
+    IES = auto()  # From a table, at the azimuth and polar angle in a.
     IMAGE = auto()
     # These trace side rays. They give 0 if those find nothing, or are not traced.
     OCCLUSION = auto()  # About the normal a. b is the reach, the count, and whether they are local.
     BEVEL = auto()  # A change to the normal, from `mode` probes within the radius a.
     RAYCAST = auto()  # From a along b. c is the reach, whether it is local, and a `HitValue`.
     # What is being shaded.
+    LAMP = auto()  # `mode` is a `LampValue`.
     ATTRIBUTE = auto()  # a is added to the point's barycentric weights.
     GENERATED = auto()  # Of the position b. a is as above, for the attribute that undoes deforming.
     MESH_NORMAL = auto()  # In the mesh's space; zero if the mesh is flat shaded.
@@ -115,6 +118,15 @@ class HitValue(IntEnum):
     NORMAL = auto()
     ATTRIBUTE = auto()  # These two are as the instructions of the same names.
     GENERATED = auto()
+
+
+class LampValue(IntEnum):
+    """Where each starts among the rows that a lamp's nodes can read."""
+
+    TO_WORLD = 0  # Three axes and an origin.
+    TO_OBJECT = 4
+    DISTANCE = 8  # From the point that it lights.
+    PROPERTIES = 9
 
 
 class Quantity(IntEnum):

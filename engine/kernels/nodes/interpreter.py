@@ -21,8 +21,16 @@ from ..closure import Closure
 from ..geometry.tables import Geometry, ShadingPoint
 from ..spectrum import Spectrum
 from .arithmetic import compute
+from .ies import ies_intensity
 from .images import Texture, look_up
-from .instruction_set import LARGEST_INPUT, MAX_CLOSURES, MAX_REGISTERS, Op
+from .instruction_set import (
+    LARGEST_INPUT,
+    MAX_CLOSURES,
+    MAX_LAMP_PROPERTIES,
+    MAX_REGISTERS,
+    LampValue,
+    Op,
+)
 from .noise import noise
 from .patterns import brick, gabor
 from .surface import attribute_value, camera_value, generated, object_value, point_value
@@ -79,6 +87,7 @@ class ShadingScratch(Struct):
 
     registers: Annotated[Array[Float4], MAX_REGISTERS]
     closures: Annotated[Array[Closure], MAX_CLOSURES]
+    lamp: Annotated[Array[Float4], LampValue.PROPERTIES + MAX_LAMP_PROPERTIES]  # Set by the caller.
 
 
 @inline
@@ -141,12 +150,16 @@ def run_program(
             c = operand(registers, constants, instruction.c)
             if op == Op.GENERATED:
                 registers[target] = Float4(generated(geometry, point, mode, a, Vec3(b)))
+            elif op == Op.LAMP:
+                registers[target] = scratch.lamp[mode]
             elif op == Op.NOISE:
                 registers[target] = Float4(noise(mode, a, b, c))
             elif op == Op.VORONOI:
                 registers[target] = voronoi(mode, a, b, c)
             elif op == Op.GABOR:
                 registers[target] = gabor(mode, a, b)
+            elif op == Op.IES:
+                registers[target] = Float4(ies_intensity(constants, mode, a.x, a.y))
             elif op == Op.BRICK:
                 registers[target] = brick(a, b, c)
             elif op == Op.OCCLUSION or op == Op.BEVEL or op == Op.RAYCAST:

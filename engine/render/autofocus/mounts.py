@@ -172,7 +172,7 @@ class RealLensMount(Mount):
 
 
 def mount_of(camera: CameraDescription) -> Mount:
-    camera = replace(camera, motion=())
+    camera = replace(camera, motion=(), zoom_mm=(), shutter_curve=(), row_exposure=1.0)
     if camera.projection is Projection.LENS and camera.lens is not None:
         return RealLensMount(camera, camera.lens)
     if camera.projection is Projection.ORTHOGRAPHIC:

@@ -21,10 +21,13 @@ _MAX_LAMP_RADIUS_RAD = 0.02
 def plan_bokeh(built: BuiltScene, scene: Scene, region: Region) -> Bokeh:
     """`per_sample` is 0 where connections would not help."""
     lights, geometry = scene.lights.lights, scene.geometry
-    if not scene.camera.is_connectable or built.camera.motion:
+    if not scene.camera.is_connectable or not built.camera.is_still:
         return Bokeh()
     eye = np.asarray(built.camera.to_world, np.float32)[:3, 3]
     is_seen = (lights["parent"] >= 0) & (lights["visibility"] & RayKind.CAMERA != 0)
+    if scene.camera.shutter.rolling_delay > 0:  # The time then follows from the pixel that is hit.
+        may_move = (lights["kind"] == LightKind.TRIANGLES) & built.has_moving_geometry
+        is_seen &= ~may_move & (lights["step_count"] <= 1)
     largest = _MAX_LAMP_RADIUS_RAD * np.linalg.norm(lights["position"] - eye, axis=1)
     is_round = (lights["kind"] <= LightKind.FACING_DISC) & (lights["radius"] > 0)
     lamps = np.flatnonzero(is_seen & is_round & (lights["radius"] < largest))

@@ -102,11 +102,19 @@ class CameraDescription:
     blades: int = 0  # Fewer than 3 is round.
     blade_rotation_rad: float = 0.0
 
+    zoom_mm: tuple[float, ...] = ()  # For PERSPECTIVE: focal lengths, spaced as `motion` is.
+    shutter_curve: tuple[float, ...] = ()  # How far it is open in equal spans of time.
+    row_exposure: float = 1.0  # The share of the time for each row. Under 1, the shutter rolls.
+
     def __post_init__(self) -> None:
         motion = () if self.motion is None else self.motion
         object.__setattr__(self, "blades", self.blades if self.blades >= 3 else 0)
         object.__setattr__(self, "to_world", _as_tuples(self.to_world))
         object.__setattr__(self, "motion", tuple(_as_tuples(matrix) for matrix in motion))
+
+    @property
+    def is_still(self) -> bool:
+        return not (self.motion or self.zoom_mm)
 
     def fitted_frame(self, aspect: float) -> tuple[float, float]:
         """The frame's width and height, in units of the side that the sensor is fitted to."""

@@ -12,7 +12,7 @@ from ...kernels.kinds import PixelFilter, Projection
 from .description import CameraDescription, Rectangle, SphericalStereo
 from .frame import angle_per_film_unit, fisheye_film_radius, frame_on_film
 from .lens import build_lens
-from .motion import pose_of, poses_over_shutter
+from .motion import build_shutter, film_scales, pose_of, poses_over_shutter
 from .pixel_filters import build_filter, build_fringe_filter
 
 SMALLEST_FOOTPRINT = 1e-12
@@ -49,6 +49,8 @@ def build_camera(description: CameraDescription, settings: CameraSettings) -> Ca
         projection=description.projection,
         to_world=pose_of(description.to_world),
         motion=poses_over_shutter(description.motion),
+        zoom=film_scales(description),
+        shutter=build_shutter(description, settings.height),
         pixel_to_film=(step_x, step_y, image.left, image.bottom),
         film_to_window=(
             1 / frame.width,

@@ -26,6 +26,7 @@ _ROUND_PIECES = 16  # A round segment is traced as this many cones.
 _MAX_TURN_RAD = np.radians(2)  # Between poses, an object then shrinks by 0.015% at most.
 _COPIED_OBJECT_FIELDS = (
     "visibility", "link_set", "pass_index", "lit_by", "color", "is_holdout", "is_shadow_catcher",
+    "shadow_set", "blocks", "is_listed_blocker",
     "terminator_geometry_offset", "terminator_shading_offset",
 )  # fmt: skip
 

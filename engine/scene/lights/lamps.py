@@ -126,6 +126,7 @@ def pack_lamps(lamps: Sequence[Lamp]) -> tuple[np.ndarray, np.ndarray]:
         light["position"] = lamp.to_world[:3, 3]
         light["forward"] = forward / (np.linalg.norm(forward) or 1)
         light["visibility"], light["link_set"] = lamp.visibility & RayKind.ALL, lamp.link_set
+        light["shadow_set"] = lamp.shadow_set
         light["casts_shadow"], cluster["has_lamp"] = lamp.casts_shadow, True
         _DESCRIBERS[lamp.kind](lamp, light, cluster)
     return lights, clusters

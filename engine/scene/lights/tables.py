@@ -16,6 +16,8 @@ from ..geometry.bounds import Bounds, instances_with, may_be_in_media
 from ..geometry.tables import GeometryTables
 from ..geometry.trees import build_tree, numbered_boxes
 from .lamps import pack_lamps
+from .motion import pack_steps
+from .nodes import attach_nodes
 from .world import WorldSurvey
 
 _MAX_TRIANGLE_LIGHTS = 1 << 19  # Past this, neighbouring triangles share a light.
@@ -60,7 +62,7 @@ def _triangle_lights(
     lights["kind"], lights["casts_shadow"] = LightKind.TRIANGLES, True
     lights["instance"], lights["first_triangle"] = instances, firsts[instances] + skipped
     lights["triangle_count"] = np.minimum(counts[instances] - skipped, 1 << shift)
-    for name in "visibility", "link_set":
+    for name in "visibility", "link_set", "shadow_set":
         lights[name] = tables.objects[name][tables.instances["object"][instances]]
     return lights, shift
 
@@ -138,6 +140,8 @@ def pack_lights(
     emissions = np.abs(materials["emission_estimate"]).mean(axis=1).astype(np.float32)
     triangles, ranges = _emissive_triangles(tables, emissions)
     world, lamps = _world_light(description.world_visibility), pack_lamps(description.lamps)
+    lamp_poses, lamp_steps = pack_steps(description.lamps, *lamps)
+    lamp_properties = attach_nodes(description, materials, *lamps)
     runs, run_shift = _triangle_lights(tables, ranges, 1 + len(description.lamps))
     run_clusters = Cluster.zeros(len(runs))
     describe_triangle_runs(tables.geometry, emissions, triangles, runs, run_clusters)
@@ -155,6 +159,8 @@ def pack_lights(
     lights["parent"] = -1
     is_finite = np.isfinite(clusters["radius"] + clusters["peak_intensity"])
     shines = is_finite & (clusters["peak_intensity"] > 0) & (lights["visibility"] != 0)
+    is_linked = shines & (lights["shadow_set"] > 0)
+    is_sought = (shines & clusters["has_lamp"]) | is_linked
     groups = _root_groups(lights, clusters, shines)
     return Lights(
         lights=lights,
@@ -162,7 +168,12 @@ def pack_lights(
         emissive_triangles=triangles,
         object_ranges=ranges,
         run_shift=run_shift,
-        lamp_visibility=np.bitwise_or.reduce(lights["visibility"][shines & clusters["has_lamp"]]),
+        lamp_visibility=np.bitwise_or.reduce(lights["visibility"][is_sought]),
+        has_shadow_links=is_linked.any(),
+        has_linked_surfaces=(is_linked & ~clusters["has_lamp"]).any(),
+        lamp_poses=lamp_poses,
+        lamp_steps=lamp_steps,
+        lamp_properties=lamp_properties,
         world_material=description.world,
         world_light=_WORLD_LIGHT,
     )

@@ -7,14 +7,16 @@ from typing import Any
 import numpy as np
 
 from ...kernels.kinds import VOLUME_KINDS, ClosureKind
-from ...kernels.nodes.instruction_set import LARGEST_INPUT, SIDE_RAY_OPS, Op, PointValue
+from ...kernels.nodes.ies import MEAN_LANE
+from ...kernels.nodes.instruction_set import LARGEST_INPUT, SIDE_RAY_OPS, LampValue, Op, PointValue
 from .description import Lookup, MaterialDescription
-from .expressions import ONE, ZERO, Expression, expression, in_order, point, substitute
+from .expressions import ONE, ZERO, Expression, expression, in_order, point, rows_of, substitute
 
 Fields = Mapping[str, Expression]
 SAMPLED_TEXELS_ACROSS = 128
 DIMMEST_GUESS = 0.01
 SHINY_ROUGHNESS = 0.45
+TYPICAL_LAMP_DISTANCE = 3.0
 GLOSSY_KINDS = {
     ClosureKind.GLOSSY,
     ClosureKind.GLASS,
@@ -47,6 +49,10 @@ def rgb_levels(value: Expression) -> np.ndarray:
     def stand_in(level: int, each: Any) -> Expression | None:
         if each.op == Op.IMAGE:
             return expression(image_levels(each.data)[level].tolist())
+        if each.op == Op.IES:
+            return expression(float(rows_of(each.data)[0, MEAN_LANE]) * level)
+        if each.op == Op.LAMP and each.mode == LampValue.DISTANCE:
+            return expression(TYPICAL_LAMP_DISTANCE * level)
         return expression(level / 2) if each.op >= Op.NOISE else None
 
     results = [substitute(value, functools.partial(stand_in, level)) for level in range(3)]

@@ -188,14 +188,5 @@ def has_larger_images(setting: Setting) -> bool:
     return any(side > int(setting.value) for side in setting.contents.image_sides_px())
 
 
-def is_blurred(setting: Setting) -> bool:
-    description = setting.contents.description
-    return description.instances.moving is not None or len(set(description.camera.motion)) > 1
-
-
-def is_uneven(setting: Setting) -> bool:
-    return len({point.location.y for point in setting.value.curves[0].points}) > 1
-
-
 def is_subdivided(setting: Setting) -> bool:
     return any(modifier.type == "SUBSURF" for modifier in setting.owner.modifiers)

@@ -73,7 +73,10 @@ _ADAPTIVE = "Adaptive Subdivision is ignored: the modifier's own levels are used
 # full, so a property that is missing here is a new one, and gets a note whenever it is set.
 OF_THE_ADD_ON: Mapping[str, Group] = {
     "scene.cycles": Group(
-        honoured="film_exposure film_transparent_glass film_transparent_roughness",
+        honoured="""
+            film_exposure film_transparent_glass film_transparent_roughness
+            rolling_shutter_type rolling_shutter_duration
+        """,
         sampling="""
             device feature_set shading_system bake_type preview_pause use_auto_tile tile_size
             samples preview_samples use_layer_samples time_limit seed use_animated_seed
@@ -124,9 +127,6 @@ OF_THE_ADD_ON: Mapping[str, Group] = {
             "pixel_filter_type": _PIXEL_FILTER,
             "filter_width": _PIXEL_FILTER,
             "use_pixel_jitter": _ignored("Pixel Jitter"),
-            "rolling_shutter_type": _ignored(
-                "Rolling Shutter", when.is_blurred, instead="all rows are exposed together"
-            ),
             "texture_limit": _smaller_textures(
                 "Viewport Texture Limit", when.is_viewport, when.has_larger_images
             ),
@@ -142,7 +142,6 @@ OF_THE_ADD_ON: Mapping[str, Group] = {
         },
         named_with={
             "Fast GI": "fast_gi_method ao_bounces ao_bounces_render",
-            "rolling shutter": "rolling_shutter_duration",
             "culling": "use_camera_cull camera_cull_margin use_distance_cull distance_cull_margin",
             "adaptive subdivision": """
                 dicing_rate preview_dicing_rate dicing_camera offscreen_dicing_scale
@@ -236,17 +235,12 @@ OF_BLENDER: Mapping[str, Group] = {
             resolution_x resolution_y resolution_percentage pixel_aspect_x pixel_aspect_y
             use_border film_transparent dither_intensity use_compositing use_sequencer
             use_multiview use_freestyle use_motion_blur motion_blur_shutter motion_blur_position
+            motion_blur_shutter_curve
             use_simplify simplify_subdivision simplify_subdivision_render use_simplify_normals
             simplify_child_particles simplify_child_particles_render
             threads threads_mode use_persistent_data preview_pixel_size
         """,
         sampling="use_texture_cache use_auto_generate_texture_cache",
-        named={
-            "motion_blur_shutter_curve": Named(
-                "The Shutter Curve is ignored: the shutter is evenly open",
-                (when.is_blurred, when.is_uneven),
-            )
-        },
         named_with={"volume objects": "simplify_volumes"},
     ),
     "view_layer": Group(
@@ -281,9 +275,7 @@ OF_BLENDER: Mapping[str, Group] = {
             "the Raycast node": "visible_raycast",
         },
     ),
-    "object.light_linking": Group(
-        honoured="receiver_collection", named_with={"shadow linking": "blocker_collection"}
-    ),
+    "object.light_linking": Group(honoured="receiver_collection blocker_collection"),
     "light_object": Group(
         named={
             "is_shadow_catcher": Named(

@@ -53,6 +53,9 @@ def _readers(found: Survey, materials: Materials) -> dict[AttributeKey, set[int]
     for shape, slots in zip(found.shapes, materials.slots, strict=True):
         for key in keys_of[slots]:
             readers[key].add(shape.source_number)
+    for number, tree in materials.lights.items():
+        for key in (each.data for each in tree.properties if each.data is not None):
+            readers[key].add(number)
     return readers
 
 

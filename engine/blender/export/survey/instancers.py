@@ -14,15 +14,18 @@ import numpy as np
 from ...arrays import read
 from ...nodes.tree import all_nodes
 from ..properties_as_colors import property_color
-from .records import Instancers, Shape
+from .records import Instancers, Shape, Source
 
 _MAX_LEVELS = 8  # Blender nests instances no deeper.
 _COORDINATE_NODES = {"ShaderNodeTexCoord", "ShaderNodeUVMap"}
 
 
-def read_instancers(depsgraph: Any, shapes: Iterable[Shape], count: int) -> Instancers:
+def read_instancers(
+    depsgraph: Any, shapes: Iterable[Shape], sources: Iterable[Source], count: int
+) -> Instancers:
     """`count` is the number of instances."""
     materials = {each for shape in shapes if shape.source.is_instanced for each in shape.materials}
+    materials |= {each.data for each in sources if each.is_instanced and each.kind == "LIGHT"}
     attribute_names, coordinate_names, asks_particles = _asked_by(materials)
     numbers = _particle_numbers(depsgraph) if asks_particles else {}
     instances = depsgraph.object_instances

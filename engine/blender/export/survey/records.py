@@ -27,6 +27,7 @@ class Look(NamedTuple):
     pass_index: int
     color: tuple[float, float, float, float]
     receivers: Any  # The light linking collection, if any.
+    blockers: Any  # Likewise for shadow linking.
     terminator_geometry_offset: float
     terminator_shading_offset: float
 

@@ -42,7 +42,7 @@ def survey(depsgraph: Any, space: Any = None) -> Survey:
         source_of=source_of,
         to_world=instance_matrices(depsgraph, len(source_of)),
         random=_random_numbers(depsgraph, sources, source_of),
-        instancers=read_instancers(depsgraph, shapes, len(source_of)),
+        instancers=read_instancers(depsgraph, shapes, sources, len(source_of)),
     )
 
 
@@ -105,11 +105,13 @@ def _look(obj: Any, owner: Any, parent: Any, masking_layer: Any) -> Look:
     `masking_layer` is the view layer, if any of its collections is a holdout or indirect only.
     """
     visibility, is_shadow_catcher = _visibility(obj), obj.is_shadow_catcher
-    receivers, is_holdout = owner.light_linking.receiver_collection, parent.is_holdout
+    linking, is_holdout = owner.light_linking, parent.is_holdout
+    receivers, blockers = linking.receiver_collection, linking.blocker_collection
     if parent is not obj:
         visibility &= _visibility(parent)
         is_shadow_catcher |= parent.is_shadow_catcher
         receivers = receivers or parent.light_linking.receiver_collection
+        blockers = blockers or parent.light_linking.blocker_collection
     if masking_layer is not None:
         is_holdout |= parent.original.holdout_get(view_layer=masking_layer)
         if not is_holdout and parent.original.indirect_only_get(view_layer=masking_layer):
@@ -123,6 +125,7 @@ def _look(obj: Any, owner: Any, parent: Any, masking_layer: Any) -> Look:
         pass_index=owner.pass_index,
         color=parent.color[:],
         receivers=receivers,
+        blockers=blockers,
         terminator_geometry_offset=geometry_offset,
         terminator_shading_offset=shading_offset,
     )

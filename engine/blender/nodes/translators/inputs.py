@@ -166,7 +166,7 @@ def light_path(_node: Node) -> Outputs:
 
 @translates("LightFalloff")
 def light_falloff(node: Node) -> Outputs | Expression:
-    if node.translation.is_world:
+    if node.translation.is_world or getattr(node.translation.owner, "type", "") == "SUN":
         return node["Strength"]
     distance, smooth = point(PointValue.RAY_LENGTH), node["Smooth"]
     squared = distance * distance

@@ -12,6 +12,7 @@ from ...lights.tables import Light, LightKind, LightSample, is_linked
 from ...sampling.distributions import power_heuristic
 from ...scene import Scene
 from ...vector_math import FAR, ZERO, dot, hypot, length, max_component
+from ..blockers import leave_unlinked_volumes
 from ..media.volume_stack import copy_volumes, cross_boundary
 from ..params import IntegratorParams
 from ..path import Purpose, history_to_light, leave_from, randoms_for
@@ -77,6 +78,9 @@ def connect(
     shadow.value, shadow.caustic = value, caustic * radiance
     _aim_shadow(scene, path, point, sample, shadow)
     shadow.ray.visibility = visibility_for(path, RayKind.SHADOW) if light.casts_shadow else 0
+    if light.shadow_set > 0:
+        shadow.shadow_set = light.shadow_set
+        leave_unlinked_volumes(scene, shadow.volumes, light.shadow_set)
 
 
 @inline

@@ -4,15 +4,23 @@ Light sampling, photons and connections to the aperture find some of the same li
 weighed against all three.
 """
 
-from ....compiler import inline, kernel
-from ...emitters.sampling import light_of_triangle, triangle_pdf, world_pdf, world_radiance
+from ....compiler import inline, kernel, local_array
+from ...emitters.lamp_nodes import with_lamp_nodes
+from ...emitters.sampling import (
+    LIGHT_SAMPLE,
+    light_of_triangle,
+    triangle_pdf,
+    world_pdf,
+    world_radiance,
+)
 from ...film.buffer import add_light
-from ...geometry.tables import object_of
+from ...geometry.tables import ShadingPoint, object_of
 from ...kinds import RayKind
 from ...lights.escapes import Escape
 from ...lights.lamps import has_no_size, hit_lamp, sample_lamp
+from ...lights.motion import light_at
 from ...lights.portals import portal_pdf
-from ...lights.tables import LightKind, is_linked
+from ...lights.tables import Light, LightKind, LightSample, is_linked, no_light
 from ...lights.tree import choice_probability, lamps_on_ray
 from ...sampling.distributions import power_heuristic
 from ...scene import Scene
@@ -20,6 +28,7 @@ from ...spectrum import BLACK, Spectrum
 from ...vector_math import FAR, ZERO, average, hypot, max_component
 from ..media.tracking import transmittance
 from ..params import IntegratorParams
+from ..path import history_to_light
 from ..photon_mis import share_of_hit, sparkle_throughput, weigh_hit
 from ..state import Path
 from ..workspace import Workspace
@@ -27,20 +36,30 @@ from .bokeh import camera_ray_weight
 
 
 @kernel
-def _collect(
+def _weigh(
     params: IntegratorParams,
     path: Path,
     radiance: Spectrum,
     light_pdf: float,
     photons_share: Spectrum,
-) -> None:
-    """Adds an emitter that the path ran into, less what light sampling and photons bring."""
+) -> tuple[Spectrum, Spectrum]:
+    """A hit's light, less what light sampling and photons bring, and the caustic part of that."""
     if path.last_vertex.pdf > 0:
         radiance *= power_heuristic(path.last_vertex.pdf, light_pdf * params.light_samples)
     radiance *= path.tint
-    camera = path.camera
     value, caustic = weigh_hit(path, photons_share)
-    add_light(params.film, camera.pixel, camera.film_pass, value * radiance, caustic * radiance)
+    return value * radiance, caustic * radiance
+
+
+@inline
+def _add(params: IntegratorParams, path: Path, value: Spectrum, caustic: Spectrum) -> None:
+    add_light(params.film, path.camera.pixel, path.camera.film_pass, value, caustic)
+
+
+@inline
+def needs_linked_ray(path: Path, shadow_set: int) -> bool:
+    """Such an emitter is left to `shadow_linking.py`. Only the camera sees it as it is."""
+    return shadow_set > 0 and path.history.depth > 0
 
 
 @inline
@@ -54,38 +73,62 @@ def transmittance_along(scene: Scene, work: Workspace, path: Path, distance: flo
 
 
 @inline
-def _collect_lamp(
-    scene: Scene, params: IntegratorParams, work: Workspace, path: Path, number: int
-) -> None:
-    light, vertex, camera = scene.lights.lights[number], path.last_vertex, path.camera
+def meet_lamp(params: IntegratorParams, path: Path, light: Light) -> LightSample:
+    """What the path's ray would see of a lamp, from the last vertex, with nothing in the way."""
+    vertex = path.last_vertex
     if not (light.visibility & vertex.ray_kind and is_linked(light.link_set, vertex.lit_by)):
-        return
-    sparkle = sparkle_throughput(params, path)
-    if has_no_size(light) and not max_component(abs(sparkle)) > 0:
-        return
+        return no_light()
+    if has_no_size(light) and not max_component(abs(sparkle_throughput(params, path))) > 0:
+        return no_light()
     if vertex.pdf > 0 and not light.casts_shadow:  # Light sampling brings all of it.
-        return
-    # Distances are from the last vertex. The ray may begin later, after a transparent surface.
-    hit = hit_lamp(light, vertex.position, vertex.normal, path.ray.direction)
-    start = path.history.length
-    end = start + path.hit.distance
-    is_reached = path.hit.instance < 0 if light.kind == LightKind.SUN else hit.distance < end
-    if hit.pdf == 0 or hit.distance <= start or not is_reached:
-        return
-    surviving = transmittance_along(scene, work, path, hit.distance - start)
-    if has_no_size(light):
-        value = hit.radiance * surviving * sparkle * path.tint
-        add_light(params.film, camera.pixel, camera.film_pass, value, BLACK)
-        return
+        return no_light()
+    return hit_lamp(light, vertex.position, vertex.normal, path.ray.direction)
 
-    pdf = 0.0
+
+@kernel
+def weigh_lamp(
+    scene: Scene,
+    params: IntegratorParams,
+    work: Workspace,
+    path: Path,
+    number: int,
+    light: Light,
+    hit: LightSample,
+) -> tuple[Spectrum, Spectrum]:
+    """As `_weigh`, for what `meet_lamp` has found."""
+    vertex = path.last_vertex
+    if light.has_nodes:
+        history_to_light(path, LIGHT_SAMPLE, work.other.point.history)
+        hit = with_lamp_nodes(scene, work.other, light, vertex.position, path.ray.time, hit)
+    if has_no_size(light):
+        return hit.radiance * sparkle_throughput(params, path) * path.tint, BLACK
+
+    radiance, pdf = hit.radiance, 0.0
     if vertex.pdf > 0:
         pdf = hit.pdf * choice_probability(scene.lights.tree, light, vertex.position, vertex.normal)
     elif _competes_with_bokeh(params, path):
         eye_pdf = sample_lamp(light, params.bokeh.eye, ZERO, 0.0, 0.0).pdf
-        surviving *= camera_ray_weight(scene, params.bokeh, number, light.position, eye_pdf)
-    photons_share = share_of_hit(params, path, light, hit.radiance)
-    _collect(params, path, hit.radiance * surviving, pdf, photons_share)
+        radiance *= camera_ray_weight(scene, params.bokeh, number, light.position, eye_pdf)
+    return _weigh(params, path, radiance, pdf, share_of_hit(params, path, light, hit.radiance))
+
+
+@inline
+def _collect_lamp(
+    scene: Scene, params: IntegratorParams, work: Workspace, path: Path, number: int
+) -> None:
+    light = light_at(
+        scene.lights, scene.lights.lights[number], path.ray.time, local_array(Light, 1)
+    )
+    if needs_linked_ray(path, light.shadow_set):
+        return
+    # Distances are from the last vertex. The ray may begin later, after a transparent surface.
+    hit, start = meet_lamp(params, path, light), path.history.length
+    end = start + path.hit.distance
+    is_reached = path.hit.instance < 0 if light.kind == LightKind.SUN else hit.distance < end
+    if hit.pdf > 0 and hit.distance > start and is_reached:
+        surviving = transmittance_along(scene, work, path, hit.distance - start)
+        value, caustic = weigh_lamp(scene, params, work, path, number, light, hit)
+        _add(params, path, value * surviving, caustic * surviving)
 
 
 @kernel
@@ -126,15 +169,19 @@ def collect_world(
         if len(params.escapes) > 0:
             brightness = average(radiance * surviving * path.throughput)
             _note_escape(params.escapes[path.camera.pixel], path, brightness)
-    _collect(params, path, radiance * surviving, pdf, share_of_hit(params, path, world, radiance))
+    photons_share = share_of_hit(params, path, world, radiance)
+    value, caustic = _weigh(params, path, radiance * surviving, pdf, photons_share)
+    _add(params, path, value, caustic)
 
 
 @kernel
-def collect_emission(scene: Scene, params: IntegratorParams, work: Workspace, path: Path) -> None:
-    """From the surface that has just been shaded."""
-    point, vertex, radiance = work.surface.point, path.last_vertex, work.bsdf.emission
+def weigh_emission(
+    scene: Scene, params: IntegratorParams, path: Path, point: ShadingPoint, radiance: Spectrum
+) -> tuple[Spectrum, Spectrum]:
+    """As `_weigh`, for a surface on the path's ray."""
+    vertex = path.last_vertex
     if not is_linked(object_of(scene.geometry, point.instance).link_set, vertex.lit_by):
-        return
+        return BLACK, BLACK
     number = light_of_triangle(scene, point.instance, point.triangle)
     pdf, photons_share = 0.0, BLACK
     if number >= 0:
@@ -146,4 +193,13 @@ def collect_emission(scene: Scene, params: IntegratorParams, work: Workspace, pa
         elif _competes_with_bokeh(params, path):
             eye_pdf = triangle_pdf(light, point, params.bokeh.eye)
             radiance *= camera_ray_weight(scene, params.bokeh, number, point.position, eye_pdf)
-    _collect(params, path, radiance, pdf, photons_share)
+    return _weigh(params, path, radiance, pdf, photons_share)
+
+
+@inline
+def collect_emission(scene: Scene, params: IntegratorParams, work: Workspace, path: Path) -> None:
+    """From the surface that has just been shaded."""
+    point = work.surface.point
+    if not needs_linked_ray(path, object_of(scene.geometry, point.instance).shadow_set):
+        value, caustic = weigh_emission(scene, params, path, point, work.bsdf.emission)
+        _add(params, path, value, caustic)

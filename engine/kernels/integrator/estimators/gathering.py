@@ -21,6 +21,8 @@ from ....compiler import (
 )
 from ...bsdf import evaluate_bsdf
 from ...bvh.build import NUMBER_BIAS
+from ...cameras.shutter import photon_exposure
+from ...film.buffer import frame_position
 from ...film.passes import FilmPass
 from ...geometry.ray import Ray, clear_history
 from ...geometry.tables import ShadingPoint
@@ -110,6 +112,15 @@ def _line_of_sight(
 
 
 @inline
+def exposure_to(params: IntegratorParams, path: Path, time: float) -> float:
+    """The weight of a photon's time. Under a rolling shutter it depends on the path's row."""
+    if params.photon_shutter.rolling_delay == 0:
+        return 1.0
+    _, row = frame_position(params.film, path.camera.pixel)
+    return photon_exposure(params.photon_shutter, row, time)
+
+
+@inline
 def _sum_photons(
     params: IntegratorParams, work: Workspace, path: Path, radius: float, groups: Array[_Group]
 ) -> None:
@@ -143,6 +154,7 @@ def _sum_photons(
 
         reflected = evaluate_bsdf(bsdf, photon.incoming, photon.visibility)
         value, mis_weight = weigh_photon(photon, reflected, by_all_lobes, radius, cosine)
+        mis_weight *= exposure_to(params, path, photon.time)
         reflectance = value * (mis_weight / max(density_cosine, 1e-3))
         light = photon.power * reflectance
         weight = average(abs(light))

@@ -46,6 +46,7 @@ class Photon(Struct):
     depth: Int16
     visibility: Int16  # The kinds of ray that can see where it came from.
     patch: Int32  # What it was aimed at.
+    time: float
     # For pilots: the sum of the squared weights with which camera paths have gathered it.
     importance: Annotated[Array[Int32], 1]
 

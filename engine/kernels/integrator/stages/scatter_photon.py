@@ -5,22 +5,27 @@ lobe at its far end. So a photon keeps the set of kinds that agree with what it 
 and branches where they part ways. Its first leg may also stand for a shadow ray.
 """
 
-from ....compiler import Vec3, inline, noinline
+from ....compiler import Vec3, inline, local_array, noinline
 from ...bsdf import BsdfSample, keep_sharp_lobes, sample_bsdf_adjoint, transparency_at
+from ...emitters.lamp_nodes import lamp_emission
+from ...emitters.sampling import LIGHT_SAMPLE
 from ...geometry.tables import ShadingPoint, clear_arrival, object_of
 from ...kinds import Integrator, RayKind
-from ...lights.lamps import meets_facing_disc
-from ...lights.tables import is_linked
+from ...lights.lamps import hit_lamp, meets_facing_disc
+from ...lights.motion import light_at
+from ...lights.tables import Light, is_linked
 from ...sampling.distributions import power_heuristic
 from ...scene import Scene, closures_at
 from ...spectrum import WHITE
-from ...vector_math import max_component
+from ...vector_math import FAR, ZERO, average, max_component
+from ..blockers import sets_cast_from, visibility_to_emitter
 from ..media.stack import cross_surface, ior_at, is_submerged
 from ..params import IntegratorParams
 from ..path import INDIRECT_RAYS, Purpose, pass_through, randoms_for
 from ..photon_mis import (
     casts_by_all_lobes,
     casts_caustics,
+    emitted_share,
     note_caster,
     photon_etendue,
     stops_photons,
@@ -47,14 +52,13 @@ def _store(work: Workspace, path: Path) -> None:
     photon.power = path.photon.power * path.throughput * path.tint
     photon.etendue, photon.depth = path.photon.etendue, path.history.depth
     photon.visibility, photon.patch = path.photon.seen_by, path.photon.patch
-    photon.importance[0] = 0
+    photon.time, photon.importance[0] = path.ray.time, 0
 
 
 @noinline
-def _branch_past(scene: Scene, work: Workspace, path: Path, kinds: int) -> None:
+def _branch_past(scene: Scene, work: Workspace, path: Path, kinds: int, is_met: bool) -> None:
     """Sends a copy straight on, for kinds of ray that do not see what the photon itself will."""
     point, transparency = work.surface.point, WHITE
-    is_met = object_of(scene.geometry, point.instance).visibility & kinds != 0
     if is_met:  # By a shadow ray, to which the material may show another face.
         clear_arrival(point, RayKind.SHADOW)
         point.history.length, point.time = path.ray.max_distance - path.hit.distance, path.ray.time
@@ -73,12 +77,13 @@ def _branch_past(scene: Scene, work: Workspace, path: Path, kinds: int) -> None:
 def _branch_by_visibility(scene: Scene, work: Workspace, path: Path) -> int:
     """Returns the kinds of ray for which the photon itself still stands if it passes through."""
     point, seen_by = work.surface.point, path.photon.seen_by
-    visibility = object_of(scene.geometry, point.instance).visibility
+    shadow_set = scene.lights.lights[path.photon.light].shadow_set if path.history.depth == 0 else 0
+    visibility = visibility_to_emitter(scene, point, shadow_set)
     if seen_by & ~visibility:
-        _branch_past(scene, work, path, seen_by & ~visibility)
+        _branch_past(scene, work, path, seen_by & ~visibility, False)
     material, passing = scene.shading.materials[point.material], seen_by & visibility
     if material.reads_light_path and material.may_be_transparent and passing & RayKind.SHADOW:
-        _branch_past(scene, work, path, RayKind.SHADOW)
+        _branch_past(scene, work, path, RayKind.SHADOW, True)
         passing &= ~RayKind.SHADOW
     return passing
 
@@ -105,9 +110,14 @@ def _share_seen(scene: Scene, params: IntegratorParams, path: Path, sample: Bsdf
 @inline
 def _may_be_caster(scene: Scene, params: IntegratorParams, path: Path, point: ShadingPoint) -> bool:
     """Whether a photon that comes straight from its light may scatter here."""
-    guide, light = params.emission_guide, scene.lights.lights[path.photon.light]
+    guide = params.emission_guide
+    light = light_at(
+        scene.lights, scene.lights.lights[path.photon.light], path.ray.time, local_array(Light, 1)
+    )
     if guide.instance_targets[point.instance] != guide.patches[path.photon.patch].target:
         return False  # The photons that are aimed at this object bring that light.
+    if not is_linked(light.shadow_set, sets_cast_from(scene, point)):
+        return False
     # A lamp with soft falloff is a disc that faces the point it lights, which was not known when
     # the photon left. So it left the whole sphere, and counts only if it also crossed that disc.
     is_disc = light.has_soft_falloff and light.radius > 0
@@ -128,6 +138,21 @@ def _may_scatter(
     if params.integrator == Integrator.PHOTON:
         return not sample.is_transmitted or stops_shadow_rays(scene, point)
     return casts_caustics(scene, point)
+
+
+@noinline
+def _run_lamp_nodes(scene: Scene, params: IntegratorParams, work: Workspace, path: Path) -> None:
+    """For nodes that read the distance from their lamp to the caster, which has just been found."""
+    point, photon, time = work.surface.point, path.photon, path.ray.time
+    light = light_at(scene.lights, scene.lights.lights[photon.light], time, local_array(Light, 1))
+    distance = hit_lamp(light, point.position, ZERO, point.outgoing).distance
+    clear_arrival(work.other.point, LIGHT_SAMPLE)
+    power = photon.power * lamp_emission(
+        scene, work.other, light, point.position, point.outgoing, distance, time
+    )
+    if photon.light_brightness < FAR:
+        photon.light_brightness *= average(abs(power)) / average(abs(photon.power))
+    photon.power = power * emitted_share(params, light, photon.light_brightness)
 
 
 @noinline
@@ -158,6 +183,10 @@ def scatter_photon(scene: Scene, params: IntegratorParams, work: Workspace, path
         weight *= _share_seen(scene, params, path, sample)
         if not (max_component(weight) > 0 and _may_scatter(scene, params, path, point, sample)):
             return Stage.FINISHED
+        if is_direct and scene.lights.lights[photon.light].reads_distance:
+            _run_lamp_nodes(scene, params, work, path)
+            if not max_component(abs(photon.power)) > 0:
+                return Stage.FINISHED
         if is_shared and is_direct:
             note_caster(scene, path.mis, point, sample.is_delta)
             photon.etendue = photon_etendue(

@@ -3,6 +3,7 @@
 from ....compiler import kernel
 from ...scene import Scene
 from ..estimators.emitter_hits import collect_lamps, collect_world, transmittance_along
+from ..estimators.shadow_linking import collect_linked_emitters
 from ..params import IntegratorParams
 from ..queues import Stage
 from ..recording import record_escape_to_world, record_transparency
@@ -14,6 +15,7 @@ from ..workspace import Workspace
 def shade_light(scene: Scene, params: IntegratorParams, work: Workspace, path: Path) -> Stage:
     if scene.lights.lamp_visibility & path.last_vertex.ray_kind:
         collect_lamps(scene, params, work, path)
+        collect_linked_emitters(scene, params, work, path)
     if path.hit.instance < 0:
         surviving = transmittance_along(scene, work, path, path.hit.distance)
         record_escape_to_world(params, path, surviving)

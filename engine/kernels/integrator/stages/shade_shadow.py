@@ -14,6 +14,7 @@ from ...geometry.tables import material_of
 from ...scene import Scene, closures_at
 from ...spectrum import WHITE, Spectrum
 from ...vector_math import max_component
+from ..blockers import blocks
 from ..media.tracking import transmittance
 from ..media.volume_stack import cross_boundary
 from ..path import MAX_TRANSPARENT_DEPTH, leave_from
@@ -40,9 +41,10 @@ def _attenuate(scene: Scene, work: Workspace, shadow: ShadowPath, distance: floa
 def _pass_in_order(scene: Scene, work: Workspace, shadow: ShadowPath, hit: Hit) -> bool:
     """Moves the ray's origin past its nearest hit. False if no light gets through."""
     _attenuate(scene, work, shadow, hit.distance)
-    shadow.transmittance *= _transparency_at(scene, work, shadow, hit)
-    point = work.other.point
-    cross_boundary(scene, shadow.volumes, point)
+    transparency, point = _transparency_at(scene, work, shadow, hit), work.other.point
+    if blocks(scene, hit.instance, shadow.shadow_set):
+        shadow.transmittance *= transparency
+        cross_boundary(scene, shadow.volumes, point)
     leave_from(shadow.ray, point, shadow.ray.direction)
     shadow.ray.max_distance -= hit.distance
     shadow.history.length += hit.distance
@@ -88,6 +90,9 @@ def shade_shadow(
             )
             add_light(film, shadow.pixel, shadow.film_pass, value, caustic)
         return Search.FINISHED
+    if not blocks(scene, hit.instance, shadow.shadow_set):
+        goes_on = shadow.search == Search.ANY or _pass_in_order(scene, work, shadow, hit)
+        return shadow.search if goes_on else Search.FINISHED
     shadow.crossings += 1
     may_pass = scene.has_transparency and shadow.kind == ShadowKind.LIGHT
     may_pass |= shadow.kind == ShadowKind.OWN_PHOTONS

@@ -1,7 +1,9 @@
 """Joins a point on a small emitter to the aperture. `estimators/bokeh.py` says why."""
 
-from ....compiler import Float4, Vec3, inline, local, noinline
+from ....compiler import Float4, Vec3, inline, local, local_array, noinline
 from ...cameras import connect
+from ...cameras.shutter import sample_time
+from ...emitters.lamp_nodes import lamp_emission
 from ...emitters.sampling import sample_triangles
 from ...film.passes import FilmPass
 from ...geometry.ray import clear_history
@@ -9,6 +11,7 @@ from ...geometry.surface import short_of_emitter
 from ...geometry.tables import clear_arrival
 from ...kinds import RayKind
 from ...lights.lamps import sample_lamp
+from ...lights.motion import light_at
 from ...lights.tables import Light, LightKind, LightSample
 from ...sampling.distributions import pick_interval
 from ...sampling.sobol import mix_seed, sobol
@@ -44,7 +47,8 @@ def start_bokeh(scene: Scene, params: IntegratorParams, work: Workspace, index: 
     film, bokeh, seed = params.film, params.bokeh, mix_seed(params.seed, _BOKEH_STREAM)
     first, second = sobol(seed, index, 0), sobol(seed, index, 1)
     number, probability, u = pick_interval(bokeh.cdf, first.x)
-    light, time = scene.lights.lights[number], second.w
+    time = sample_time(scene.camera.shutter, 0, second.w)
+    light = light_at(scene.lights, scene.lights.lights[number], time, local_array(Light, 1))
     sample = _sample_from_eye(scene, work, bokeh.eye, light, time, u, first.w)
     if not sample.pdf > 0:
         return
@@ -56,6 +60,8 @@ def start_bokeh(scene: Scene, params: IntegratorParams, work: Workspace, index: 
     if not (max_component(joined.weight) > 0 and 0 <= x < film.width and 0 <= y < film.height):
         return
 
+    # Only still emitters are joined under a rolling shutter, so the time can now follow the row.
+    time = sample_time(scene.camera.shutter, joined.pixel_y, second.w)
     distance = length(position - joined.origin)
     direction = (position - joined.origin) * (1 / distance)
     projected_area = sample.distance**2 / (sample.pdf * probability * bokeh.per_sample)
@@ -66,10 +72,17 @@ def start_bokeh(scene: Scene, params: IntegratorParams, work: Workspace, index: 
         position = light.position
     weight = 1 - camera_ray_weight(scene, bokeh, number, position, sample.pdf)
 
+    radiance = sample.radiance
+    if light.has_nodes:
+        work.other.point.history.depth = 1  # As for a camera ray, the lamp counts as a bounce.
+        radiance *= lamp_emission(
+            scene, work.other, light, joined.origin, direction, distance, time
+        )
+
     media = local(Media)
     find_camera_media(scene, work, params.camera_media, media, joined.origin, time)
     shadow = new_shadow(work.queues, ShadowKind.LIGHT, y * film.width + x, FilmPass.SPLATS)
-    shadow.value = sample.radiance * joined.weight * (projected_area * weight)
+    shadow.value = radiance * joined.weight * (projected_area * weight)
     shadow.caustic = BLACK
     clear_history(shadow.history, RayKind.CAMERA)
     shadow.history.length = 0.0

@@ -5,6 +5,7 @@ that point then says where it came from, so every kind of emitter sends photons 
 """
 
 from ....compiler import Vec3, inline, local, maximum, noinline, shuffle, where, with_lane
+from ...cameras.shutter import sample_photon_time
 from ...emitters.photon_sources import sample_source
 from ...emitters.sampling import LIGHT_SAMPLE
 from ...geometry.ray import Ray
@@ -70,7 +71,7 @@ def start_photon(scene: Scene, params: IntegratorParams, work: Workspace, index:
     leaves_beams, index = _place_in_stream(params, index)
     seed = mix_seed(params.seed, _BEAM_STREAM if leaves_beams else _PHOTON_STREAM)
     first, second = sobol(seed, index, 0), sobol(seed, index, 1)
-    time = second.y
+    time = sample_photon_time(scene.camera.shutter, second.y)
     patch_number, probability, u = pick_interval(guide.cdf, first.x)
     patch = guide.patches[patch_number]
     exit_point = patch.corner + patch.side_u * u + patch.side_v * first.y
@@ -86,7 +87,8 @@ def start_photon(scene: Scene, params: IntegratorParams, work: Workspace, index:
     if not (sample.pdf > 0 and projected_area > 0):
         return False
     brightness = light_brightness(sample.radiance, sample.is_delta)
-    share = emitted_share(params, light, brightness)
+    # How bright such a lamp is will be known only at the caster, which takes the share then.
+    share = 1.0 if light.reads_distance else emitted_share(params, light, brightness)
     power = sample.radiance * (share * projected_area / (sample.pdf * probability))
     if not 0 < max_component(abs(power)) < FAR:
         return False

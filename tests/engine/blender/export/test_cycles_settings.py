@@ -197,7 +197,6 @@ IGNORED = {
     "scene.cycles.pixel_filter_type": ("BOX", None),
     "scene.cycles.filter_width": (3, None),
     "scene.cycles.use_pixel_jitter": (True, None),
-    "scene.cycles.rolling_shutter_type": ("TOP", blur),
     "scene.cycles.texture_limit_render": ("128", simplify),
     "scene.cycles.texture_resolution_render": (0.5, simplify),
     "object.cycles.use_camera_cull": (True, cull),
@@ -227,7 +226,7 @@ def remark(target):
 
 def test_every_named_setting_is_tried():
     named = {f"{path}.{name}" for path, group in TABLE.items() for name in group.named}
-    tried = {*IGNORED, *IGNORED_IN_THE_VIEWPORT, "scene.render.motion_blur_shutter_curve"}
+    tried = {*IGNORED, *IGNORED_IN_THE_VIEWPORT}
     assert named == tried
 
 
@@ -332,32 +331,14 @@ def test_missing_passes_and_light_groups_are_named(owners):
     assert [label for label in ("Key", "Dirt", *labels) if label not in note] == []
 
 
-def uneven_shutter(owners):
-    blur(owners)
-    owners.scene.render.motion_blur_shutter_curve.curves[0].points[0].location = 0, 0
-
-
 def velocity(owners):
     owners.scene.objects["Floor"].data.attributes.new("velocity", "FLOAT_VECTOR", "FACE")
-
-
-def moving_lamp(owners):
-    move(owners.light_object, owners)
-
-
-def zoom(owners):
-    for frame in 0, 2:
-        owners.camera.lens += 10
-        owners.camera.keyframe_insert("lens", frame=frame)
 
 
 @pytest.mark.parametrize(
     ("arrange", "words"),
     [
-        (uneven_shutter, "Shutter Curve"),
         (velocity, '"Floor": motion blur needs the "velocity"'),
-        (moving_lamp, '"Area": motion blur'),
-        (zoom, "focal length"),
     ],
 )
 def test_what_motion_blur_leaves_out_is_named_while_it_is_on(owners, arrange, words):
@@ -378,11 +359,12 @@ def test_a_custom_camera_is_refused_by_name(owners):
 
 
 def test_blenders_own_settings_are_named_without_the_cycles_add_on(owners):
-    uneven_shutter(owners)
+    owners.object.is_shadow_catcher = True
+    owners.light_object.is_shadow_catcher = False
     owners.scene.cycles.use_fast_gi = True
     addon_utils.disable("cycles")
     try:
-        assert notes() == [remark("scene.render.motion_blur_shutter_curve")]
+        assert notes() == [f'Object "Area": {remark("light_object.is_shadow_catcher")}']
     finally:
         addon_utils.enable("cycles")
 
@@ -432,6 +414,7 @@ HONOURED = {
     "scene.cycles.film_transparent_roughness": (0.9, see_through_glass),
     "scene.render.film_transparent": (True, None),
     "scene.render.pixel_aspect_x": (2, None),
+    "scene.cycles.rolling_shutter_type": ("TOP", blur),
     "scene.render.use_motion_blur": (False, blur),
     "scene.render.motion_blur_shutter": (1, blur),
     "scene.render.motion_blur_position": ("START", blur),

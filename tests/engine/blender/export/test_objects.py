@@ -262,12 +262,11 @@ def test_motion_blur_matches_cycles(stage, mover, position):
 
 def test_what_is_left_out_is_listed_by_object(stage, capfd):
     build.place(bpy.data.volumes.new("Smoke"))
-    stage.objects["Sun"].light_linking.blocker_collection = bpy.data.collections.new("Blockers")
     box(material=build.material("SubsurfaceScattering")).name = "Candle"
     bpy.context.view_layer.use_pass_mist = True
     render.render(samples=1)
     for text in ("\n".join(unsupported.in_scene(stage)), capfd.readouterr().out):
-        for name in ('"Smoke"', '"Sun"', '"Candle"', "SubsurfaceScattering", "Mist"):
+        for name in ('"Smoke"', '"Candle"', "SubsurfaceScattering", "Mist"):
             assert name in text
 
 

@@ -254,11 +254,14 @@ def test_a_material_that_reads_the_time_follows_it(scene):
 def test_a_lamp_takes_its_colour_from_its_nodes():
     light = build.light("POINT", 10, (0, 0, 1)).data
     exporter = MaterialExporter()
-    assert exporter.lamp(light) == ((1, 1, 1), ())
+    assert exporter.lamp(light).tint == (1, 1, 1)
     emission = build.node_tree(light).nodes["Emission"]
     build.set_inputs(emission, Color=(1, 0.5, 0), Strength=4)
     exporter.forget(light)
-    assert exporter.lamp(light) == ((4, 2, 0), ())
+    assert exporter.lamp(light)[:2] == ((4, 2, 0), None)
     build.set_inputs(emission, Color=build.add_node(light, "TexNoise").outputs["Color"])
     exporter.forget(light)
-    assert "average" in exporter.lamp(light)[1][0]
+    nodes = exporter.lamp(light).nodes
+    assert nodes is not None and not exporter.lamp(light).remarks
+    exporter.forget(light)
+    assert exporter.lamp(light).nodes is nodes

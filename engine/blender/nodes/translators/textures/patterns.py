@@ -213,8 +213,3 @@ def gabor(node: Node) -> Outputs:
         "Phase": multiply_add(arctan2(phasor.y, phasor.x), 1 / math.tau, 0.5),
         "Intensity": length(phasor),
     }
-
-
-@translates("TexIES", approximation="gives the same strength in every direction")
-def ies(node: Node) -> Expression:
-    return node["Strength"]
