@@ -41,13 +41,13 @@ def set_floor(material):
 def test_blockers_match_cycles(cards, name, state, roughness):
     set_floor(build.glossy(roughness=roughness))
     link(EMITTERS[name]((0, 3, 2.2)), **{state: cards[:1]})
-    render.assert_matches_cycles(512, max_depth=1)
+    render.assert_matches_cycles(512, count=8, max_depth=1)
 
 
 def test_sharp_gloss_sees_a_lamp_past_what_an_including_set_leaves_out_as_in_cycles(cards):
     set_floor(build.glossy(roughness=0.1))
     link(EMITTERS["point"]((0, 3, 2.2)), include=cards[:1])
-    render.assert_matches_cycles(512, max_depth=1)
+    render.assert_matches_cycles(512, count=8, max_depth=1)
 
 
 def test_each_emitter_has_its_own_blockers_with_default_settings(cards):
@@ -69,7 +69,7 @@ def test_a_transparent_blocker_and_a_volume_tint_light_that_has_passed_another_o
     build.set_inputs(nodes["Output"], Volume=nodes["Shader"].outputs[0])
     build.place(build.cube(smoke), (0, 1.5, 1.1), (1, 1, 0.1))
     link(EMITTERS["point"]((0, 3, 2.2)), exclude=cards)
-    render.assert_matches_cycles(512, max_depth=1)
+    render.assert_matches_cycles(512, count=8, max_depth=1)
 
 
 def test_the_camera_does_not_see_an_emitter_through_what_casts_no_shadow_of_it(cards):
