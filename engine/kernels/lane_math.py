@@ -5,6 +5,7 @@ import math
 from ..compiler import (
     Float4,
     Int4,
+    Spectrum,
     bits_as_float,
     copysign,
     floor,
@@ -35,6 +36,12 @@ def decay(x: Float4) -> Float4:
     series = (1 + r) + r2 * ((1 / 2 + r * (1 / 6)) + r2 * (1 / 24 + r * (1 / 120)))
     power_of_two = bits_as_float((Int4(maximum(twos, -126.0)) + 127) << 23)
     return where(x < _LONGEST_DECAY, series * power_of_two, 0.0)
+
+
+@inline
+def attenuation(optical_depth: Spectrum) -> Spectrum:
+    """The Beer-Lambert law."""
+    return Spectrum(decay(Float4(optical_depth)))
 
 
 @kernel

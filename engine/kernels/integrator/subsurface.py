@@ -14,7 +14,7 @@ from ..scene import Scene
 from ..spectrum import BLACK, Spectrum
 from ..subsurface.burley import REACH_WIDTHS, profile_density, sample_profile
 from ..subsurface.coefficients import BLUR_RADIUS_PATHS, walk_coefficients
-from ..subsurface.random_walk import start_walk
+from ..subsurface.random_walk import sample_length
 from ..vector_math import (
     BELOW_ONE,
     average,
@@ -45,19 +45,17 @@ def _start_walk(work: Workspace, path: Path, lobe: Lobe, randoms: Float4) -> Sta
     direction = sample_entry(work.bsdf, lobe, Vec3(randoms))
     if not dot(direction, point.geometric_normal) < 0:
         return Stage.FINISHED
-    extinction, albedo = walk_coefficients(
+    walk.extinction, walk.albedo = walk_coefficients(
         interior.method, interior.colour, interior.radius, interior.anisotropy, lobe.eta
     )
     # The walk's absorption brings the colour back.
     walk.weight = where(lobe.weight > 0, 1 / maximum(interior.colour, 1e-6), 0.0)
     strength = abs(path.throughput) * walk.weight
     walk.importance = maximum(interior.colour, 1e-6) * strength / max_component(strength)
-    walk.normal = lobe.normal
+    walk.anisotropy, walk.steps = interior.anisotropy, 0
     leave_from(path.ray, point, direction)
     path.ray.direction = direction
-    path.ray.max_distance = start_walk(
-        walk, extinction, albedo, interior.anisotropy, randoms.z, randoms.w
-    )
+    path.ray.max_distance = sample_length(walk, randoms.z, randoms.w)
     return Stage.WALK
 
 

@@ -12,19 +12,21 @@ from ...compiler import (
     Float4,
     Vec3,
     copysign,
-    exp,
     inline,
     kernel,
     log,
     maximum,
     minimum,
+    noinline,
     sqrt,
     where,
 )
+from ..lane_math import attenuation
 from ..spectrum import Spectrum
 from ..vector_math import (
     BELOW_ONE,
     TAU,
+    ZERO,
     average,
     clamp,
     cos_sin_turns,
@@ -32,8 +34,9 @@ from ..vector_math import (
     dot,
     max_component,
     min_component,
+    normalize,
 )
-from .tables import Light, LightNode
+from .tables import DISTANT, Light, LightNode
 from .tree import pick_lane
 
 _WIDEST_CONE_COSINE = 0.05  # A wider cone counts as half of space.
@@ -131,6 +134,21 @@ def choose_light_along(tree: Array[LightNode], segment: Segment, u: float) -> tu
     return ~child, probability
 
 
+@noinline
+def choose_nearby_light(tree: Array[LightNode], position: Vec3, u: float) -> Vec3:
+    """The direction to a light that would be bright if it faced this way, or zero."""
+    child, to_light = 0, ZERO
+    while child >= 0:
+        node = tree[child]
+        x, y, z = node.x - position.x, node.y - position.y, node.z - position.z
+        squared = x * x + y * y + z * z + node.radius * node.radius
+        lane, share, u = pick_lane(where(squared < DISTANT, node.intensity / squared, 0.0), u)
+        if not share > 0:
+            return ZERO
+        child, to_light = node.children[lane], Vec3(x[lane], y[lane], z[lane])
+    return normalize(to_light)
+
+
 @kernel
 def lit_span(tree: Array[LightNode], light: Light, segment: Segment) -> LitSpan:
     node, lane = tree[light.parent >> 2], light.parent & 3
@@ -166,7 +184,7 @@ def sample_span(segment: Segment, span: LitSpan, u: float) -> float:
         if min_component(depths) < max_component(depths):
             channel = int(3 * u)
             depth, u = depths[channel], min(3 * u - channel, BELOW_ONE)
-        offset = -log(1 - u * (1 - exp(-depth))) * span.length / depth
+        offset = -log(1 - u * (1 - attenuation(Spectrum(depth))[0])) * span.length / depth
     return span.start + clamp(offset, 0.0, span.length)
 
 
@@ -175,7 +193,7 @@ def span_pdf(segment: Segment, span: LitSpan, distance: float) -> float:
     offset, depths = distance - span.start, _depths(segment, span)
     if not (span.length > 0 and distance >= span.start and distance <= span.start + span.length):
         return 0.0
-    fading = depths * exp(depths * (-offset / span.length)) / (1 - exp(-depths))
+    fading = depths * attenuation(depths * (offset / span.length)) / (1 - attenuation(depths))
     pdf = (1 - span.equiangular_share) * average(fading) / span.length
     if span.equiangular_share > 0:
         squared = span.distance**2 + (span.past_light + offset) ** 2

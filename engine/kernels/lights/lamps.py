@@ -54,6 +54,9 @@ def _sphere_towards(light: Light, radius: float, to_centre: Vec3, direction: Vec
     aside = cross(to_centre, direction)
     half_chord = safe_sqrt(radius * radius - dot(aside, aside))
     distance = dot(to_centre, direction) + where(versine < 2, -half_chord, half_chord)
+    if versine == 2:  # As in Cycles, a spot has no cone inside its own bulb.
+        radiance = light.strength * (1 / (PI * radius * radius))
+        return LightSample(direction, radiance, distance, 1 / (2 * TAU), False)
     return _round_lamp(light, radius, direction, distance, 1 / (TAU * versine))
 
 
@@ -194,9 +197,11 @@ def hit_lamp(light: Light, origin: Vec3, normal: Vec3, direction: Vec3) -> Light
     squared_distance, along = dot(to_centre, to_centre), dot(to_centre, direction)
     aside = cross(to_centre, direction)
     radius = light.radius if light.radius > 0 else SPARKLE_RADIUS_RAD * sqrt(squared_distance)
+    is_ahead = along > 0 and dot(aside, aside) <= radius * radius
+    is_around = squared_distance < radius * radius and not light.is_spot  # A spot has one side.
     if light.kind == LightKind.FACING_DISC and light.radius > 0:
         if meets_facing_disc(light, origin, direction):
             return _disc_towards(light, to_centre, direction)
-    elif squared_distance < radius * radius or (along > 0 and dot(aside, aside) <= radius * radius):
+    elif is_ahead or is_around:
         return _sphere_towards(light, radius, to_centre, direction)
     return no_light()

@@ -35,7 +35,7 @@ _TRIAL_PHOTONS, _MAX_PHOTONS = 8192, 1 << 20
 _MAX_EMITTED_PER_TRACED = 64
 _TRIAL_BEAMS = 1024
 # A beam crosses a row of pixels, so their number goes with the picture's width, and not its area.
-_CAUSTIC_SHARES_IN_FOG, _BEAMS_PER_PIXEL_ACROSS = (0, 0.01, 0.1), (0.25, 1, 4)
+_CAUSTIC_SHARES_IN_FOG, _BEAMS_PER_PIXEL_ACROSS = (0, 0.01, 0.1), (0.15, 0.5, 2)
 # A light sends photons if it is this many times brighter than the picture. Camera paths find
 # dimmer ones quietly enough.
 _BRIGHT_LIGHT = 3.0

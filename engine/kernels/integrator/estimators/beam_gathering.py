@@ -8,7 +8,6 @@ from ....compiler import (
     Struct,
     Vec3,
     atomic_add,
-    exp,
     inline,
     local,
     local_array,
@@ -19,6 +18,7 @@ from ....compiler import (
 from ...film.passes import FilmPass
 from ...geometry.ray import clear_history
 from ...kinds import RayKind
+from ...lane_math import attenuation
 from ...scene import Scene
 from ...spectrum import BLACK, Spectrum
 from ...vector_math import average, cross, dot, length
@@ -100,7 +100,7 @@ def _add(
     scene: Scene, params: IntegratorParams, medium: Medium, crossing: _Crossing, total: _Sum
 ) -> None:
     """In a varying medium this is only a guess, by which to pick one."""
-    light = exp(-crossing.optical_depth - medium.even.extinction * crossing.distance)
+    light = attenuation(crossing.optical_depth + medium.even.extinction * crossing.distance)
     if medium.varying_count == 0:
         light *= _scattered(scene, params, medium, medium.even.phase, crossing)
     else:
@@ -150,7 +150,9 @@ def _gather(
     if medium.varying_count > 0:
         light = transmittance_between(scene, work.other, medium, 0.0, picked.distance)
         phase = evaluate_at(scene, work.other, medium, picked.distance).phase
-        light *= _scattered(scene, params, medium, phase, picked) * exp(-picked.optical_depth)
+        light *= _scattered(scene, params, medium, phase, picked) * attenuation(
+            picked.optical_depth
+        )
         light *= total.weight / total.picked_weight
     light *= path.throughput
     if len(params.beam_importance) > 0:

@@ -6,8 +6,9 @@ make that right on average whatever the rate (Novák et al. 2018).
 
 from typing import NamedTuple
 
-from ....compiler import exp, inline, kernel, local, log, maximum, noinline, where
+from ....compiler import inline, kernel, local, log, maximum, noinline, where
 from ...geometry.ray import Ray, RayHistory
+from ...lane_math import attenuation
 from ...scene import Scene, ShadingContext
 from ...spectrum import BLACK, WHITE, Spectrum
 from ...vector_math import average, max_component, min_component
@@ -54,7 +55,7 @@ def _varying_transmittance(
         depth += step.extinction * (step.end - start)
         start = step.end
         if start >= end:
-            return weight * exp(-depth)
+            return weight * attenuation(depth)
         survival = max_component(abs(weight)) / (_ROULETTE * (1 + min_component(depth) ** 2))
         if survival < 1:
             if not draw(medium) < survival:
@@ -70,7 +71,7 @@ def transmittance_between(
     """The share of light that gets through, by the Beer-Lambert law."""
     if medium.varying_count > 0:
         return _varying_transmittance(scene, context, medium, start, end)
-    return exp(medium.even.extinction * (start - end))
+    return attenuation(medium.even.extinction * (end - start))
 
 
 @noinline
@@ -138,7 +139,7 @@ def find_scattering(
             distance = stop
             if stop < end:
                 continue
-            return end, weight * exp(even_absorption * -end)
+            return end, weight * attenuation(even_absorption * end)
         distance += depth_left / rate
         here = evaluate_at(scene, context, medium, distance)
         null = rate - (here.extinction - even_absorption)
@@ -147,7 +148,9 @@ def find_scattering(
         null_part = average(strength * abs(null))
         total = real_part + null_part
         if draw(medium) * total < real_part:
-            return distance, weight * exp(even_absorption * -distance) * (total / real_part / rate)
+            return distance, weight * attenuation(even_absorption * distance) * (
+                total / real_part / rate
+            )
         # Roulette keeps a path from crawling through a dense volume that only absorbs.
         weight *= null * (total / null_part / rate)
         survival = min(max_component(abs(weight)) / _ROULETTE, 1.0)
@@ -201,5 +204,5 @@ def emitted_light(
     if medium.varying_count > 0:
         return _varying_emission(scene, context, medium, end, u, count)
     depth = medium.even.extinction * end
-    mean = where(depth > 1e-3, (1 - exp(-depth)) / maximum(depth, 1e-3), 1 - depth / 2)
+    mean = where(depth > 1e-2, (1 - attenuation(depth)) / maximum(depth, 1e-2), 1 - depth / 2)
     return medium.even.emission * mean * end

@@ -3,8 +3,9 @@
 It never scatters itself: camera paths find the light that fog has passed on.
 """
 
-from ....compiler import exp, inline, local, noinline
+from ....compiler import inline, local, noinline
 from ...kinds import RayKind
+from ...lane_math import attenuation
 from ...sampling.sobol import mix_seed
 from ...scene import Scene
 from ...spectrum import WHITE, Spectrum
@@ -45,7 +46,7 @@ def _leave_beams(
             radius = max(radius, radius_at(photon_map, position + beam.reach))
             beam.radius, beam.etendue = radius / (1 - photon_map.radius_slope), photon.etendue
             beam.depth, beam.patch = path.history.depth, photon.patch
-        start, surviving = step.end, surviving * step.factor * exp(-optical_depth)
+        start, surviving = step.end, surviving * step.factor * attenuation(optical_depth)
     return surviving * float(start >= end)
 
 

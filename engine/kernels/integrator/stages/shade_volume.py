@@ -1,21 +1,23 @@
 """A camera path crosses volumes: it collects what they emit and scatter, and may scatter itself."""
 
-from ....compiler import Float4, Vec3, exp, inline, local, noinline
+from ....compiler import Float4, Vec3, inline, local, noinline, sqrt, with_lane
 from ...bsdf import BsdfSample
 from ...film.buffer import add_light
 from ...geometry.surface import describe_volume_point
 from ...kinds import RayKind
+from ...lights.along_rays import choose_nearby_light
+from ...sampling.distributions import sample_cone
 from ...sampling.sobol import mix_seed
 from ...scene import Scene
 from ...spectrum import BLACK, Spectrum
-from ...vector_math import BELOW_ONE, ZERO, max_component
-from ...volumes.phase import evaluate_phase, sample_phase
+from ...vector_math import PI, ZERO, dot, max_component
+from ...volumes.phase import Phase, evaluate_phase, haversine_between, sample_phase
 from ..estimators.beam_gathering import gather_beams
 from ..estimators.volume_light import (
     sample_light_along_ray,
     sample_light_at_scattering,
 )
-from ..media.medium import Medium, describe_medium, position_at
+from ..media.medium import Medium, describe_medium, draw, position_at
 from ..media.tracking import collision_rate, emitted_light, find_scattering, transmittance_between
 from ..params import IntegratorParams
 from ..path import Purpose, bounce, randoms_for, scale_throughput
@@ -28,7 +30,31 @@ from ..vertex import visibility_for
 from ..workspace import Workspace
 
 _EMISSION_SAMPLES_IN_VIEW = 4
-_BRANCH_BOOST = 2.0  # In thin fog, more paths branch off than would scatter, each with less weight.
+_TOWARDS_LIGHT = 0.25
+
+
+@inline
+def _sample_direction(
+    scene: Scene, path: Path, medium: Medium, phase: Phase, position: Vec3, randoms: Float4
+) -> tuple[Vec3, Spectrum, float]:
+    """A direction, its weight, and the phase function's own density.
+
+    Fog glows around a lamp as one over the distance by which a ray misses it. So some directions
+    crowd towards a lamp, which cancels that (after Georgiev et al. 2013).
+    """
+    to_light = ZERO
+    if scene.lights.can_be_sampled:
+        to_light = choose_nearby_light(scene.lights.tree, position, draw(medium))
+    share = _TOWARDS_LIGHT if dot(to_light, to_light) > 0 else 0.0
+    if randoms.z < share:
+        direction = sample_cone(to_light, 2.0, randoms.x**4, randoms.y)
+    else:
+        randoms = with_lane(randoms, 2, (randoms.z - share) / (1 - share))
+        direction = sample_phase(phase, path.ray.direction, Vec3(randoms), medium.seed + 1)
+    value, pdf = evaluate_phase(phase, path.ray.direction, direction)
+    root = sqrt(sqrt(max(haversine_between(direction, to_light), 1e-12)))
+    density = (1 - share) * pdf + share / (16 * PI * root**3)
+    return direction, value * (1 / density), pdf
 
 
 @noinline
@@ -48,13 +74,12 @@ def _scatter(
         sample_light_at_scattering(scene, params, work, path, medium, distance, weight)
     record_volume_scattering(params, path, weight * phase.scattering)
     randoms = randoms_for(path, Purpose.PHASE, 1, 0)
-    direction = sample_phase(phase, path.ray.direction, Vec3(randoms), medium.seed + 1)
-    value, pdf = evaluate_phase(phase, path.ray.direction, direction)
+    point, position = work.surface.point, position_at(medium, distance)
+    direction, value, pdf = _sample_direction(scene, path, medium, phase, position, randoms)
     if not pdf > 0:
         return Stage.FINISHED
-    kind, weight = RayKind.VOLUME_SCATTER, weight * value * (1 / pdf)
+    kind, weight = RayKind.VOLUME_SCATTER, weight * value
     sample = BsdfSample(direction, weight, BLACK, pdf, kind, False, False, False, True, 1.0)
-    point, position = work.surface.point, position_at(medium, distance)
     describe_volume_point(point, -1, scene.lights.world_material, position, ZERO)
     density = collision_rate(scene, medium, distance) * pdf
     weigh_volume_scattering(params, path, position, weight, density)
@@ -73,18 +98,13 @@ def _branch_off(
     scene: Scene, params: IntegratorParams, work: Workspace, path: Path, medium: Medium, u: float
 ) -> None:
     """Sends a copy of the path to scatter, or not, so that the path itself can go on."""
-    end, share = path.hit.distance, 1.0
-    if medium.varying_count == 0:
-        chance = 1 - exp(-collision_rate(scene, medium, 0.0) * end)
-        share = max(chance, 1 / _BRANCH_BOOST)
-    distance, weight = find_scattering(
-        scene, work.other, medium, end, path.throughput, min(u * share, BELOW_ONE)
-    )
+    end = path.hit.distance
+    distance, weight = find_scattering(scene, work.other, medium, end, path.throughput, u)
     if distance < end:
         path.camera.branches_left -= 1
         branch = copy_path(work.queues, path)
         branch.seed = mix_seed(path.seed, -1 - path.vertex_number)
-        stage = _scatter(scene, params, work, branch, medium, distance, weight * share)
+        stage = _scatter(scene, params, work, branch, medium, distance, weight)
         enqueue(work.queues, branch, stage)
 
 

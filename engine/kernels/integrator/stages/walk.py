@@ -10,7 +10,7 @@ from ..state import Path
 from ..subsurface import turn_round
 
 _MAX_STEPS = 4096
-_ROULETTE = 0.1
+_ROULETTE = 0.3
 
 
 @inline

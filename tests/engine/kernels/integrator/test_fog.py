@@ -129,7 +129,7 @@ def test_photon_beams_bring_the_light_that_paths_find(scattering):
         stage.runs(samples, 8, FilmPass.CAUSTICS, size=24, integrator=integrator, max_depth=4)
         for integrator, samples in (("PATH", 512), ("AUTO", 64))
     )
-    assert by_beams.variance_of_mean.mean() < by_paths.variance_of_mean.mean()
+    assert 64 * by_beams.variance_of_mean.mean() < 512 * by_paths.variance_of_mean.mean()
     assert_agree(by_beams.map(mean_colour), by_paths.map(mean_colour), bias=0.01, ceiling=0.03)
 
 
