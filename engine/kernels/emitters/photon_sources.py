@@ -7,7 +7,7 @@ the more of them the closer the emitter is.
 
 from ...compiler import Float4, Vec3, inline, kernel, local_array, noinline, sqrt
 from ..geometry.tables import ShadingPoint
-from ..lights.lamps import hit_lamp, is_beam
+from ..lights.lamps import hit_lamp, is_beam, sample_lamp
 from ..lights.motion import light_at
 from ..lights.tables import Light, LightKind, LightSample, no_light
 from ..lights.tree import choice_probability, choose_light
@@ -15,7 +15,7 @@ from ..sampling.distributions import sample_cosine
 from ..scene import Scene, ShadingContext
 from ..vector_math import PI, around, cross, dot, normalize
 from .lamp_nodes import with_lamp_nodes
-from .sampling import light_from_triangle, sample_without_lamp_nodes
+from .sampling import light_from_triangle, sample_chosen_light, with_choice
 
 _MOST_BY_DIRECTION = 0.9
 
@@ -98,9 +98,11 @@ def sample_source(
     if not probability > 0:
         return number, no_light()
     light = light_at(scene.lights, scene.lights.lights[number], time, local_array(Light, 1))
-    sample = sample_without_lamp_nodes(
-        scene, context, light, probability, origin, normal, time, randoms.x, randoms.y
-    )
+    u, v = randoms.x, randoms.y
+    if light.step_count > 0:  # Its nodes wait until the sample is final.
+        sample = with_choice(sample_lamp(light, origin, normal, u, v), probability)
+    else:
+        sample = sample_chosen_light(scene, context, light, probability, origin, normal, time, u, v)
     by_direction = _share_by_direction(light, context.point, origin) if sample.pdf > 0 else 0.0
     if by_direction > 0:
         sample = _sample_near_emitter(

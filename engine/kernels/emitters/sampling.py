@@ -131,32 +131,30 @@ def light_from_triangle(
     return LightSample(direction, radiance, distance, pdf, False)
 
 
-@kernel
-def sample_without_lamp_nodes(
+@inline
+def with_choice(sample: LightSample, probability: float) -> LightSample:
+    """Includes in a sample's density the probability with which its light was chosen."""
+    pdf = sample.pdf * probability
+    return LightSample(sample.direction, sample.radiance, sample.distance, pdf, sample.is_delta)
+
+
+@noinline
+def _sample_varying_lamp(
     scene: Scene,
     context: ShadingContext,
     light: Light,
-    probability: float,
     origin: Vec3,
     normal: Vec3,
     time: float,
     u: float,
     v: float,
 ) -> LightSample:
-    if light.kind == LightKind.TRIANGLES:
-        sample = sample_triangles(scene, context, light, origin, time, u, v)
-    elif light.kind == LightKind.WORLD:
-        direction, pdf = sample_world_map(scene.lights.world_map, u, v)
-        if dot(direction, normal) < 0:
-            return no_light()
-        sample = LightSample(direction, world_radiance(scene, context, direction), FAR, pdf, False)
-    else:
-        sample = sample_lamp(light, origin, normal, u, v)
-    pdf = sample.pdf * probability
-    return LightSample(sample.direction, sample.radiance, sample.distance, pdf, sample.is_delta)
+    light = light_at(scene.lights, light, time, local_array(Light, 1))
+    sample = sample_lamp(light, origin, normal, u, v)
+    return with_lamp_nodes(scene, context, light, origin, time, sample)
 
 
-@inline
+@kernel
 def sample_chosen_light(
     scene: Scene,
     context: ShadingContext,
@@ -169,11 +167,18 @@ def sample_chosen_light(
     v: float,
 ) -> LightSample:
     """The sample's density includes `probability`, that of the light's choice."""
-    light = light_at(scene.lights, light, time, local_array(Light, 1))
-    sample = sample_without_lamp_nodes(
-        scene, context, light, probability, origin, normal, time, u, v
-    )
-    return with_lamp_nodes(scene, context, light, origin, time, sample)
+    if light.kind == LightKind.TRIANGLES:
+        sample = sample_triangles(scene, context, light, origin, time, u, v)
+    elif light.kind == LightKind.WORLD:
+        direction, pdf = sample_world_map(scene.lights.world_map, u, v)
+        if dot(direction, normal) < 0:
+            return no_light()
+        sample = LightSample(direction, world_radiance(scene, context, direction), FAR, pdf, False)
+    elif light.step_count > 0:
+        sample = _sample_varying_lamp(scene, context, light, origin, normal, time, u, v)
+    else:
+        sample = sample_lamp(light, origin, normal, u, v)
+    return with_choice(sample, probability)
 
 
 @inline
