@@ -2,11 +2,11 @@
 
 import enum
 
-from ...compiler import Float4, Vec3, inline
+from ...compiler import Float4, Vec3, inline, where
 from ..bsdf import BsdfSample
 from ..geometry.ray import Ray, RayHistory, clear_history
 from ..geometry.surface import ray_start
-from ..geometry.tables import ShadingPoint
+from ..geometry.tables import ShadingPoint, is_on_curve
 from ..kinds import RayKind
 from ..sampling.sobol import sobol
 from ..spectrum import WHITE, Spectrum
@@ -105,13 +105,22 @@ def pass_through(path: Path, point: ShadingPoint) -> Stage:
 
 
 @inline
+def rival_of_lights(point: ShadingPoint, bsdf_pdf: float) -> float:
+    """A BSDF's density, as it is weighed against a light's.
+
+    Where the BSDF of a curve is strong, each light sample stands for several shadow rays.
+    """
+    return bsdf_pdf * where(is_on_curve(point), 0.25, 1.0)
+
+
+@inline
 def bounce(path: Path, point: ShadingPoint, sample: BsdfSample) -> None:
     """Starts the ray that a scattering sends out."""
     ray, vertex, history, kind = path.ray, path.last_vertex, path.history, sample.ray_kind
     leave_from(ray, point, sample.direction)
     ray.direction, ray.max_distance = sample.direction, FAR
     vertex.position, vertex.ray_kind = point.position, kind
-    vertex.pdf = 0.0 if sample.is_delta else sample.pdf
+    vertex.pdf = 0.0 if sample.is_delta else rival_of_lights(point, sample.pdf)
 
     history.kind, history.length = kind, 0.0
     if kind == RayKind.TRANSMISSION:

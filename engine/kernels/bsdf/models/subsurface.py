@@ -2,7 +2,7 @@
 
 from ....compiler import Vec3, inline, local, maximum, noinline, where, with_lane
 from ...closure import Closure, Distribution, SubsurfaceMethod
-from ...kinds import RayKind
+from ...kinds import PrimitiveKind, RayKind
 from ...sampling.distributions import sample_cosine
 from ...spectrum import Spectrum
 from ...vector_math import ZERO, around, clamp, saturate3
@@ -21,7 +21,8 @@ def add_subsurface(
     """`weight` leaves out the colour. `ior` and GGX's `alpha` only bend the way in."""
     colour, radius = saturate3(closure.color), maximum(closure.subsurface_radius, 0.0)
     weight *= colour
-    is_diffuse = radius < _LEAST_RADIUS
+    # Strands and spheres cannot be hit from inside, so no walk would come out of them.
+    is_diffuse = (radius < _LEAST_RADIUS) | (bsdf.point[0].primitive != PrimitiveKind.TRIANGLE)
     add_diffuse(bsdf, closure, normal, where(is_diffuse, weight, 0.0), 0.0, False)
 
     weight, method = where(is_diffuse, 0.0, weight), closure.subsurface_method

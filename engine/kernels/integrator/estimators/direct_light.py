@@ -1,10 +1,10 @@
 """Next-event estimation: the light that a camera path collects by sampling emitters."""
 
-from ....compiler import Float4, inline, kernel, noinline
+from ....compiler import Float4, inline, kernel, noinline, with_lane
 from ...bsdf import BsdfValue, evaluate_bsdf
 from ...emitters.sampling import LIGHT_SAMPLE, sample_light, world_pdf, world_radiance
 from ...geometry.surface import short_of_emitter
-from ...geometry.tables import ShadingPoint, object_of
+from ...geometry.tables import ShadingPoint, is_on_curve, object_of
 from ...geometry.terminator import shadow_ray_lift
 from ...kinds import RayKind
 from ...lights.portals import portal_pdf, sample_portals
@@ -15,12 +15,13 @@ from ...vector_math import FAR, ZERO, dot, hypot, length, max_component
 from ..blockers import leave_unlinked_volumes
 from ..media.volume_stack import copy_volumes, cross_boundary
 from ..params import IntegratorParams
-from ..path import Purpose, history_to_light, leave_from, randoms_for
+from ..path import Purpose, history_to_light, leave_from, randoms_for, rival_of_lights
 from ..photon_mis import weigh_light_sample
 from ..queues import new_shadow
 from ..state import Path, ShadowKind, ShadowPath
 from ..vertex import lit_side, visibility_for
 from ..workspace import Workspace
+from .hair_shadows import MAX_CURVE_SHADOWS, shadow_rays_wanted
 
 
 @inline
@@ -68,7 +69,8 @@ def connect(
     weight = 1 / pdf
     if light.casts_shadow and not sample.is_delta:
         # Under the power heuristic, two rivals count as one whose density is their hypotenuse.
-        weight *= power_heuristic(pdf, hypot(reflected.pdf, rival_pdf * params.light_samples))
+        bsdf_pdf = rival_of_lights(point, reflected.pdf)
+        weight *= power_heuristic(pdf, hypot(bsdf_pdf, rival_pdf * params.light_samples))
     radiance = sample.radiance * path.tint * weight
     value, caustic = weigh_light_sample(scene, params, path, point, light, sample, reflected)
     value *= radiance
@@ -92,7 +94,7 @@ def ready_light_point(path: Path, point: ShadingPoint) -> None:
 
 @inline
 def _sample_any_light(
-    scene: Scene, params: IntegratorParams, work: Workspace, path: Path, randoms: Float4
+    scene: Scene, params: IntegratorParams, work: Workspace, path: Path, randoms: Float4, share: float
 ) -> None:
     point, normal = work.surface.point, lit_side(work)
     ready_light_point(path, work.other.point)
@@ -103,7 +105,21 @@ def _sample_any_light(
         if light.kind == LightKind.WORLD:
             rival_pdf = portal_pdf(params.portals, point.position, normal, sample.direction)
         reflected = evaluate_bsdf(work.bsdf, sample.direction, light.visibility)
+        reflected = BsdfValue(reflected.value * share, reflected.sharp * share, reflected.pdf)
         connect(scene, params, work, path, light, sample, reflected, rival_pdf)
+
+
+@noinline
+def _sample_from_curve(
+    scene: Scene, params: IntegratorParams, work: Workspace, path: Path, index: int, randoms: Float4
+) -> None:
+    """Samples one light as many times as it is worth, which may be none."""
+    ready_light_point(path, work.other.point)
+    count = shadow_rays_wanted(scene, params, work, path, randoms.z)
+    for number in range(min(int(count + randoms.w), MAX_CURVE_SHADOWS)):
+        sets = params.light_samples * MAX_CURVE_SHADOWS
+        more = randoms_for(path, Purpose.LIGHTS, sets, index * MAX_CURVE_SHADOWS + number)
+        _sample_any_light(scene, params, work, path, with_lane(more, 2, randoms.z), 1 / count)
 
 
 @noinline
@@ -131,7 +147,10 @@ def sample_direct_light(
     for index in range(count):
         if scene.lights.can_be_sampled:
             randoms = randoms_for(path, Purpose.LIGHTS, count, index)
-            _sample_any_light(scene, params, work, path, randoms)
+            if is_on_curve(work.surface.point):
+                _sample_from_curve(scene, params, work, path, index, randoms)
+            else:
+                _sample_any_light(scene, params, work, path, randoms, 1.0)
         if len(params.portals.openings) > 0:
             randoms = randoms_for(path, Purpose.PORTALS, count, index)
             _sample_portals(scene, params, work, path, randoms)
