@@ -15,7 +15,7 @@ import numpy as np
 from studio import SHARED, build, enable_addon, render
 
 LIT = 1e-4  # A channel at least this bright in the long render should not be 0 in the short one.
-UNSUPPORTED = {"hair", "spell"}
+UNSUPPORTED = {"spell"}
 
 
 def openers() -> dict:

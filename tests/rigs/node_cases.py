@@ -207,6 +207,10 @@ def inputs():
     yield from each("Tangent", axis=["X", "Y", "Z"])
     yield from each("Tangent", direction_type="UV_MAP", uv_map=["", "Second"])
     yield from each("ObjectInfo", out=[*range(6)])
+    # On a mesh these have nothing to describe. tests/engine/blender/export/test_hair.py has more.
+    yield from each("HairInfo", out=[0, 3, 4])
+    yield from each("PointInfo", out=[0, 1])
+    yield from each("ParticleInfo", out=[1, 4])
     yield from each("Attribute", attribute_name=["Paint", "Heat", "Second", "Absent"], out=[0, 1])
     yield from each("Attribute", attribute_name=["Paint", "Heat"], out=[2, 3])
     yield from each("Attribute", attribute_type="OBJECT", attribute_name="color")

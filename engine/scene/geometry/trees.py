@@ -5,7 +5,6 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ...compiler import aligned_zeros
 from ...device.thread_pool import ThreadPool
 from ...kernels.bvh.build import NUMBER_BIAS, Box, Builder, Range, build_range
 from ...kernels.bvh.layout import DONE, KIND_BITS, KIND_MASK, LEAF, NODE, Node
@@ -54,7 +53,8 @@ def build_tree(boxes: np.ndarray, leaf_size: int, pool: ThreadPool | None = None
     """Reorders `boxes`. A leaf holds 1 or 4 of them."""
     most = len(boxes) + 1
     counts = np.array([1, 0, 0], np.int64)  # Of nodes, leaves and postponed ranges.
-    nodes, leaves = Node.zeros(most), aligned_zeros(4 * most, np.int32).reshape(-1, 4)
+    # Most of this room is never touched, and so takes no memory. Zeroing it would touch it all.
+    nodes, leaves = np.empty(most, Node.layout().dtype), np.empty((most, 4), np.int32)
     postponed = Range.zeros(64 * most // PARALLEL_BOXES + 8)
     builder = Builder(
         boxes=boxes,

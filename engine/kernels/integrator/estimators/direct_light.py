@@ -94,7 +94,12 @@ def ready_light_point(path: Path, point: ShadingPoint) -> None:
 
 @inline
 def _sample_any_light(
-    scene: Scene, params: IntegratorParams, work: Workspace, path: Path, randoms: Float4, share: float
+    scene: Scene,
+    params: IntegratorParams,
+    work: Workspace,
+    path: Path,
+    randoms: Float4,
+    share: float,
 ) -> None:
     point, normal = work.surface.point, lit_side(work)
     ready_light_point(path, work.other.point)

@@ -16,6 +16,7 @@ from object_rig import (
 from seidel.engine.blender import unsupported
 from seidel.engine.blender.export.meshes import hair_paths
 from studio import build, render
+from studio.noise import assert_agree
 
 MAKERS = hair_curves, particle_hair, point_cloud
 CHILDREN = {"child_type": "INTERPOLATED", "count": 8, "rendered_child_count": 5, "child_percent": 5}
@@ -77,6 +78,15 @@ def test_fur(stage, shape):
     stage.objects["Sun"].data.angle = 1.0
     hair_curves(build.material("BsdfHairPrincipled", Color=(0.7, 0.5, 0.3)), 400, 0.004)
     assert_looks_alike(stage, 128, max_depth=8)
+
+
+@pytest.mark.parametrize("kind", ["POINT", "AREA"])
+def test_fur_between_a_small_lamp_and_a_large_one(stage, kind):
+    hair_curves(build.material("BsdfHairPrincipled", Color=(0.7, 0.5, 0.3)), 600, 0.008)
+    build.light(kind, 60, (1, 2, 2), (0, 0, 0.5))
+    build.place(build.plane(build.emission()), (-2, -1, 1), 1.5, (0, 1.5, 0)).visible_camera = False
+    means = (render.runs(each, 512, 8, max_depth=4).map(np.mean) for each in ("SEIDEL", "CYCLES"))
+    assert_agree(*means, bias=0.005)
 
 
 @pytest.mark.parametrize("subdivisions", [0, 4])
