@@ -1,11 +1,15 @@
-"""The hair model of Chiang et al. 2016. The four lanes of a vector are R, TT, TRT and all the rest.
+"""The hair model of Chiang et al. 2016, with four lobes: R, TT, TRT and all the rest.
 
-Each of them is an attenuation, times a distribution over θ (d'Eon et al. 2011), times a logistic
-distribution over φ. Both distributions are sampled exactly.
+Each is an attenuation, times a distribution over θ (d'Eon et al. 2011), times a logistic
+distribution over φ. Both distributions are sampled exactly. Over θ, a vector's lanes are the lobes.
+
+The attenuation and φ depend on the offset: how far from the axis the ray passes, in radii. Where
+nobody could see that, the value is the mean over four offsets spread across the fibre, one in each
+lane. On average that changes nothing, but it widens the lobes, so lamps make far fewer fireflies.
 """
 
 import math
-from typing import Annotated, NamedTuple
+from typing import Annotated
 
 from ....compiler import (
     Array,
@@ -23,7 +27,9 @@ from ....compiler import (
     with_lane,
 )
 from ...closure import Closure
+from ...geometry.tables import is_on_curve
 from ...lane_math import arctan2, decay
+from ...nodes.hashes import lane_sum
 from ...spectrum import BLACK, Spectrum
 from ...vector_math import BELOW_ONE, PI, TAU, average, clamp, cos_sin_turns, dot, hypot, safe_sqrt
 from ..dispersion import HIGHEST_IOR, LOWEST_IOR
@@ -38,38 +44,32 @@ from ..lobes import (
     to_local,
     to_world,
 )
-from ..microfacet.fresnel import dielectric_reflectance
 from .fibre import begin_fibre_lobe, fibre_axis
 
 LOWEST_ROUGHNESS = 0.001
-_CROSSINGS = Float4(0.0, 1.0, 2.0, 3.0)  # Of the fibre's inside.
-_HAS_AZIMUTH = Float4(1.0, 1.0, 1.0, 0.0)  # The last lane is even all round.
+_R, _TT, _TRT, _REST = range(4)  # The first three are also how often light crosses the inside.
+_QUARTERS = Float4(-1.0, -0.5, 0.0, 0.5)  # The offsets at which each quarter of the width begins.
 _VARIANCE_SCALES = Float4(1.0, 0.25, 4.0, 4.0)
 _LOGISTIC_WIDTH = math.sqrt(PI / 8)  # Of the one that resembles a unit Gaussian.
 _BESSEL_SWITCH = 3.75
 
 
-class Spread(NamedTuple):
-    """Where each lane's light goes."""
-
+class _Fibre(Struct):
+    # For each offset.
+    mirrored: Float4  # The Fresnel reflectance.
+    surviving: Annotated[Array[Float4], 3]  # One crossing, in red, green and blue.
+    mirror_turns: Float4  # The φ at which R peaks.
+    crossing_turns: Float4  # What each crossing adds to that.
+    # For each lobe.
+    chances: Float4  # Their mean weights.
     sines: Float4  # Of the θ at which it peaks.
     cosines: Float4
-    variances: Float4  # Of θ.
-    azimuths_rad: Float4  # At which it peaks.
-    azimuth_width: float  # The logistic's scale.
-
-
-class _Fibre(Struct):
-    # For each lane its RGB weight and then its chance, times what normalises its distributions.
-    weights: Annotated[Array[Float4], 4]
-    chances: Float4
-    sines: Float4
-    cosines: Float4
-    concentrations: Float4  # One over the variances.
-    azimuths_rad: Float4
+    concentrations: Float4  # One over the variance of θ.
     far_pole: Float4  # The distribution over θ at its lowest, relative to its peak.
-    azimuth_width: float
-    azimuth_tail: float  # The share of the logistic that lies below -π, and is cut off.
+    scales: Float4  # They normalise both distributions, and the first three hold their weight.
+    rest: Spectrum  # The weight of the last lobe.
+    width_turns: float  # The logistic's scale.
+    tail: float  # The share of the logistic that lies below half a turn back, and is cut off.
 
 
 assert _Fibre.layout().size <= SPARE_BYTES
@@ -81,31 +81,10 @@ def _fibre_of(lobe: Lobe) -> _Fibre:
 
 
 @inline
-def add_fibre_lobe(
-    bsdf: Bsdf, lobe: Lobe, spread: Spread, weights: tuple[Spectrum, Spectrum, Spectrum, Spectrum]
-) -> None:
-    """Completes a CHIANG lobe. Its `weight` is how much more lamps find in the last lane."""
-    fibre, (r, tt, trt, rest) = _fibre_of(lobe), weights
-    lobe.refracts = True
-    fibre.sines, fibre.cosines = spread.sines, spread.cosines
-    fibre.azimuths_rad, fibre.azimuth_width = spread.azimuths_rad, spread.azimuth_width
-    fibre.concentrations = 1 / spread.variances
+def _set_theta(fibre: _Fibre, sines: Float4, cosines: Float4, variances: Float4) -> None:
+    fibre.sines, fibre.cosines, fibre.concentrations = sines, cosines, 1 / variances
     fibre.far_pole = decay(2 * fibre.concentrations)
-    tail = decay(Float4(PI / spread.azimuth_width)).x
-    fibre.azimuth_tail = tail / (1 + tail)
-    azimuth_scale = 1 / (spread.azimuth_width * (1 - 2 * fibre.azimuth_tail))
-    scales = with_lane(Float4(azimuth_scale), 3, 4 / TAU)
-    scales *= fibre.concentrations / (1 - fibre.far_pole)
-
-    total = r + tt + trt + rest
-    chances = Float4(average(r), average(tt), average(trt), average(rest))
-    chances = fibre.chances = chances * (1 / max(average(total), 1e-30))
-    fibre.weights[0] = with_lane(Float4(r), 3, chances.x) * scales.x
-    fibre.weights[1] = with_lane(Float4(tt), 3, chances.y) * scales.y
-    fibre.weights[2] = with_lane(Float4(trt), 3, chances.z) * scales.z
-    fibre.weights[3] = with_lane(Float4(rest), 3, chances.w) * scales.w
-    lobe.weight *= scales.w
-    add_lobe(bsdf, lobe, total)
+    fibre.scales = fibre.concentrations / (1 - fibre.far_pole)
 
 
 @inline
@@ -131,32 +110,81 @@ def _peaks(sine: float, cosine: float, tilt_rad: float) -> tuple[Float4, Float4]
 
 
 @inline
+def _offsets(bsdf: Bsdf, lobe: Lobe) -> Float4:
+    """The ray's own is always among them."""
+    offset, point = clamp(dot(bsdf.geometric_normal, lobe.bitangent), -1.0, 1.0), bsdf.point[0]
+    is_thin = point.history.depth == 0 and 2 * point.radius < point.footprint
+    is_blurred = point.history.depth > 0 and not point.history.is_singular
+    if not (is_on_curve(point) and (is_thin or is_blurred)):
+        return Float4(offset)
+    return _QUARTERS + offset % 0.5
+
+
+@inline
+def _reflectances(cosines: Float4, eta: float) -> Float4:
+    """`dielectric_reflectance`, four at a time."""
+    roots, scaled = sqrt(maximum(eta * eta - 1 + cosines * cosines, 0.0)), eta * eta * cosines
+    s, p = (cosines - roots) / (cosines + roots), (scaled - roots) / (scaled + roots)
+    return minimum(0.5 * (s * s + p * p), BELOW_ONE)
+
+
+@inline
+def _attenuations(fibre: _Fibre, channel: int) -> tuple[Float4, Float4]:
+    """Of TT and of TRT, for each offset."""
+    tt = fibre.surviving[channel] * (1 - fibre.mirrored) ** 2
+    return tt, tt * fibre.surviving[channel] * fibre.mirrored
+
+
+@inline
 def add_chiang_hair(bsdf: Bsdf, closure: Closure) -> None:
-    axis, eta = fibre_axis(bsdf), clamp(closure.ior, LOWEST_IOR, HIGHEST_IOR)
-    lobe = begin_fibre_lobe(bsdf, LobeKind.CHIANG, axis, BLACK)
-    sine = lobe.cosine
-    cosine = safe_sqrt(1 - sine * sine)
+    lobe = begin_fibre_lobe(bsdf, LobeKind.CHIANG, fibre_axis(bsdf), BLACK)
+    fibre, eta = _fibre_of(lobe), clamp(closure.ior, LOWEST_IOR, HIGHEST_IOR)
+    sine, cosine = lobe.cosine, safe_sqrt(1 - lobe.cosine**2)
+    variances, width_rad = _widths(closure)
+    peak_sines, peak_cosines = _peaks(sine, cosine, closure.tilt_rad)
+    _set_theta(fibre, peak_sines, peak_cosines, variances)
+    tail = decay(Float4(PI / width_rad)).x
+    fibre.width_turns, fibre.tail = width_rad * (1 / TAU), tail / (1 + tail)
+    weight = closure.weight / 4  # Of each offset.
+    fibre.scales *= with_lane(Float4(weight / (width_rad * (1 - 2 * fibre.tail))), _REST, 1 / TAU)
 
     # Seen along the axis, the ray meets the surface at one angle and refracts to another.
-    inner_cosine = sqrt(max(eta * eta - sine * sine, 1e-12))  # Times the ior.
-    offset = clamp(dot(bsdf.geometric_normal, lobe.bitangent), -1.0, 1.0)  # From the axis.
-    offsets = Float4(offset, clamp(offset * cosine / inner_cosine, -1.0, 1.0), 0.0, 0.0)
-    depths = sqrt(maximum(1 - offsets * offsets, 0.0))
-    angles_rad = arctan2(offsets, depths)
-    azimuths_rad = 2 * angles_rad.x + _CROSSINGS * (PI - 2 * angles_rad.y)
+    inner_secant = 1 / sqrt(max(eta * eta - sine * sine, 1e-12))  # Over the ior.
+    outer = _offsets(bsdf, lobe)
+    inner = minimum(maximum(outer * (cosine * inner_secant), -1.0), 1.0)
+    outer_depths = sqrt(maximum(1 - outer * outer, 0.0))
+    inner_depths = sqrt(maximum(1 - inner * inner, 0.0))
+    fibre.mirror_turns = arctan2(outer, outer_depths) * (1 / PI)
+    fibre.crossing_turns = 0.5 - arctan2(inner, inner_depths) * (1 / PI)
+    fibre.mirrored = _reflectances(maximum(cosine * outer_depths, SMALLEST_COSINE), eta)
 
-    mirrored = min(dielectric_reflectance(max(cosine * depths.x, SMALLEST_COSINE), eta), BELOW_ONE)
-    chord = 2 * depths.y * eta / inner_cosine
-    surviving = Spectrum(decay(Float4(maximum(closure.extinction, 0.0) * chord)))
-    round_trip = minimum(surviving * mirrored, BELOW_ONE)
-    r = Spectrum(closure.weight * mirrored)
-    tt = surviving * (closure.weight * (1 - mirrored) ** 2)
-    trt = tt * round_trip
+    chords, absorption = inner_depths * (2 * eta * inner_secant), maximum(closure.extinction, 0.0)
+    rest, tts, trts = BLACK, Float4(0.0), Float4(0.0)
+    for channel in range(3):
+        fibre.surviving[channel] = decay(chords * absorption[channel])
+        tt, trt = _attenuations(fibre, channel)
+        round_trip = minimum(fibre.surviving[channel] * fibre.mirrored, BELOW_ONE)
+        rest = with_lane(rest, channel, lane_sum(trt * round_trip / (1 - round_trip)))
+        tts, trts = tts + tt, trts + trt
+    fibre.rest = rest * weight
+    sums = Float4(lane_sum(fibre.mirrored), lane_sum(tts) / 3, lane_sum(trts) / 3, average(rest))
+    fibre.chances = sums * weight
+    add_lobe(bsdf, lobe, Spectrum(lane_sum(fibre.chances)))
 
-    variances, width = _widths(closure)
-    sines, cosines = _peaks(sine, cosine, closure.tilt_rad)
-    spread = Spread(sines, cosines, variances, azimuths_rad, width)
-    add_fibre_lobe(bsdf, lobe, spread, (r, tt, trt, trt * round_trip / (1 - round_trip)))
+
+@inline
+def add_last_lobe(
+    bsdf: Bsdf, lobe: Lobe, variance: float, sampled: Spectrum, for_lamps: Spectrum
+) -> None:
+    """Completes a CHIANG lobe that has none of the first three. Lamps may find another weight."""
+    fibre, cosine = _fibre_of(lobe), safe_sqrt(1 - lobe.cosine**2)
+    _set_theta(fibre, Float4(-lobe.cosine), Float4(cosine), Float4(variance))
+    fibre.scales *= Float4(0.0, 0.0, 0.0, 1 / TAU)
+    fibre.mirrored = fibre.mirror_turns = fibre.crossing_turns = Float4(0.0)
+    fibre.surviving[0] = fibre.surviving[1] = fibre.surviving[2] = Float4(0.0)
+    fibre.chances, fibre.width_turns = Float4(0.0, 0.0, 0.0, average(sampled)), 1.0
+    fibre.rest, lobe.weight = sampled, for_lamps - sampled
+    add_lobe(bsdf, lobe, sampled)
 
 
 @inline
@@ -183,45 +211,66 @@ def _over_theta(fibre: _Fibre, sine: float, cosine: float) -> Float4:
 
 
 @inline
-def _over_phi(fibre: _Fibre, incoming: Vec3) -> Float4:
-    turns = (arctan2(Float4(incoming.y), Float4(incoming.x)) - fibre.azimuths_rad) * (1 / TAU)
-    falloff = decay(abs(turns - floor(turns + 0.5)) * _HAS_AZIMUTH * (TAU / fibre.azimuth_width))
+def _logistic(turns: Float4, sharpness: float) -> Float4:
+    falloff = decay(abs(turns - floor(turns + 0.5)) * sharpness)
     return falloff / (1 + falloff) ** 2
 
 
 @inline
 def evaluate_chiang(lobe: Lobe, world_incoming: Vec3, is_sampled: bool) -> tuple[Spectrum, float]:
+    """The lobe's `weight` is how much more lamps find in the last lobe than its samples do."""
     fibre, incoming = _fibre_of(lobe), to_local(lobe, world_incoming)
-    densities = _over_theta(fibre, incoming.z, hypot(incoming.x, incoming.y))
-    densities *= _over_phi(fibre, incoming)
-    total = fibre.weights[0] * densities.x + fibre.weights[1] * densities.y
-    total += fibre.weights[2] * densities.z + fibre.weights[3] * densities.w
-    return maximum(
-        Spectrum(total) + lobe.weight * where(is_sampled, 0.0, densities.w), 0.0
-    ), total.w
+    along = _over_theta(fibre, incoming.z, hypot(incoming.x, incoming.y)) * fibre.scales
+    turns = arctan2(Float4(incoming.y), Float4(incoming.x)) * (1 / TAU) - fibre.mirror_turns
+    sharpness = 1 / fibre.width_turns
+    r = _logistic(turns, sharpness) * along[_R] * fibre.mirrored
+    around_tt = _logistic(turns - fibre.crossing_turns, sharpness) * along[_TT]
+    around_trt = _logistic(turns - 2 * fibre.crossing_turns, sharpness) * along[_TRT]
+    value = BLACK
+    for channel in range(3):
+        tt, trt = _attenuations(fibre, channel)
+        value = with_lane(value, channel, lane_sum(r + tt * around_tt + trt * around_trt))
+    value += fibre.rest * along[_REST]
+    # Every part is picked by its mean weight, so the density follows the mean value.
+    pdf = average(value) / lane_sum(fibre.chances)
+    return maximum(value + lobe.weight * where(is_sampled, 0.0, along[_REST]), 0.0), pdf
+
+
+@inline
+def _pick_lane(weights: Float4, u: float) -> tuple[int, float]:
+    """In proportion to its weight, and what is left of the random number."""
+    first, second, third = weights.x, weights.x + weights.y, weights.x + weights.y + weights.z
+    reached = u * (third + weights.w)
+    lane = (reached >= first) + (reached >= second) + (reached >= third)
+    start = Float4(0.0, first, second, third)[lane]
+    return lane, min((reached - start) / max(weights[lane], 1e-30), BELOW_ONE)
+
+
+@inline
+def _sample_phi(fibre: _Fibre, crossings: int, u: float) -> float:
+    """In turns."""
+    tts = trts = Float4(0.0)
+    for channel in range(3):
+        tt, trt = _attenuations(fibre, channel)
+        tts, trts = tts + tt, trts + trt
+    weights = fibre.mirrored if crossings == _R else tts if crossings == _TT else trts
+    offset, u = _pick_lane(weights, u)
+    below = clamp(fibre.tail + u * (1 - 2 * fibre.tail), 2**-24, BELOW_ONE)
+    peak = fibre.mirror_turns[offset] + crossings * fibre.crossing_turns[offset]
+    return peak + fibre.width_turns * log(below / (1 - below))
 
 
 @inline
 def sample_chiang(lobe: Lobe, randoms: Vec3) -> Vec3:
-    """x gives φ and y the distance from the peak in θ. z picks the lane, and then which way."""
+    """x gives φ and y the distance from the peak in θ. z picks the lobe, and then which way."""
     fibre = _fibre_of(lobe)
-    lane, u = 0, randoms.z
-    while lane < 3 and u >= fibre.chances[lane]:
-        u -= fibre.chances[lane]
-        lane += 1
-
+    part, u = _pick_lane(fibre.chances, randoms.z)
     # A direction from the spherical Gaussian, of which only θ is kept (d'Eon et al. 2013).
-    versine = -log(1 - randoms.y * (1 - fibre.far_pole[lane])) / fibre.concentrations[lane]
-    radius = safe_sqrt(versine * (2 - versine))
-    towards, across = cos_sin_turns(0.5 * min(u / max(fibre.chances[lane], 1e-30), 1.0))
-    peak_sine, peak_cosine = fibre.sines[lane], fibre.cosines[lane]
+    versine = -log(1 - randoms.y * (1 - fibre.far_pole[part])) / fibre.concentrations[part]
+    radius, (towards, across) = safe_sqrt(versine * (2 - versine)), cos_sin_turns(u / 2)
+    peak_sine, peak_cosine = fibre.sines[part], fibre.cosines[part]
     sine = (1 - versine) * peak_sine + radius * towards * peak_cosine
     cosine = hypot((1 - versine) * peak_cosine - radius * towards * peak_sine, radius * across)
-
-    turns = randoms.x
-    if lane < 3:
-        below = clamp(fibre.azimuth_tail + turns * (1 - 2 * fibre.azimuth_tail), 2**-24, BELOW_ONE)
-        azimuth_rad = fibre.azimuths_rad[lane] + fibre.azimuth_width * log(below / (1 - below))
-        turns = azimuth_rad * (1 / TAU)
+    turns = randoms.x if part == _REST else _sample_phi(fibre, part, randoms.x)
     cos_phi, sin_phi = cos_sin_turns(turns)
     return to_world(lobe, Vec3(cosine * cos_phi, cosine * sin_phi, sine))

@@ -39,7 +39,8 @@ def takes_lamp_light(bsdf: Bsdf, incoming: Vec3) -> bool:
 def begin_fibre_lobe(bsdf: Bsdf, kind: LobeKind, axis: Vec3, weight: Spectrum) -> Lobe:
     """In its frame z is the axis, so sin θ is a direction's z, and `outgoing` lies at φ = 0."""
     lobe = begin_lobe(bsdf, kind, RayKind.GLOSSY, axis, weight)
-    lobe.is_tilted, lobe.cosine = False, clamp(dot(axis, bsdf.outgoing), -1.0, 1.0)
+    lobe.is_tilted, lobe.refracts = False, True  # So lights on both sides are sampled.
+    lobe.cosine = clamp(dot(axis, bsdf.outgoing), -1.0, 1.0)
     set_frame(bsdf, lobe, bsdf.outgoing)
     return lobe
 

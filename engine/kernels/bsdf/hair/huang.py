@@ -48,7 +48,7 @@ from ..microfacet.fresnel import dielectric_reflectance
 from ..microfacet.scattering import refract
 from ..models.specular import set_dielectric
 from ..tables import glass_albedo
-from .chiang import LOWEST_ROUGHNESS, Spread, add_fibre_lobe
+from .chiang import LOWEST_ROUGHNESS, add_last_lobe
 from .fibre import begin_fibre_lobe, fibre_axis
 
 _LOWEST_IOR = 1.01  # At 1 a rough boundary would bend nothing, and so have no density.
@@ -168,13 +168,11 @@ def _later_exits(surviving: Spectrum, reflected: float) -> Spectrum:
 def _add_remainder(
     bsdf: Bsdf, axis: Vec3, roughness: float, sampled: Spectrum, for_lamps: Spectrum
 ) -> None:
-    """What is still inside after TRT leaves as the last lane of Chiang's model does."""
+    """What is still inside after TRT leaves as the last lobe of Chiang's model does."""
     lobe = begin_fibre_lobe(bsdf, LobeKind.CHIANG, axis, BLACK)
-    sine, cosine = lobe.cosine, max(safe_sqrt(1 - lobe.cosine**2), _GRAZING_COSINE)
+    for_lamps /= max(safe_sqrt(1 - lobe.cosine**2), _GRAZING_COSINE)
     sampled = maximum(sampled, 10 * NEGLIGIBLE)  # Or lamps would lose the lobe too.
-    lobe.weight = for_lamps / cosine - sampled
-    spread = Spread(Float4(-sine), Float4(cosine), Float4(4 * roughness), Float4(0.0), 1.0)
-    add_fibre_lobe(bsdf, lobe, spread, (BLACK, BLACK, BLACK, sampled))
+    add_last_lobe(bsdf, lobe, 4 * roughness, sampled, for_lamps)
 
 
 @noinline
