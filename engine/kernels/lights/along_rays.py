@@ -152,8 +152,9 @@ def choose_nearby_light(tree: Array[LightNode], position: Vec3, u: float) -> Vec
 @kernel
 def lit_span(tree: Array[LightNode], light: Light, segment: Segment) -> LitSpan:
     node, lane = tree[light.parent >> 2], light.parent & 3
-    # The tree rounds the narrowest spreads up.
-    most_tangent = light.spread_tangent if light.spread_tangent > 0 else math.inf
+    # The tree rounds the narrowest spreads up. A lamp that turns sweeps more than its spread.
+    is_narrow = light.spread_tangent > 0 and light.step_count <= 1
+    most_tangent = light.spread_tangent if is_narrow else math.inf
     near, far = _lit_parts(node, segment, most_tangent)
     start, length = near[lane], far[lane] - near[lane]
     to_light = Vec3(node.x[lane], node.y[lane], node.z[lane]) - segment.origin

@@ -33,6 +33,7 @@ from ..photons.photon_map import PhotonMap, radius_at
 from ..queues import new_shadow
 from ..state import Path, ShadowKind
 from ..workspace import Workspace
+from .gathering import exposure_to
 
 _LEAST_SINE = 0.02  # A beam that runs along the ray would otherwise have no bound.
 _LEVEL_BITS = 4
@@ -134,6 +135,7 @@ def _sum_beams(
             elif path.history.depth + tree.beams[child].depth < params.max_depth and _crosses(
                 photon_map, medium, end, tree.beams[child], crossing
             ):
+                crossing.radiance *= exposure_to(params, path, tree.beams[child].time)
                 _add(scene, params, medium, crossing, total)
 
 

@@ -34,9 +34,10 @@ class Beam(Struct):
     power: Spectrum  # At its start.
     optical_depth: Spectrum  # From end to end.
     radius: float  # No ray gathers it from further away.
-    etendue: float  # These three are as in `Photon`.
+    etendue: float  # These four are as in `Photon`.
     depth: Int32
     patch: Int32
+    time: float
 
 
 class BeamNode(Struct):

@@ -45,7 +45,7 @@ def _leave_beams(
             beam.power, beam.optical_depth = power * surviving, optical_depth
             radius = max(radius, radius_at(photon_map, position + beam.reach))
             beam.radius, beam.etendue = radius / (1 - photon_map.radius_slope), photon.etendue
-            beam.depth, beam.patch = path.history.depth, photon.patch
+            beam.depth, beam.patch, beam.time = path.history.depth, photon.patch, path.ray.time
         start, surviving = step.end, surviving * step.factor * attenuation(optical_depth)
     return surviving * float(start >= end)
 

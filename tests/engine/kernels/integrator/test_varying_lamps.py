@@ -5,14 +5,15 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from plain_scenes import Stage, diffuse, emission, glossy, placement, square
+from fog_rig import fog
+from plain_scenes import Stage, cube, diffuse, emission, glossy, placement, square
 
 from seidel.engine.kernels.film.passes import FilmPass
 from seidel.engine.kernels.kinds import Projection, RayKind
 from seidel.engine.kernels.nodes.instruction_set import LampValue, Op, PointValue
 from seidel.engine.scene.description import LampKind
 from seidel.engine.scene.materials.expressions import apply, combine, dot, point
-from studio.noise import assert_agree, assert_same_picture, block_means
+from studio.noise import Runs, assert_agree, assert_same_picture, block_means
 
 UNIT_POWER = 4 * math.pi**2  # A white floor one unit under such a point lamp has a radiance of 1.
 LEAVING, DISTANCE = point(PointValue.OUTGOING), apply(Op.LAMP, mode=LampValue.DISTANCE)
@@ -152,3 +153,37 @@ def test_a_moving_lamps_caustic_is_that_of_the_times_at_which_each_row_is_expose
     stills = [irradiance(4 * time - 2, 3) for time in times]
     expected = np.average(stills, axis=0, weights=np.repeat(curve or (1,) * 4, 16))
     assert_shows(caustic(stage, 256 if row_exposure == 1 else 2048), expected)
+
+
+def in_fog(**camera):
+    """A slab of fog, seen from the side, that lies between the heights of -1 and 1."""
+    stage = Stage((0, -5, 0), **FROM_ABOVE, **camera)
+    return stage.add(cube(), fog(0.2), scale=(3, 0.3, 1))
+
+
+def test_a_narrow_beam_with_nodes_that_swings_through_fog_gives_the_mean_of_its_stills():
+    def lit_by(lamp, samples):
+        stage = in_fog()
+        stage.lamps = [lamp]
+        return stage.runs(samples, max_depth=1)
+
+    def pose(time):
+        return placement((0, 0, 1.5), aim=(0.2 + 0.6 * time, 0, 0))
+
+    beam = {"size": (0.3, 0.3), "spread_rad": 0.1, "nodes": emission(DISTANCE)}
+    lamp = Stage().light(LampKind.ELLIPSE, 16, (0, 0, 0), **beam).lamps[0]
+    times = (np.arange(16) + 0.5) / 16
+    stills = [lit_by(replace(lamp, to_world=pose(time)), 64).values for time in times]
+    poses = np.array([pose(time) for time in np.linspace(0, 1, 9)])
+    moving = replace(lamp, to_world=pose(0.5), motion=poses)
+    assert_same_picture(lit_by(moving, 1024), Runs(np.mean(stills, axis=0)), bias=0.004)
+
+
+def test_under_a_rolling_shutter_a_caustic_in_fog_leans():
+    """A mirror turns a spot's beam down through the fog, as it crosses from left to right."""
+    stage = in_fog(row_exposure=0.2).add(square(), glossy(), (0, 0, 2), 2)
+    poses = np.array([placement((x, 0, 1.5), aim=(x, 0, 2)) for x in (-1, 0, 1)])
+    stage.light(LampKind.SPOT, 100, (0, 0, 1.5), (0, 0, 2), spot_size_rad=0.1, motion=poses)
+    seen = caustic(stage, 512).mean[..., 1].reshape(4, 8, 32)
+    centres = (seen * X[0]).sum(axis=(1, 2)) / seen.sum(axis=(1, 2))
+    assert centres == pytest.approx([0.625, 0.225, -0.175, -0.575], abs=0.05)
