@@ -23,6 +23,11 @@ _LONGEST_DECAY = 40.0
 
 
 @inline
+def lane_sum(value: Float4) -> float:
+    return (value.x + value.y) + (value.z + value.w)
+
+
+@inline
 def safe_divide(a: Float4, b: Float4) -> Float4:
     return where(b != 0, a / b, 0.0)
 

@@ -42,11 +42,6 @@ def first_lanes(value: Float4, count: int) -> Float4:
 
 
 @inline
-def lane_sum(value: Float4) -> float:
-    return (value.x + value.y) + (value.z + value.w)
-
-
-@inline
 def _rotated(bits: Int4, count: int) -> Int4:
     return (bits << count) | (bits >> (32 - count))
 

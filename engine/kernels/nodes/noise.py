@@ -1,9 +1,10 @@
 """The Noise Texture: gradient noise (Perlin 2002), summed into fractals (Ebert et al. 2003)."""
 
 from ...compiler import Float4, Int4, any_lane, floor, inline, noinline, where
+from ..lane_math import lane_sum
 from ..vector_math import clamp, lerp
 from .arithmetic import truncate
-from .hashes import first_lanes, jenkins, lane_sum, option
+from .hashes import first_lanes, jenkins, option
 from .instruction_set import Fractal
 
 MAX_DETAIL = 15.0

@@ -1,8 +1,9 @@
 """The Brick and Gabor Textures."""
 
 from ...compiler import Float4, Int4, exp, floor, inline, noinline, shuffle, with_lane
+from ..lane_math import lane_sum
 from ..vector_math import PI, TAU, clamp, cos_sin_turns, smoothstep
-from .hashes import first_lanes, hash_color, hash_floats, lane_sum
+from .hashes import first_lanes, hash_color, hash_floats
 from .voronoi import first_of, neighbour_count, neighbours
 
 IMPULSES_PER_CELL = 8

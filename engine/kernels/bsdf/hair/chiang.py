@@ -28,8 +28,7 @@ from ....compiler import (
 )
 from ...closure import Closure
 from ...geometry.tables import is_on_curve
-from ...lane_math import arctan2, decay
-from ...nodes.hashes import lane_sum
+from ...lane_math import arctan2, decay, lane_sum
 from ...spectrum import BLACK, Spectrum
 from ...vector_math import BELOW_ONE, PI, TAU, average, clamp, cos_sin_turns, dot, hypot, safe_sqrt
 from ..dispersion import HIGHEST_IOR, LOWEST_IOR

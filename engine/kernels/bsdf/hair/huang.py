@@ -7,11 +7,11 @@ ordinary microfacet lobe, which has an exact density. On average that is the who
 
 from typing import NamedTuple
 
-from ....compiler import Float4, Vec3, floor, inline, maximum, noinline, sqrt
+from ....compiler import Vec3, floor, inline, maximum, noinline, sqrt
 from ...closure import Closure, Distribution
 from ...geometry.tables import is_on_curve
 from ...kinds import RayKind
-from ...lane_math import decay
+from ...lane_math import attenuation
 from ...sampling.shading import ShadingPurpose, shading_randoms
 from ...spectrum import BLACK, WHITE, Spectrum
 from ...vector_math import (
@@ -223,7 +223,7 @@ def add_huang_hair(bsdf: Bsdf, closure: Closure) -> None:
         chord = -2 * dot(position, heading) / max(dot(heading, heading), 1e-12)
         if not chord > 0:
             break
-        crossed = Spectrum(decay(Float4(absorption * chord)))
+        crossed = attenuation(absorption * chord)
         position, back = position + heading * chord, -onward
         weight, surviving = weight * crossed, surviving * crossed
     _add_remainder(bsdf, rod.axis, alpha, remainder, remainder_for_lamps)

@@ -45,8 +45,8 @@ def at_angles(theta_rad, phi_rad=0.0):
     return np.array([cosine * math.cos(phi_rad), cosine * math.sin(phi_rad), math.sin(theta_rad)])
 
 
-def strand(closures, theta_rad, offset, sample=0, phi_rad=0.0):
-    """A round curve along z."""
+def strand(closures, theta_rad, offset, sample=0, phi_rad=0.0, footprint=0.0):
+    """A round curve along z, of radius 1."""
     normal = at_angles(0, phi_rad + math.asin(offset))
     surface = Surface(
         closures,
@@ -55,6 +55,8 @@ def strand(closures, theta_rad, offset, sample=0, phi_rad=0.0):
         primitive=PrimitiveKind.ROUND_CURVE,
         geometric_normal=normal,
         is_backfacing=False,
+        radius=1,
+        footprint=footprint,
     )
     surface.point.normal, surface.bsdf.seed = normal, (1, sample, 1)
     kernels.build_bsdf(surface.bsdf, surface.closures, surface.point, 0.0, 1.0)
@@ -77,6 +79,22 @@ def albedo(closures, theta_rad, seed):
 def test_samples_follow_the_density(name):
     for view in VIEWS:
         assert_samples_follow_the_density(strand(MODELS[name], *view))
+
+
+@pytest.mark.parametrize("name", ["Chiang", "coated Chiang", "rough Chiang"])
+def test_samples_of_hair_thinner_than_a_pixel_follow_the_density(name):
+    for view in VIEWS:
+        assert_samples_follow_the_density(strand(MODELS[name], *view, footprint=10))
+
+
+def test_hair_thinner_than_a_pixel_has_the_same_mean_value_and_a_steadier_one():
+    directions = sphere_grid(24, 24)
+    near, far = (
+        np.array([each.evaluate(directions)["value"] for each in surfaces])
+        for surfaces in (across_width(MODELS["Chiang"], 0.3, 0, footprint=x) for x in (0, 10))
+    )
+    assert far.mean(axis=0) == pytest.approx(near.mean(axis=0), rel=1e-3, abs=1e-6)
+    assert far.var(axis=0).sum() < 0.1 * near.var(axis=0).sum()
 
 
 @pytest.mark.parametrize("name", MODELS)
