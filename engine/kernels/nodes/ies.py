@@ -6,6 +6,7 @@ for each azimuth and one more at either end, the four values around each polar i
 """
 
 from ...compiler import Array, Float4, inline, noinline, view, where
+from ..lane_math import lane_sum
 
 MEAN_LANE = 2
 
@@ -40,5 +41,4 @@ def ies_intensity(tables: Array[Float4], first: int, azimuth: float, polar: floa
     corner, total = first + 1 + columns + rows + column * rows + row, Float4(0.0)
     for step in range(4):
         total += tables[corner + step * rows] * around[step]
-    total *= down
-    return max(total.x + total.y + total.z + total.w, 0.0)
+    return max(lane_sum(total * down), 0.0)
