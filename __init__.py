@@ -41,6 +41,7 @@ MODULES: tuple[str, ...] = (
     "ui_panels.light",
     "ui_panels.material",
     "ui_panels.visibility",
+    "ui_panels.geometry",
     # Long renders
     "engine.blender.farm.finished_layers",
     "operators.commands",

@@ -22,9 +22,12 @@ class Tree:
 
     def children(self, node_references: np.ndarray, leaf_references: np.ndarray) -> np.ndarray:
         """Every node's children, translated into the given references. Unused lanes are DONE."""
-        table = np.concatenate([node_references, leaf_references, [DONE]]).astype(np.int32)
-        kinds, numbers = self.nodes["children"] & KIND_MASK, self.nodes["children"] >> KIND_BITS
-        return table[np.where(kinds == DONE, -1, numbers + (kinds == LEAF) * len(self.nodes))]
+        references = node_references, leaf_references, [DONE]
+        table = np.concatenate(references, dtype=np.int32, casting="same_kind")
+        kinds, rows = self.nodes["children"] & KIND_MASK, self.nodes["children"] >> KIND_BITS
+        rows[kinds == LEAF] += len(self.nodes)
+        rows[kinds == DONE] = -1
+        return table[rows]
 
     def cut(self, levels: int) -> tuple[np.ndarray, np.ndarray]:
         """The boxes some levels down, which between them cover the tree, and their references."""

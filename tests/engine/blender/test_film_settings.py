@@ -22,6 +22,20 @@ def test_the_terminator_of_a_coarse_ball_matches_cycles(scene, geometry, shading
     assert np.abs(got - expected)[..., :3].mean() < 0.01 * expected[..., :3].mean()
 
 
+@pytest.mark.parametrize(("geometry", "shading"), [(0.5, 0), (0, 0.6)])
+def test_either_offset_hides_the_shadows_of_a_coarse_ball_s_facets(scene, geometry, shading):
+    ball = build.place(build.sphere(build.diffuse(), 2), scale=1.3)
+    build.light("SUN", 3, (3, 0.5, 0), (0, 0, 0), angle=0)
+    build.camera((0, -0.01, 4), lens=100)
+
+    def light_lost_to_facets(*offsets):
+        ball.shadow_terminator_geometry_offset, ball.shadow_terminator_shading_offset = offsets
+        pictures = [render.render(max_depth=1)[..., :3].sum() for ball.visible_shadow in (0, 1)]
+        return pictures[0] - pictures[1]
+
+    assert light_lost_to_facets(geometry, shading) < 0.05 * light_lost_to_facets(0, 0)
+
+
 @pytest.mark.parametrize("roughness", [0, 0.2, 0.4])
 def test_transparent_glass_shows_the_film_up_to_its_roughness(scene, roughness):
     scene.world.node_tree.nodes["Background"].inputs["Color"].default_value = 1, 1, 1, 1

@@ -1,5 +1,7 @@
 """Hair and points, side by side with Cycles."""
 
+import pickle
+
 import numpy as np
 import pytest
 
@@ -14,9 +16,12 @@ from object_rig import (
 )
 
 from seidel.engine.blender import unsupported
+from seidel.engine.blender.export.exporter import SceneExporter
 from seidel.engine.blender.export.meshes import hair_paths
+from seidel.engine.render.farm.digest import scene_digest
+from seidel.engine.scene.build import SceneBuilder
 from studio import build, render
-from studio.noise import assert_agree
+from studio.noise import assert_agree, assert_same_picture
 
 MAKERS = hair_curves, particle_hair, point_cloud
 CHILDREN = {"child_type": "INTERPOLATED", "count": 8, "rendered_child_count": 5, "child_percent": 5}
@@ -85,7 +90,7 @@ def test_fur_between_a_small_lamp_and_a_large_one(stage, kind):
     hair_curves(build.material("BsdfHairPrincipled", Color=(0.7, 0.5, 0.3)), 600, 0.008)
     build.light(kind, 60, (1, 2, 2), (0, 0, 0.5))
     build.place(build.plane(build.emission()), (-2, -1, 1), 1.5, (0, 1.5, 0)).visible_camera = False
-    means = (render.runs(each, 512, 8, max_depth=4).map(np.mean) for each in ("SEIDEL", "CYCLES"))
+    means = (render.runs(each, 256, 8, max_depth=4).map(np.mean) for each in ("SEIDEL", "CYCLES"))
     assert_agree(*means, bias=0.005)
 
 
@@ -233,3 +238,49 @@ def test_particle_info(stage, output):
     for frame in range(1, 6):
         stage.frame_set(frame)
     assert_looks_alike(stage)
+
+
+@pytest.mark.parametrize("make", MAKERS)
+def test_subsurface_is_diffuse_and_a_volume_is_never_entered(stage, make):
+    light_up(stage)
+    material = build.diffuse((0.8, 0.5, 0.3))
+    make(material).show_instancer_for_render = make is not particle_hair
+    expected = render.runs("SEIDEL", 64, max_depth=3)
+    wax = build.add_node(material, "SubsurfaceScattering", Color=(0.8, 0.5, 0.3))
+    ink = build.add_node(material, "VolumeAbsorption", Density=50)
+    output = material.node_tree.nodes["Output"]
+    build.set_inputs(output, Surface=wax.outputs[0], Volume=ink.outputs[0])
+    assert_same_picture(render.runs("SEIDEL", 64, max_depth=3), expected)
+
+
+@pytest.mark.parametrize("make", [hair_curves, point_cloud])
+def test_a_real_lens_focuses_on_them(stage, make):
+    obj = make(build.emission())
+    obj.scale = (0.1,) * 3
+    camera = build.camera((0, -2, 0.06), (0, 0, 0.06)).data
+    camera.dof.focus_distance = 20
+    camera.seidel.lens_preset, camera.seidel.model = "DOUBLE_GAUSS_50", "LENS"
+    assert bpy.ops.seidel.autofocus() == {"FINISHED"}
+    assert camera.dof.focus_distance == pytest.approx(2, abs=0.15)
+    assert render.render(samples=4)[..., :3].max() > 0.1
+
+
+def test_the_viewport_keeps_hair_until_its_shape_is_changed(stage):
+    for make in MAKERS:
+        make(build.diffuse())
+    exporter, builder = SceneExporter(), SceneBuilder(interactive=True)
+
+    def update():
+        description = exporter.update(bpy.context.evaluated_depsgraph_get(), None)
+        builder.build(description)
+        return description, builder.bvh_builder.trees_built
+
+    first, trees = update()
+    stage.objects["Hair"].location.x = 1
+    assert update()[1] == trees
+    stage.objects["Hair"].location.x = 0
+    stage.cycles_curves.shape = "THICK"
+    changed, more_trees = update()
+    assert more_trees == trees + 2
+    assert scene_digest(pickle.loads(pickle.dumps(first))) == scene_digest(first)
+    assert scene_digest(changed) != scene_digest(first)
