@@ -60,7 +60,7 @@ class Finished:
 
 def strand_shape(scene: Any, curves: Any = None) -> StrandShape:
     """Cycles keeps the setting. Since it has had a linear shape, poly curves always take that."""
-    settings = getattr(scene, "cycles_curves", None)
+    settings = getattr(scene.original, "cycles_curves", None)
     if settings is None:
         return StrandShape()
     has_linear = "THICK_LINEAR" in settings.bl_rna.properties["shape"].enum_items

@@ -256,7 +256,7 @@ def test_subsurface_is_diffuse_and_a_volume_is_never_entered(stage, make):
 @pytest.mark.parametrize("make", [hair_curves, point_cloud])
 def test_a_real_lens_focuses_on_them(stage, make):
     obj = make(build.emission())
-    obj.scale = (0.1,) * 3
+    obj.scale, obj.location = (0.1,) * 3, (0.03, 0, 0.03)
     camera = build.camera((0, -2, 0.06), (0, 0, 0.06)).data
     camera.dof.focus_distance = 20
     camera.seidel.lens_preset, camera.seidel.model = "DOUBLE_GAUSS_50", "LENS"
