@@ -7,6 +7,7 @@ from ...compiler import Array, Int32, Struct, inline, kernel, noinline, view
 from ...kernels.bvh.state import Traversal
 from ...kernels.bvh.traverse import MAX_RAYS, find_any, find_nearest, find_nearest_within, find_next
 from ...kernels.cameras import CameraRay
+from ...kernels.geometry.tables import mesh_of, prefetch_corners, prefetch_normals
 from ...kernels.integrator.camera_samples import PACKET_SIZE
 from ...kernels.integrator.params import IntegratorParams
 from ...kernels.integrator.queues import MAX_SHADOWS, Stage, dequeue, enqueue
@@ -31,6 +32,7 @@ _LEAST_WALKS = WIDTH // 2  # Fewer paths under a surface wait for others to join
 # The newest paths go first, so few wait at once. A shadow catcher doubles each branch of each.
 PATH_CAPACITY = (WIDTH + PACKET_SIZE + _LEAST_WALKS) * (MAX_BRANCHES + 1) * 2
 SHADOW_CAPACITY = MAX_RAYS
+_CACHED_LINES = 1 << 15  # The meshes of a smaller BVH stay in the processor's cache.
 _MOST_WAITING_SHADOWS = SHADOW_CAPACITY - MAX_SHADOWS
 assert _MOST_WAITING_SHADOWS >= WIDTH
 
@@ -73,10 +75,17 @@ def _intersect(scene: Scene, wave: Wavefront) -> None:
     queues = wave.work.queues
     numbers, traversals = _take_rays(wave, Stage.INTERSECT)
     find_nearest(scene.geometry, scene.bvh, traversals)
+    is_large = len(scene.bvh) > _CACHED_LINES
     for index in range(len(numbers)):
         path = queues.paths[numbers[index]]
-        path.hit = traversals[index].hit
+        path.hit = hit = traversals[index].hit
         enqueue(queues, path, stage_after_hit(scene, path))
+        if is_large and hit.instance >= 0:
+            prefetch_corners(mesh_of(scene.geometry, hit.instance), hit.triangle)
+    for index in range(len(numbers) if is_large else 0):
+        hit = traversals[index].hit
+        if hit.instance >= 0:
+            prefetch_normals(mesh_of(scene.geometry, hit.instance), hit.triangle)
 
 
 @noinline

@@ -186,7 +186,9 @@ def sample_light(
     scene: Scene, context: ShadingContext, origin: Vec3, normal: Vec3, time: float, randoms: Float4
 ) -> tuple[int, LightSample]:
     """A light's number, and a sample whose density includes the choice of that light."""
-    number, probability = choose_light(scene.lights.tree, origin, normal, randoms.z)
+    number, probability = int(scene.lights.only_light), 1.0
+    if number < 0:
+        number, probability = choose_light(scene.lights.tree, origin, normal, randoms.z)
     if not probability > 0:
         return number, no_light()
     light = scene.lights.lights[number]

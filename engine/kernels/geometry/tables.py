@@ -12,6 +12,7 @@ from ...compiler import (
     kernel,
     load_lanes,
     local,
+    prefetch,
     view,
     with_lane,
 )
@@ -230,6 +231,21 @@ def corner_normal(mesh: Mesh, triangle: int, corner: int, time: float) -> Vec3:
     before = load_lanes(Vec3, mesh.normal_changes, first)
     after = load_lanes(Vec3, mesh.normal_changes, first + len(mesh.normals))
     return normal + lerp3(before, after, share) * 2
+
+
+@inline
+def prefetch_corners(mesh: Mesh, triangle: int) -> None:
+    """The first of two steps that fetch what shading a triangle reads, ahead of need."""
+    prefetch(mesh.triangles, 12 * triangle)
+    prefetch(mesh.corners, 12 * triangle)
+    prefetch(mesh.slots, 2 * triangle)
+
+
+@inline
+def prefetch_normals(mesh: Mesh, triangle: int) -> None:
+    if len(mesh.normals) > 0 and mesh.is_plain:
+        for corner in range(3):
+            prefetch(mesh.normals, 6 * element_of(mesh, mesh.normal_domain, triangle, corner))
 
 
 @inline

@@ -10,10 +10,12 @@ from typing import NamedTuple
 from ...compiler import (
     Array,
     Float4,
+    Int4,
     Vec3,
     copysign,
     inline,
     kernel,
+    load_lanes,
     log,
     maximum,
     minimum,
@@ -132,6 +134,24 @@ def choose_light_along(tree: Array[LightNode], segment: Segment, u: float) -> tu
             return 0, 0.0
         child, probability = tree[child].children[lane], probability * share
     return ~child, probability
+
+
+@noinline
+def choose_among_all(tree: Array[LightNode], segment: Segment, u: float) -> tuple[int, float]:
+    """Likewise, but it tries every light's own cone. A group of beams has no cone to speak of."""
+    number, own, total = 0, 0.0, 0.0
+    for index in range(len(tree)):
+        children = load_lanes(Int4, tree[index].children, 0)
+        weights = where(children < 0, _importances(tree[index], segment), 0.0)
+        added = weights.x + weights.y + weights.z + weights.w
+        total += added
+        if u * total < added:
+            lane, _, u = pick_lane(weights, u * total / added)
+            number, own = ~children[lane], weights[lane]
+        elif added > 0:
+            u = (u * total - added) / (total - added)
+        u = min(u, BELOW_ONE)
+    return number, own / max(total, 1e-37)
 
 
 @noinline

@@ -90,15 +90,14 @@ def _area_towards(light: Light, height: float, direction: Vec3, density: float) 
 
 @inline
 def _corner_weights(light: Light, to_centre: Vec3, normal: Vec3) -> Float4:
-    """How much each corner of a rectangle lights a point (Hart et al. 2020), but never 0."""
+    """In proportion to how much each corner lights a point (Hart et al. 2020), but never 0."""
     across, up = Float4(-1.0, 1.0, -1.0, 1.0), Float4(-1.0, -1.0, 1.0, 1.0)
     x = to_centre.x + across * light.side_x.x + up * light.side_y.x
     y = to_centre.y + across * light.side_x.y + up * light.side_y.y
     z = to_centre.z + across * light.side_x.z + up * light.side_y.z
     nearness = 1 / sqrt(x * x + y * y + z * z + 0.05 * light.area)
     cosines = maximum((x * normal.x + y * normal.y + z * normal.z) * nearness, 0.0) + 0.05
-    weights = cosines * (nearness * (1 / nearness.x)) ** 3
-    return weights * (4 / (weights.x + weights.y + weights.z + weights.w))
+    return cosines * (nearness * sqrt(dot(to_centre, to_centre) + light.area)) ** 3
 
 
 @kernel

@@ -90,6 +90,7 @@ class Lights(Struct):
     lights: Array[Light]
     tree: Array[LightNode]  # The world has the first lane of the root.
     can_be_sampled: bool
+    only_light: Int32  # If the tree holds just one; otherwise -1.
     emissive_triangles: Array[Int32]
     object_ranges: Array[Int32]  # For each object, its first emissive triangle and their count.
     run_shift: Int32  # A light holds up to 2 to this power triangles.

@@ -33,8 +33,8 @@ def sample_bilinear(corners: Float4, u: float, v: float) -> tuple[float, float]:
 
 @inline
 def bilinear_density(corners: Float4, x: float, y: float) -> float:
-    """For weights whose mean is 1."""
-    return lerp(lerp(corners.x, corners.y, x), lerp(corners.z, corners.w, x), y)
+    scale = 4 / (corners.x + corners.y + corners.z + corners.w)
+    return lerp(lerp(corners.x, corners.y, x), lerp(corners.z, corners.w, x), y) * scale
 
 
 @inline

@@ -195,6 +195,10 @@ def with_world_sampled(lights: Lights, world: WorldSurvey, radiance: np.ndarray)
     tree[:] = lights.tree
     # The tree puts a sphere that surrounds a point at 1 / sqrt(2) of its radius; hence the half.
     tree["intensity"][0, 0] = math.pi * world.mean(radiance) * DISTANT**2 / 2
+    shining = tree["children"][0][tree["intensity"][0] > 0]
     return lights.replace(
-        tree=tree, can_be_sampled=tree["intensity"][0].any(), world_map=world.sampling_map(radiance)
+        tree=tree,
+        can_be_sampled=len(shining) > 0,
+        only_light=~shining[0] if len(shining) == 1 and shining[0] < 0 else -1,
+        world_map=world.sampling_map(radiance),
     )

@@ -12,6 +12,7 @@ from ...geometry.surface import describe_volume_point
 from ...kinds import RayKind
 from ...lights.along_rays import (
     Segment,
+    choose_among_all,
     choose_light_along,
     lit_span,
     sample_span,
@@ -33,6 +34,7 @@ from .direct_light import connect, ready_light_point
 
 SAMPLES_IN_VIEW = 2  # For each light sample, on a ray that the camera sees sharply.
 _LONGEST_SEGMENT = 1e9
+_MOST_NODES_TRIED = 32  # Of the light tree, which then holds about a hundred lights.
 
 
 @inline
@@ -91,7 +93,10 @@ def sample_light_along_ray(
     count = _samples_along(params, path, medium)
     for index in range(count if scene.lights.can_be_sampled else 0):
         randoms = randoms_for(path, Purpose.LIGHTS_ALONG_RAY, count, index)
-        number, probability = choose_light_along(tree, segment, randoms.w)
+        if path.camera.is_specular and 1 < len(tree) <= _MOST_NODES_TRIED:
+            number, probability = choose_among_all(tree, segment, randoms.w)
+        else:
+            number, probability = choose_light_along(tree, segment, randoms.w)
         if not (probability > 0 and _lights_medium(scene, medium, number)):
             continue
         span = lit_span(tree, scene.lights.lights[number], segment)

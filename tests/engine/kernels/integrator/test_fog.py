@@ -105,6 +105,18 @@ def test_a_thin_beam_clears_in_a_few_samples():
     assert runs.mean.mean() == pytest.approx(across * 0.1 / (4 * np.pi) * np.exp(-0.19), rel=0.2)
 
 
+def test_each_of_many_thin_beams_is_as_clear_as_one_alone():
+    def crossed_by(offsets):
+        stage = looking_along_y(0.002).add(cube(), fog(0.1))
+        for x in offsets:
+            stage.light(LampKind.ELLIPSE, 1.0, (x, 0, 0.9), size=(0.004, 0.004), spread_rad=0.002)
+        return stage.runs(8 * 32, size=4, max_depth=1)
+
+    alone, among_others = crossed_by([0]), crossed_by(np.arange(-8, 9) / 10)
+    assert_agree(among_others.map(mean_colour), alone.map(mean_colour), ceiling=0.05)
+    assert among_others.variance_of_mean.mean() < 2 * alone.variance_of_mean.mean()
+
+
 def test_a_lamp_that_is_hidden_from_volumes_lights_none():
     stage = looking_along_y().add(cube(), fog(0.4))
     visibility = RayKind.ALL & ~RayKind.VOLUME_SCATTER & ~RayKind.CAMERA
