@@ -284,3 +284,18 @@ def test_the_viewport_keeps_hair_until_its_shape_is_changed(stage):
     assert more_trees == trees + 2
     assert scene_digest(pickle.loads(pickle.dumps(first))) == scene_digest(first)
     assert scene_digest(changed) != scene_digest(first)
+
+
+@pytest.mark.parametrize("children", [{}, CHILDREN], ids=["parents", "children"])
+def test_hair_whose_modifier_is_off_is_not_drawn(stage, children):
+    modifier = particle_hair(build.emission(), **children).modifiers[0]
+    exporter = SceneExporter()
+
+    def strands_in_viewport():
+        objects = exporter.update(bpy.context.evaluated_depsgraph_get(), None).objects
+        return sum(each.mesh.face_count for each in objects if each.mesh.radii is not None)
+
+    assert strands_in_viewport() == (40 if children else 30)
+    modifier.show_viewport = modifier.show_render = False
+    assert strands_in_viewport() == 0
+    assert_looks_alike(stage)
