@@ -11,7 +11,7 @@ from .meshes.poses import Pose, pose_of, pose_of_hair
 from .survey import GEOMETRY_TYPES, Survey, hair_systems, instance_matrices
 
 MIN_STEPS, MAX_STEPS = 5, 33
-_BYTES_PER_POSED_POINT = 60  # A position and a normal, as read and as changes.
+_BYTES_PER_POSED_POINT = 160  # As read, as changes, and in the boxes of the pose.
 _OPENS_AT = {"START": 0.0, "CENTER": -0.5, "END": -1.0}  # In shutter times from the frame.
 
 

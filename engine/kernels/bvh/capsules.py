@@ -19,6 +19,7 @@ from ...compiler import (
     maximum,
     minimum,
     reinterpret,
+    view,
     with_lane,
 )
 from ..geometry.curves import centre_line, control_point, controls_of, ends_of, slope_at, value_at
@@ -86,33 +87,30 @@ def bound_parts(parts: Parts, time: float, boxes: Array[Box], start: int, end: i
 
 
 @inline
-def _distance_to_chord(point: Float4, start: Vec3, chord: Vec3) -> float:
-    reach = Vec3(point) - start
-    return length(reach - chord * clamp(dot(reach, chord) / dot(chord, chord), 0.0, 1.0))
+def _distance_to_chord(mesh: Mesh, hull: Array[Float4], index: int, chord: Vec3) -> float:
+    """If it deforms, it is to a fixed place on the chord, so that blended capsules still hold."""
+    reach = Vec3(hull[index] - hull[0])
+    nearest = clamp(dot(reach, chord) / dot(chord, chord), 0.0, 1.0)
+    return length(reach - chord * (index / 3 if mesh.pose_count > 0 else nearest))
 
 
 @inline
-def _enclosing_radius(hull: Array[Float4], start: Vec3, chord: Vec3) -> float:
-    ends = max(_distance_to_chord(hull[0], start, chord), _distance_to_chord(hull[3], start, chord))
-    bow = max(_distance_to_chord(hull[1], start, chord), _distance_to_chord(hull[2], start, chord))
+def _enclosing_radius(mesh: Mesh, hull: Array[Float4], chord: Vec3) -> float:
+    bow = max(_distance_to_chord(mesh, hull, 1, chord), _distance_to_chord(mesh, hull, 2, chord))
     # The two inner points never have more than three quarters of the weight.
-    farthest = max(ends, 0.25 * ends + 0.75 * bow)
+    farthest = 0.75 * bow + _distance_to_chord(mesh, hull, 3, chord)
     return farthest + max(hull[0].w, hull[1].w, hull[2].w, hull[3].w)
 
 
 @inline
 def _write_lane(
-    parts: Parts, number: int, start: Vec3, chord: Vec3, leaf: CapsuleLeaf, lane: int
+    parts: Parts, number: int, hull: Array[Float4], leaf: CapsuleLeaf, lane: int
 ) -> None:
-    mesh, hull = parts.mesh, local_array(Float4, 4)
-    steps = Int4(Float4(chord * (1 / leaf.chord_unit)))
+    mesh, steps = parts.mesh, Int4((hull[3] - hull[0]) * (1 / leaf.chord_unit))
     for axis in range(3):
-        reinterpret(float, leaf.starts)[4 * axis + lane] = start[axis]
+        reinterpret(float, leaf.starts)[4 * axis + lane] = hull[0][axis]
         leaf.chords[4 * axis + lane] = steps[axis]
-    radius, chord = 0.0, Vec3(Float4(steps)) * leaf.chord_unit
-    for pose in range(max(mesh.pose_count, 1)):
-        _write_hull(parts, number, pose / max(mesh.pose_count - 1, 1), hull)
-        radius = max(radius, _enclosing_radius(hull, start, chord))
+    radius = _enclosing_radius(mesh, hull, Vec3(Float4(steps)) * leaf.chord_unit)
     leaf.radii = with_lane(leaf.radii, lane, radius * _SLACK)
 
     strand = segment = number >> parts.split_bits
@@ -129,15 +127,17 @@ def _write_lane(
 def write_capsules(
     parts: Parts, numbers: Array[Int4], leaves: Array[CapsuleLeaf], start: int, end: int
 ) -> None:
-    """The leaves must start as zeros."""
-    hull, starts, chords = local_array(Float4, 4), local_array(Vec3, 4), local_array(Vec3, 4)
-    for index in range(start, end):
+    """`leaves` has one for each pose of each of `numbers`, and must start as zeros."""
+    hulls, poses = local_array(Float4, 16), max(parts.mesh.pose_count, 1)
+    for index in range(start * poses, end * poses):
+        members, time = numbers[index // poses], index % poses / max(poses - 1, 1)
         leaf, count, longest = leaves[index], 0, 1e-30
-        while count < 4 and numbers[index][count] >= 0:
-            _write_hull(parts, numbers[index][count], 0.5, hull)
-            starts[count], chords[count] = Vec3(hull[0]), Vec3(hull[3] - hull[0])
-            longest = max(longest, max_component(abs(chords[count])))
+        while count < 4 and members[count] >= 0:
+            hull = view(hulls, 4 * count, 4)
+            _write_hull(parts, members[count], time, hull)
+            size = max_component(abs(Vec3(hull[3] - hull[0])))
+            longest = max(longest, size if size < MAX_COORDINATE else 0.0)
             count += 1
         leaf.chord_unit = longest / _CHORD_STEPS
         for lane in range(count):
-            _write_lane(parts, numbers[index][lane], starts[lane], chords[lane], leaf, lane)
+            _write_lane(parts, members[lane], view(hulls, 4 * lane, 4), leaf, lane)

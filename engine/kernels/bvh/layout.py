@@ -2,6 +2,9 @@
 
 Nodes, leaves and instance entries all share one array of cache lines. So traversal can prefetch
 what a reference points to before it knows which of the three that is.
+
+In the tree of something that deforms, each node and each `CapsuleLeaf` is repeated for every pose.
+A copy refers to its children's copies for the same pose, and a ray blends it with the next.
 """
 
 from typing import Annotated
@@ -17,7 +20,7 @@ KIND_MASK = 3
 # On a stack, this marks the way back to the world's tree. Line 0 holds the root, never an entry.
 LEAVE_INSTANCE = INSTANCE
 NODE_LINES, LEAF_LINES, INSTANCE_LINES = 2, 3, 2
-CAPSULE_LEAF_LINES, MOVING_NODE_LINES, MOVING_LEAF_LINES = 2, 4, 1
+CAPSULE_LEAF_LINES, MOVING_LEAF_LINES = 2, 1
 IS_FIRST, IS_LAST = 64, 128  # Whether a segment begins its strand, and whether it ends it.
 MAX_LINES = 1 << 29
 
@@ -58,14 +61,6 @@ class CapsuleLeaf(Struct):
     parts: Annotated[Array[UInt8], 4]  # Which part of its segment, plus IS_FIRST and IS_LAST.
 
 
-class MovingNode(Struct):
-    """A node of a deforming mesh. Its planes move evenly while the shutter is open."""
-
-    opening: Node
-    changes: Annotated[Array[Float4], 6]
-    padding: Annotated[Array[Int4], 2]
-
-
 class MovingLeaf(Struct):
     """Up to four triangles of a deforming mesh, whose vertices each ray works out for its time."""
 
@@ -77,7 +72,8 @@ class TreeContents(Struct):
     """What a ray must know of a tree that holds something other than still triangles."""
 
     mesh: Int32
-    first_leaf: Int32  # A reference. Those before it that are of the kind LEAF are `MovingNode`s.
+    pose_count: Int32
+    first_leaf: Int32  # A reference. Those before it are nodes, though they are of the kind LEAF.
     part_span: float  # The share of its segment that each capsule holds. 0 for triangles.
 
 
@@ -107,11 +103,6 @@ def leaf_at(bvh: Array[CacheLine], reference: int) -> Leaf:
 @inline
 def capsules_at(bvh: Array[CacheLine], reference: int) -> CapsuleLeaf:
     return reinterpret(CapsuleLeaf, view(bvh, reference >> KIND_BITS, CAPSULE_LEAF_LINES))[0]
-
-
-@inline
-def moving_node_at(bvh: Array[CacheLine], reference: int) -> MovingNode:
-    return reinterpret(MovingNode, view(bvh, reference >> KIND_BITS, MOVING_NODE_LINES))[0]
 
 
 @inline

@@ -1,8 +1,10 @@
 """The steps through trees of strands, spheres and deforming meshes.
 
-All are referred to as leaves, even a `MovingNode`, and are kept out of line. So still triangles pay
-only one test for them.
+All are referred to as leaves, even a deforming tree's nodes, and are kept out of line. So still
+triangles pay only one test for them.
 """
+
+from typing import NamedTuple
 
 from ...compiler import (
     Array,
@@ -37,17 +39,20 @@ from ..geometry.tables import Geometry, Mesh, vertices_at
 from ..kinds import PrimitiveKind
 from ..vector_math import FAR, Transform, transform_direction
 from .layout import (
+    CAPSULE_LEAF_LINES,
     DONE,
     IS_FIRST,
     IS_LAST,
+    KIND_BITS,
     KIND_MASK,
+    NODE_LINES,
     CacheLine,
     CapsuleLeaf,
     Leaf,
     Node,
     capsules_at,
     moving_leaf_at,
-    moving_node_at,
+    node_at,
 )
 from .state import LANES, MAX_RAYS, Traversal
 from .steps import drop_what_lies_beyond, intersect_children, pop, stack_children, visit_leaf
@@ -55,15 +60,29 @@ from .steps import drop_what_lies_beyond, intersect_children, pop, stack_childre
 _POSITION_BYTES, _RADIUS_BYTES = 12, 4
 
 
+class _Capsules(NamedTuple):
+    x: Float4
+    y: Float4
+    z: Float4
+    chord_x: Float4
+    chord_y: Float4
+    chord_z: Float4
+    radii: Float4
+
+
+@inline
+def _blend(before: Float4, after: Float4, state: Traversal) -> Float4:
+    return fma(after - before, state.frame.pose_share, before)
+
+
 @inline
 def _visit_moving_node(bvh: Array[CacheLine], state: Traversal, stop_at_first: bool) -> int:
-    moving, node = moving_node_at(bvh, state.reference), local(Node)
+    before, node = node_at(bvh, state.reference), local(Node)
+    after = node_at(bvh, state.reference + (NODE_LINES << KIND_BITS))
     for index in range(6):
-        node.planes[index] = fma(
-            moving.changes[index], state.ray.time, moving.opening.planes[index]
-        )
+        node.planes[index] = _blend(before.planes[index], after.planes[index], state)
     for lane in range(4):
-        node.children[lane] = moving.opening.children[lane]
+        node.children[lane] = before.children[lane]
     intersect_children(node, state, stop_at_first)
     stack_children(state, stop_at_first)
     return pop(state)
@@ -88,21 +107,50 @@ def _along_axis(frame: Transform, axis: int, x: Float4, y: Float4, z: Float4) ->
 
 
 @inline
-def _capsules_met(leaf: CapsuleLeaf, state: Traversal, first_lane: int) -> int:
-    """A bit for each lane whose capsule the ray may pass through."""
-    frame, unit = state.frame.from_object, leaf.chord_unit
-    x, y = leaf.starts[0] - frame.origin.x, leaf.starts[1] - frame.origin.y
-    z = leaf.starts[2] - frame.origin.z
+def _unpacked(leaf: CapsuleLeaf) -> _Capsules:
+    return _Capsules(
+        leaf.starts[0],
+        leaf.starts[1],
+        leaf.starts[2],
+        load_lanes(Float4, leaf.chords, 0) * leaf.chord_unit,
+        load_lanes(Float4, leaf.chords, 4) * leaf.chord_unit,
+        load_lanes(Float4, leaf.chords, 8) * leaf.chord_unit,
+        leaf.radii,
+    )
+
+
+@inline
+def _capsules_now(bvh: Array[CacheLine], state: Traversal) -> _Capsules:
+    before = _unpacked(capsules_at(bvh, state.reference))
+    if state.frame.contents.pose_count == 0:
+        return before
+    after = _unpacked(capsules_at(bvh, state.reference + (CAPSULE_LEAF_LINES << KIND_BITS)))
+    return _Capsules(
+        _blend(before.x, after.x, state),
+        _blend(before.y, after.y, state),
+        _blend(before.z, after.z, state),
+        _blend(before.chord_x, after.chord_x, state),
+        _blend(before.chord_y, after.chord_y, state),
+        _blend(before.chord_z, after.chord_z, state),
+        _blend(before.radii, after.radii, state),
+    )
+
+
+@inline
+def _capsules_met(bvh: Array[CacheLine], state: Traversal, first_lane: int) -> int:
+    """A bit for each lane of the present leaf whose capsule the ray may pass through."""
+    frame, leaf = state.frame.from_object, capsules_at(bvh, state.reference)
+    capsules = _capsules_now(bvh, state)
+    x, y, z = capsules.x - frame.origin.x, capsules.y - frame.origin.y, capsules.z - frame.origin.z
     start_x, start_y = _along_axis(frame, 0, x, y, z), _along_axis(frame, 1, x, y, z)
     start_z = _along_axis(frame, 2, x, y, z)
-    x, y = load_lanes(Float4, leaf.chords, 0), load_lanes(Float4, leaf.chords, 4)
-    z = load_lanes(Float4, leaf.chords, 8)
+    x, y, z = capsules.chord_x, capsules.chord_y, capsules.chord_z
     chord_x, chord_y = _along_axis(frame, 0, x, y, z), _along_axis(frame, 1, x, y, z)
-    end_z = start_z + _along_axis(frame, 2, x, y, z) * unit
+    end_z = start_z + _along_axis(frame, 2, x, y, z)
 
     along = -(start_x * chord_x + start_y * chord_y) / (chord_x * chord_x + chord_y * chord_y)
-    along = minimum(maximum(along, 0.0), unit)
-    x, y, radii = start_x + chord_x * along, start_y + chord_y * along, leaf.radii
+    along = minimum(maximum(along, 0.0), 1.0)
+    x, y, radii = start_x + chord_x * along, start_y + chord_y * along, capsules.radii
     is_ahead = maximum(start_z, end_z) + radii > 0
     is_in_reach = minimum(start_z, end_z) - radii < state.hit.distance * state.frame.depth_unit
     is_wanted = (leaf.strands != state.frame.skipped) & (first_lane <= LANES)
@@ -198,7 +246,7 @@ def visit_rare(
             mesh = geometry.meshes[contents.mesh]
             state.reference = _visit_moving(mesh, bvh, state, stop_at_first, first_lane)
         else:
-            lanes = _capsules_met(capsules_at(bvh, state.reference), state, first_lane)
+            lanes = _capsules_met(bvh, state, first_lane)
             state.frame.lanes_met, listed[count] = lanes, queue[position]
             count += lanes != 0
             state.reference = where(lanes == 0, state.stack[state.stack_size - 1], state.reference)

@@ -24,9 +24,9 @@ from ...compiler import (
     with_lane,
 )
 from ..geometry.ray import Hit, Ray
-from ..vector_math import Transform, length, orthonormal_basis
+from ..vector_math import Transform, length, locate, orthonormal_basis
 from .build import MAX_TREE_DEPTH
-from .layout import InstanceEntry, TreeContents
+from .layout import KIND_BITS, NODE_LINES, InstanceEntry, TreeContents
 
 MAX_RAYS = 256  # Traced together. A ray's index then fits a byte.
 _STACK_SIZE = 240  # Each level of two trees may leave three children waiting.
@@ -61,6 +61,7 @@ class RayFrame(Struct):
     depth_unit: float  # The depth along z for each unit of distance in the world.
     skipped: Int32  # The strand or sphere that the ray leaves, if it is of this instance.
     contents: TreeContents
+    pose_share: float  # How far the ray's time is from one pose to the next.
     lanes_met: Int32  # A bit for each capsule of the present leaf that it passes through.
 
 
@@ -115,8 +116,8 @@ def enter_space(space: RaySpace, origin: Vec3, direction: Vec3, instance: int) -
 
 
 @noinline
-def enter_frame(state: Traversal, entry: InstanceEntry, origin: Vec3, direction: Vec3) -> None:
-    """After `enter_space`, for a tree that is not plain."""
+def enter_frame(state: Traversal, entry: InstanceEntry, origin: Vec3, direction: Vec3) -> int:
+    """After `enter_space`, for a tree that is not plain. Returns its root for the ray's time."""
     frame, ray = state.frame, state.ray
     state.space.is_plain = False
     frame.contents, frame.depth_unit = entry.contents, length(direction)
@@ -126,3 +127,5 @@ def enter_frame(state: Traversal, entry: InstanceEntry, origin: Vec3, direction:
     axes = frame.from_object
     axes.x_axis, axes.y_axis = Vec3(right.x, up.x, ahead.x), Vec3(right.y, up.y, ahead.y)
     axes.z_axis, axes.origin = Vec3(right.z, up.z, ahead.z), origin
+    pose, frame.pose_share = locate(ray.time, max(entry.contents.pose_count - 1, 1))
+    return entry.root + (pose * NODE_LINES << KIND_BITS)

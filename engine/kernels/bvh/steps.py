@@ -148,12 +148,10 @@ def visit_instance(geometry: Geometry, bvh: Array[CacheLine], state: Traversal) 
             origin = transform_point(to_object, state.ray.origin)
             direction = transform_direction(to_object, state.ray.direction)
             enter_space(state.space, origin, direction, entry.instance)
-            if not entry.is_plain:
-                enter_frame(state, entry, origin, direction)
             state.stack[state.stack_size] = LEAVE_INSTANCE
             state.stack_distances[state.stack_size] = 0
             state.stack_size += 1
-            return entry.root
+            return entry.root if entry.is_plain else enter_frame(state, entry, origin, direction)
         reference = pop(state)
     if reference != DONE:
         state.space = state.world_space

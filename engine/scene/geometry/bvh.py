@@ -113,6 +113,7 @@ def _write_entries(
     first_leaves = [group.first_leaf_line << layout.KIND_BITS for group in shared]
     contents["first_leaf"] = np.repeat(first_leaves, sizes)
     contents["part_span"] = np.repeat([group.part_span for group in shared], sizes)
+    contents["pose_count"] = np.repeat([group.pose_count for group in shared], sizes)
     contents["mesh"] = tables.instance_meshes[placed]
     entries["is_plain"] = np.array([mesh.is_plain for mesh in tables.meshes])[contents["mesh"]]
     entries["to_object"], entries["instance"] = tables.instances["to_object"][placed], placed

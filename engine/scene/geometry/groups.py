@@ -32,13 +32,14 @@ def records(bvh: np.ndarray, first_line: int, struct: type, count: int) -> np.nd
 class Group(abc.ABC):
     """The primitives of one tree: a shared mesh's, or those of all the flattened instances."""
 
-    leaf_lines: int
+    leaf_lines: int  # With its copies.
+    leaf_copy_lines = 0  # From one pose's copy of a leaf to the next; 0 if all share one.
     part_span = 0.0  # The share of a segment that each lane of a leaf holds; 0 for triangles.
 
     def __init__(self, key: Hashable, count: int, pose_count: int) -> None:
         self.key = key  # Groups with equal keys have the same tree.
         self.count, self.pose_count = count, pose_count
-        self.node_lines = layout.MOVING_NODE_LINES if pose_count else layout.NODE_LINES
+        self.node_lines = layout.NODE_LINES * max(pose_count, 1)
         self.first_line = 0
         self.tree: Tree
 
@@ -61,11 +62,12 @@ class Group(abc.ABC):
     def root(self) -> int:
         return self.first_line << layout.KIND_BITS | (layout.LEAF if self.pose_count else 0)
 
-    def references(self) -> tuple[np.ndarray, np.ndarray]:
+    def references(self, pose: int = 0) -> tuple[np.ndarray, np.ndarray]:
         """How the finished BVH refers to each of this tree's nodes, and to each of its leaves."""
         nodes = self.node_lines * np.arange(len(self.tree.nodes), dtype=np.int32)
         leaves = self.leaf_lines * np.arange(len(self.tree.leaves), dtype=np.int32)
-        leaves += self.first_leaf_line
+        nodes += layout.NODE_LINES * pose
+        leaves += self.first_leaf_line + self.leaf_copy_lines * pose
         return self.root + (nodes << layout.KIND_BITS), leaves << layout.KIND_BITS | layout.LEAF
 
     def make_tree(self, pool: ThreadPool) -> Tree:
@@ -77,18 +79,14 @@ class Group(abc.ABC):
         tree = build_tree(boxes[boxes["lower"][:, 0] < FAR] if rejected else boxes, 4, pool)
         if not self.pose_count:
             return tree
-        return follow_poses(tree, [*np.linspace(0, 1, self.pose_count)], lambda t: boxes_at(t)[0])
+        return follow_poses(tree, (boxes_at(t)[0] for t in np.linspace(0, 1, self.pose_count)))
 
     def write(self, bvh: np.ndarray, pool: ThreadPool) -> None:
-        tree = self.tree
-        if tree.end_planes is None:
-            nodes = records(bvh, self.first_line, layout.Node, len(tree.nodes))
-            nodes["planes"] = tree.nodes["planes"]
-        else:
-            moving = records(bvh, self.first_line, layout.MovingNode, len(tree.nodes))
-            nodes, (opening, closing) = moving["opening"], tree.end_planes
-            nodes["planes"], moving["changes"] = opening, closing - opening
-        nodes["children"] = tree.children(*self.references())
+        tree, poses = self.tree, self.tree.pose_planes or [self.tree.nodes["planes"]]
+        nodes = records(bvh, self.first_line, layout.Node, len(tree.nodes) * len(poses))
+        for pose, planes in enumerate(poses):
+            copies = nodes[pose :: len(poses)]
+            copies["planes"], copies["children"] = planes, tree.children(*self.references(pose))
         self._write_leaves(bvh, pool)
 
 
@@ -122,7 +120,7 @@ class _Triangles(Group):
 
 
 class _Capsules(Group):
-    leaf_lines = layout.CAPSULE_LEAF_LINES
+    leaf_copy_lines = layout.CAPSULE_LEAF_LINES
 
     def __init__(self, tables: GeometryTables, number: int) -> None:
         mesh, packed = tables.meshes[number], tables.geometry.meshes[number]
@@ -133,6 +131,7 @@ class _Capsules(Group):
             most_bits = _MAX_SPLIT_BITS if mesh.is_linear else packed.pieces.bit_length() - 1
             self._parts.split_bits = bits = min(_split_bits(mesh, self._parts), most_bits)
         super().__init__(mesh, mesh.primitive_count << bits, packed.pose_count)
+        self.leaf_lines = self.leaf_copy_lines * max(self.pose_count, 1)
         self.part_span, self._point_count = 2.0**-bits, len(mesh.positions)
 
     def _bound(self, boxes: np.ndarray, time: float, pool: ThreadPool) -> int:
@@ -143,9 +142,11 @@ class _Capsules(Group):
 
     def _write_leaves(self, bvh: np.ndarray, pool: ThreadPool) -> None:
         numbers = self.tree.leaves
-        leaves = records(bvh, self.first_leaf_line, layout.CapsuleLeaf, len(numbers))
+        count = len(numbers) * max(self.pose_count, 1)
+        leaves = records(bvh, self.first_leaf_line, layout.CapsuleLeaf, count)
         pool.over_range(
-            lambda start, end: write_capsules(self._parts, numbers, leaves, start, end), len(leaves)
+            lambda start, end: write_capsules(self._parts, numbers, leaves, start, end),
+            len(numbers),
         )
 
 
@@ -159,7 +160,7 @@ def _split_bits(mesh: Mesh, parts: Parts) -> int:
         lengths = np.linalg.norm(mesh.positions[some + 1] - mesh.positions[some], axis=1)
         wanted = lengths / np.maximum(mesh.radii[some], mesh.radii[some + 1]) / _PART_RADII
     wanted = wanted[np.isfinite(wanted)]
-    affordable = _MAX_SPLIT_PARTS // max(mesh.primitive_count, 1)
+    affordable = _MAX_SPLIT_PARTS // max(mesh.primitive_count * max(mesh.pose_count, 1), 1)
     pieces = min(2 * np.median(wanted), affordable) if len(wanted) else 1
     return int(math.log2(max(pieces, 1)))
 

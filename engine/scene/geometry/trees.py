@@ -1,6 +1,6 @@
 """Runs the tree builder over an array of boxes."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -17,8 +17,7 @@ PARALLEL_BOXES = 32768  # A range smaller than this is one thread's job.
 class Tree:
     nodes: np.ndarray  # Of `Node`, with references that count nodes and leaves.
     leaves: np.ndarray  # (leaves, 4) box numbers, padded with -1.
-    # If it deforms: the nodes' planes as the shutter opens and as it closes. `nodes` holds both.
-    end_planes: tuple[np.ndarray, np.ndarray] | None = None
+    pose_planes: Sequence[np.ndarray] = ()  # If it deforms. The planes of `nodes` hold them all.
 
     def children(self, node_references: np.ndarray, leaf_references: np.ndarray) -> np.ndarray:
         """Every node's children, translated into the given references. Unused lanes are DONE."""
@@ -82,40 +81,28 @@ def build_tree(boxes: np.ndarray, leaf_size: int, pool: ThreadPool | None = None
     return Tree(nodes[: counts[0]].copy(), leaves[: counts[1]].copy())
 
 
-def follow_poses(
-    tree: Tree, times: Sequence[float], boxes_at: Callable[[float], np.ndarray]
-) -> Tree:
-    """Gives each box an opening and a closing size, whose blends hold its contents in every pose.
-
-    Upper bounds are negated in here, so that the least of two bounds is always the wider.
-    """
-
-    def leaf_bounds(time: float) -> np.ndarray:
-        boxes = boxes_at(time)
-        numbers = boxes["lower"][:, 3].view(np.int32) - NUMBER_BIAS  # They are in order.
-        bounds = np.stack([boxes["lower"][:, :3], -boxes["upper"][:, :3]], axis=2).reshape(-1, 6)
-        members = np.where(tree.leaves < 0, tree.leaves[:, :1], tree.leaves)
-        return np.asarray(bounds[np.searchsorted(numbers, members)].min(axis=1))
-
-    middle = leaf_bounds(0.5)
-    ends = np.stack([leaf_bounds(0.0), leaf_bounds(1.0)])
-    ends = np.where(ends < FAR, ends, middle)  # What is not finite in some pose is not hit then.
-    for time in times[1:-1]:
-        ends += np.minimum(leaf_bounds(time) - (ends[0] + (ends[1] - ends[0]) * time), 0)
-    ends -= np.abs(ends).max(axis=0) * 1e-6
-
-    # One row for each node, then each leaf, and last for an unused lane.
-    node_count, unused = len(tree.nodes), np.full((2, 1, 6), FAR, np.float32)
-    bounds = np.concatenate([np.empty((2, node_count, 6), np.float32), ends, unused], axis=1)
+def follow_poses(tree: Tree, poses: Iterable[np.ndarray]) -> Tree:
+    """Fits the nodes anew to each pose, which is given as all of its boxes in order of number."""
+    # A row of bounds for each node, then for each leaf, and last for an unused lane.
+    node_count = len(tree.nodes)
+    bounds = np.full((node_count + len(tree.leaves) + 1, 6), FAR, np.float32)
     rows = tree.children(np.arange(node_count), node_count + np.arange(len(tree.leaves)))
-    rows[tree.nodes["children"] == DONE] = bounds.shape[1] - 1
+    rows[tree.nodes["children"] == DONE] = len(bounds) - 1
     levels = [np.zeros(1, int)]
     while len(levels[-1]):
         below = rows[levels[-1]]
         levels.append(below[below < node_count])
-    for level in reversed(levels):
-        bounds[:, level] = bounds[:, rows[level]].min(axis=2)
-    planes, signs = bounds[:, rows].swapaxes(2, 3), np.array([[1], [-1]] * 3, np.float32)
-    nodes = tree.nodes.copy()
-    nodes["planes"] = planes.min(axis=0) * signs
-    return replace(tree, nodes=nodes, end_planes=(planes[0] * signs, planes[1] * signs))
+
+    fitted, members = [], np.where(tree.leaves < 0, tree.leaves[:, :1], tree.leaves)
+    for boxes in poses:
+        numbers = boxes["lower"][:, 3].view(np.int32) - NUMBER_BIAS
+        # Upper bounds are negated, so that the least of two bounds is always the wider.
+        sides = np.stack([boxes["lower"][:, :3], -boxes["upper"][:, :3]], axis=2).reshape(-1, 6)
+        sides -= np.abs(sides) * 1e-6  # For the rounding of a blend.
+        bounds[node_count:-1] = sides[np.searchsorted(numbers, members)].min(axis=1)
+        for level in reversed(levels):
+            bounds[level] = bounds[rows[level]].min(axis=1)
+        fitted.append(bounds[rows].swapaxes(1, 2))
+    nodes, signs = tree.nodes.copy(), np.array([[1], [-1]] * 3, np.float32)
+    nodes["planes"] = np.min(fitted, axis=0) * signs
+    return replace(tree, nodes=nodes, pose_planes=[planes * signs for planes in fitted])

@@ -19,6 +19,11 @@ _KEY = np.dtype({"names": ["co", "segments"], "formats": ["3f4", "i4"], "offsets
 _CHECKED_STRANDS = 8
 
 
+def modifier_of(system: Any) -> Any:
+    modifiers = (each for each in system.id_data.modifiers if each.type == "PARTICLE_SYSTEM")
+    return next((each for each in modifiers if each.particle_system == system), None)
+
+
 def shown_strands(system: Any, is_for_render: bool) -> tuple[range, int]:
     """The numbers of the strands that Cycles draws, and the points on each."""
     settings = system.settings
@@ -26,6 +31,8 @@ def shown_strands(system: Any, is_for_render: bool) -> tuple[range, int]:
     if not is_for_render:
         children = children * settings.display_percentage // 100
     points = 2 ** (settings.render_step if is_for_render else settings.display_step) + 1
+    if not getattr(modifier_of(system), "show_render" if is_for_render else "show_viewport", False):
+        return range(0), points
     if not children or settings.child_type == "NONE":
         return range(parents), points
     extra = settings.kink_extra_steps if settings.kink == "SPIRAL" else 0

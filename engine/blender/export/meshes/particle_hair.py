@@ -13,7 +13,7 @@ from ....scene.description import Attribute
 from ..survey import Source
 from .attributes import find_stored
 from .evaluated import UNDEFORMING
-from .hair_paths import read_paths, shown_strands
+from .hair_paths import modifier_of, read_paths, shown_strands
 from .strands import Finished, StrandShape, measure_strands, strand_attributes, without_faces
 
 
@@ -72,11 +72,7 @@ def _at_roots(source: Source, system: Any, numbers: range, key: AttributeKey) ->
     mesh, stored = source.data, find_stored(source.data, key)
     if stored is None or stored.domain != "CORNER" or key.kind is AttributeKind.TANGENT:
         return None
-    modifier = next(
-        each
-        for each in source.owner.modifiers
-        if each.type == "PARTICLE_SYSTEM" and each.particle_system == system
-    )
+    modifier = modifier_of(system)
     layers = [
         each.name
         for each in mesh.attributes

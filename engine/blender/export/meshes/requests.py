@@ -57,7 +57,7 @@ def _request(found: Survey, shape: Shape, keys: Collection[AttributeKey]) -> Req
         style = strand_shape(found.scene)
         read = partial(particle_hair, source, shape.hair, found.is_for_render, wanted, style)
         size = len(strands) * points // POINTS_PER_TRIANGLE
-        return Request((uid, shape.hair.name, wanted, style), uid, size, read)
+        return Request((uid, shape.hair.name, strands, wanted, style), uid, size, read)
 
     if UNDEFORMING in wanted and not found.is_deformed(source):
         wanted -= {UNDEFORMING}  # It is slow to read, and would be zero.

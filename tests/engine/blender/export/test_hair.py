@@ -299,3 +299,11 @@ def test_hair_whose_modifier_is_off_is_not_drawn(stage, children):
     modifier.show_viewport = modifier.show_render = False
     assert strands_in_viewport() == 0
     assert_looks_alike(stage)
+
+
+def test_an_artist_s_groom(shared):
+    scene = build.open_scene(shared / "scenes" / "hair.blend", (64, 64))
+    pictures = [render.render(engine, 16) for engine in ("CYCLES", "SEIDEL")]
+    assert np.ptp(pictures[0][..., 0]) > 0.05  # The hair is in sight.
+    assert render.block_difference(*pictures) < 0.01
+    assert unsupported.in_scene(scene) == []
