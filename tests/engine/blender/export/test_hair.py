@@ -303,6 +303,7 @@ def test_hair_whose_modifier_is_off_is_not_drawn(stage, children):
 
 def test_an_artist_s_groom(shared):
     scene = build.open_scene(shared / "scenes" / "hair.blend", (64, 64))
+    scene.render.use_simplify, scene.render.simplify_child_particles_render = True, 0.1
     pictures = [render.render(engine, 16) for engine in ("CYCLES", "SEIDEL")]
     assert np.ptp(pictures[0][..., 0]) > 0.05  # The hair is in sight.
     assert render.block_difference(*pictures) < 0.01
