@@ -11,7 +11,8 @@ class ShadingPurpose(enum.IntEnum):
     OCCLUSION = 0
     BEVEL = 1
     RAY_PORTAL = 2
-    HAIR_FACETS = 3  # And the next two.
+    HAIR_OFFSET = 3
+    HAIR_FACETS = 4  # And the next two.
 
 
 class ShadingSeed(NamedTuple):

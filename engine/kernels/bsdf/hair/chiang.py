@@ -27,7 +27,6 @@ from ....compiler import (
     with_lane,
 )
 from ...closure import Closure
-from ...geometry.tables import is_on_curve
 from ...lane_math import arctan2, decay, lane_sum
 from ...spectrum import BLACK, Spectrum
 from ...vector_math import BELOW_ONE, PI, TAU, average, clamp, cos_sin_turns, dot, hypot, safe_sqrt
@@ -43,7 +42,7 @@ from ..lobes import (
     to_local,
     to_world,
 )
-from .fibre import begin_fibre_lobe, fibre_axis
+from .fibre import begin_fibre_lobe, fibre_axis, is_width_unseen
 
 LOWEST_ROUGHNESS = 0.001
 _R, _TT, _TRT, _REST = range(4)  # The first three are also how often light crosses the inside.
@@ -111,12 +110,8 @@ def _peaks(sine: float, cosine: float, tilt_rad: float) -> tuple[Float4, Float4]
 @inline
 def _offsets(bsdf: Bsdf, lobe: Lobe) -> Float4:
     """The ray's own is always among them."""
-    offset, point = clamp(dot(bsdf.geometric_normal, lobe.bitangent), -1.0, 1.0), bsdf.point[0]
-    is_thin = point.history.depth == 0 and 2 * point.radius < point.footprint
-    is_blurred = point.history.depth > 0 and not point.history.is_singular
-    if not (is_on_curve(point) and (is_thin or is_blurred)):
-        return Float4(offset)
-    return _QUARTERS + offset % 0.5
+    offset = clamp(dot(bsdf.geometric_normal, lobe.bitangent), -1.0, 1.0)
+    return _QUARTERS + offset % 0.5 if is_width_unseen(bsdf.point[0]) else Float4(offset)
 
 
 @inline

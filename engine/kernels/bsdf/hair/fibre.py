@@ -1,7 +1,7 @@
 """How a fibre lies at the point being shaded. As in Cycles, a mesh may stand in for one."""
 
 from ....compiler import Vec3, inline, sqrt
-from ...geometry.tables import is_on_curve
+from ...geometry.tables import ShadingPoint, is_on_curve
 from ...kinds import RayKind
 from ...spectrum import Spectrum
 from ...vector_math import FAR, clamp, cross, dot, normalize, orthonormal_basis
@@ -24,6 +24,14 @@ def fibre_axis(bsdf: Bsdf) -> Vec3:
 
 
 @inline
+def is_width_unseen(point: ShadingPoint) -> bool:
+    """Whether a curve is thinner than a pixel, or is met by way of a rough bounce."""
+    if point.history.depth == 0:
+        return is_on_curve(point) and 2 * point.radius < point.footprint
+    return is_on_curve(point) and not point.history.is_singular
+
+
+@inline
 def takes_lamp_light(bsdf: Bsdf, incoming: Vec3) -> bool:
     """Cycles lights Principled Hair on a mesh from half of all directions. Its samples go to all.
 
@@ -39,7 +47,7 @@ def takes_lamp_light(bsdf: Bsdf, incoming: Vec3) -> bool:
 def begin_fibre_lobe(bsdf: Bsdf, kind: LobeKind, axis: Vec3, weight: Spectrum) -> Lobe:
     """In its frame z is the axis, so sin θ is a direction's z, and `outgoing` lies at φ = 0."""
     lobe = begin_lobe(bsdf, kind, RayKind.GLOSSY, axis, weight)
-    lobe.is_tilted, lobe.refracts = False, True  # So lights on both sides are sampled.
+    lobe.is_tilted, lobe.refracts = False, kind == LobeKind.CHIANG
     lobe.cosine = clamp(dot(axis, bsdf.outgoing), -1.0, 1.0)
     set_frame(bsdf, lobe, bsdf.outgoing)
     return lobe

@@ -1,8 +1,8 @@
 """The hair model of Huang et al. 2022: an elliptical rod of rough glass, covered in tilted scales.
 
-Its value is an integral over the facets that light meets inside the rod. One way through is drawn
-when the BSDF is built. Each of its three meetings with the surface then lets light out by an
-ordinary microfacet lobe, which has an exact density. On average that is the whole model.
+Its value is an integral over the facets that light meets inside the rod. A few ways through are
+drawn when the BSDF is built. Wherever one meets the surface, light leaves by an ordinary microfacet
+lobe, which has an exact density. On average that is the whole model.
 """
 
 from typing import NamedTuple
@@ -49,9 +49,10 @@ from ..microfacet.scattering import refract
 from ..models.specular import set_dielectric
 from ..tables import glass_albedo
 from .chiang import LOWEST_ROUGHNESS, add_last_lobe
-from .fibre import begin_fibre_lobe, fibre_axis
+from .fibre import begin_fibre_lobe, fibre_axis, is_width_unseen
 
 _LOWEST_IOR = 1.01  # At 1 a rough boundary would bend nothing, and so have no density.
+_WAYS = 4  # With fewer, light that is trapped inside makes fireflies.
 _FLATTEST = 0.01
 _GRAZING_COSINE = 0.045  # Divisors are kept above this.
 _FACETS_TRIED = 4
@@ -175,25 +176,18 @@ def _add_remainder(
     add_last_lobe(bsdf, lobe, 4 * roughness, sampled, for_lamps)
 
 
-@noinline
-def add_huang_hair(bsdf: Bsdf, closure: Closure) -> None:
-    rod, back = _rod_of(bsdf, closure), bsdf.outgoing
-    across = normalize(cross(rod.axis, back))
-    half_width = max(length(_stretched(rod, across, rod.aspect_ratio)), _FLATTEST)
-    offset = clamp(dot(bsdf.smooth_normal, across), -1.0, 1.0) / half_width
-    randoms = shading_randoms(bsdf.seed, ShadingPurpose.HAIR_FACETS, 1, 0)
-    if not is_on_curve(bsdf.point[0]):  # A mesh shows the mean over the rod's width.
-        offset = 2 * randoms.w - 1
-    if abs(offset) > 1:  # The ray has met the round curve, but passes the rod inside it.
-        bsdf.transparency += closure.weight
-        return
+@inline
+def _follow_way(
+    bsdf: Bsdf, closure: Closure, rod: _Rod, alpha: float, offset: float, way: int
+) -> tuple[Spectrum, Spectrum]:
+    """Adds its lobes, and returns what remains after them: for samples, and for lamps."""
+    back = bsdf.outgoing
     front, depth = normalize(_unsquashed(rod, back)), sqrt(1 - offset * offset)
     position = cross(rod.axis, front) * offset + front * depth
 
-    ior, alpha = clamp(closure.ior, _LOWEST_IOR, HIGHEST_IOR), closure.roughness
-    alpha, absorption = clamp(alpha, LOWEST_ROUGHNESS, 1.0), maximum(closure.extinction, 0.0)
+    ior, absorption = clamp(closure.ior, _LOWEST_IOR, HIGHEST_IOR), maximum(closure.extinction, 0.0)
     cos_tilt, sin_tilt = cos_sin_turns(clamp(closure.tilt_rad, -PI / 2, PI / 2) * (1 / TAU))
-    weight, surviving, reflected = Spectrum(closure.weight), WHITE, 0.0
+    weight, surviving, reflected = Spectrum(closure.weight / _WAYS), WHITE, 0.0
     remainder = remainder_for_lamps = BLACK
     for meeting in range(3):
         is_inside = meeting > 0
@@ -204,8 +198,7 @@ def add_huang_hair(bsdf: Bsdf, closure: Closure) -> None:
             break
         lobe = _begin_boundary(bsdf, normal, back, eta, alpha, rod.axis)
         weight /= glass_albedo(eta, sqrt(alpha), lobe.cosine)[0]  # For bounces among facets.
-        if is_inside:
-            randoms = shading_randoms(bsdf.seed, ShadingPurpose.HAIR_FACETS + meeting, 1, 0)
+        randoms = shading_randoms(bsdf.seed, ShadingPurpose.HAIR_FACETS + meeting, _WAYS, way)
         reflected_before = reflected
         onward, staying, reflected = _go_on(lobe, Vec3(randoms), is_inside)
         _add_exit(bsdf, lobe, weight * max(closure.specular_tint[meeting], 0.0), is_inside)
@@ -226,4 +219,24 @@ def add_huang_hair(bsdf: Bsdf, closure: Closure) -> None:
         crossed = attenuation(absorption * chord)
         position, back = position + heading * chord, -onward
         weight, surviving = weight * crossed, surviving * crossed
-    _add_remainder(bsdf, rod.axis, alpha, remainder, remainder_for_lamps)
+    return remainder, remainder_for_lamps
+
+
+@noinline
+def add_huang_hair(bsdf: Bsdf, closure: Closure) -> None:
+    rod, point = _rod_of(bsdf, closure), bsdf.point[0]
+    across = normalize(cross(rod.axis, bsdf.outgoing))
+    half_width = max(length(_stretched(rod, across, rod.aspect_ratio)), _FLATTEST)
+    offset = clamp(dot(bsdf.smooth_normal, across), -1.0, 1.0) / half_width
+    if not is_on_curve(point):  # A mesh shows the mean over the rod's width.
+        offset = 2 * shading_randoms(bsdf.seed, ShadingPurpose.HAIR_OFFSET, 1, 0).x - 1
+    if abs(offset) > 1:  # The ray has met the round curve, but passes the rod inside it.
+        bsdf.transparency += closure.weight
+        return
+    spacing = 2 / _WAYS if is_width_unseen(point) or not is_on_curve(point) else 0.0
+    alpha, sampled, for_lamps = clamp(closure.roughness, LOWEST_ROUGHNESS, 1.0), BLACK, BLACK
+    for way in range(_WAYS):
+        remainders = _follow_way(bsdf, closure, rod, alpha, offset, way)
+        sampled, for_lamps = sampled + remainders[0], for_lamps + remainders[1]
+        offset += spacing if offset + spacing <= 1 else spacing - 2
+    _add_remainder(bsdf, rod.axis, alpha, sampled, for_lamps)
