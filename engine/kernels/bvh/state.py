@@ -78,9 +78,8 @@ class Traversal(Struct):
     stack_size: Int32
     stack: Annotated[Array[Int32], _STACK_SIZE]
     stack_distances: Annotated[Array[Int32], _STACK_SIZE]  # To each stacked box, as bits.
-    world_space: RaySpace  # Copied back to `space` on leaving an instance.
     frame: RayFrame
-    padding: Int4
+    padding: Annotated[Array[Int4], 7]
 
 
 # With an odd number of cache lines each, the states of an array fall into different cache sets.

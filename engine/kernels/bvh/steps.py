@@ -154,5 +154,5 @@ def visit_instance(geometry: Geometry, bvh: Array[CacheLine], state: Traversal) 
             return entry.root if entry.is_plain else enter_frame(state, entry, origin, direction)
         reference = pop(state)
     if reference != DONE:
-        state.space = state.world_space
+        enter_space(state.space, state.ray.origin, state.ray.direction, 0)
     return reference

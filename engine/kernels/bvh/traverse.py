@@ -96,9 +96,7 @@ def _sweep_until_done(
 def _start(states: Array[Traversal], queues: Array[UInt8]) -> tuple[int, int, int]:
     for index in range(len(states)):
         state = states[index]
-        origin, direction = state.ray.origin, state.ray.direction
-        enter_space(state.space, origin, direction, 0)
-        enter_space(state.world_space, origin, direction, 0)  # A copy would wait for those stores.
+        enter_space(state.space, state.ray.origin, state.ray.direction, 0)
         state.hit.instance, state.hit.distance = -1, state.ray.max_distance
         state.reference, state.stack_size, state.stack[0] = NODE, 1, DONE
         queues[index] = index
