@@ -3,6 +3,7 @@
 from typing import Any
 
 from ..compiler import Kernel
+from ..kernels import displacement
 from ..kernels.bvh import build, capsules, triangles
 from ..kernels.cameras.lens import pupil_search, trace
 from ..kernels.emitters import sampling
@@ -19,6 +20,7 @@ from .cpu import tasks
 ENTRY_POINTS: tuple[Kernel[Any, Any], ...] = (
     # Building a scene.
     arithmetic.fold,
+    displacement.find_offsets,
     islands.number_islands,
     measures.mesh_bounds,
     measures.encloses_volume,

@@ -63,6 +63,7 @@ class ClosureKind(enum.IntEnum):
     DIFFUSE_TOON = 18
     GLOSSY_TOON = 19
     RAY_PORTAL = 20
+    SURFACE_NORMAL = 21  # No shader: for those after it, its normal is the surface's own.
 
 
 VOLUME_KINDS = frozenset({ClosureKind.DRAINE_VOLUME, ClosureKind.FOURNIER_FORAND_VOLUME})

@@ -13,6 +13,7 @@ from ..kernels.scene import Scene
 from .attribute_keys import AttributeKey, AttributeKind
 from .camera.description import CameraDescription
 from .description import SceneDescription
+from .displacement.displacer import Displacer
 from .geometry.bounds import Bounds, bounds_of, mark_touching_media
 from .geometry.bvh import Bvh, BvhBuilder
 from .geometry.tables import GeometryTables, pack_geometry
@@ -68,6 +69,7 @@ class SceneBuilder:
     def __init__(self, interactive: bool = False) -> None:
         self._interactive = interactive
         self.bvh_builder = BvhBuilder()
+        self._displacer = Displacer()
         self._made: dict[str, tuple[Any, Any]] = {}
 
     def _reusing(self, name: str, inputs: tuple[Any, ...], make: Callable[[], Made]) -> Made:
@@ -80,7 +82,7 @@ class SceneBuilder:
     def build(self, description: SceneDescription, threads: int = 1) -> BuiltScene:
         _validate(description)
         with ThreadPool(threads) as pool:
-            return self._build(description, pool)
+            return self._build(self._displacer.apply(description, pool), pool)
 
     def _build(self, description: SceneDescription, pool: ThreadPool) -> BuiltScene:
         materials = [*description.materials, *lamp_materials(description.lamps)]

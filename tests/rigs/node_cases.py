@@ -533,6 +533,7 @@ def shaders():
     yield from hair_shaders()
     yield from each("BsdfRayPortal", Color=Tree.color, Direction=true_normal)
     yield "VolumeAbsorption", absorbing
+    yield "VolumeInfo", lambda t: t("Emission", t("VectorMath", t("VolumeInfo"), (1, 1, 1)))
     yield displaced("Displacement", hills, lambda t: t("BsdfDiffuse"))
 
 

@@ -58,3 +58,24 @@ def puff(side=24):
     """A lopsided cloud, with values from 0 to about 1."""
     x, y, z = np.meshgrid(*[np.linspace(-1, 1, side)] * 3, indexing="ij")
     return (1 - x * x - 1.5 * y * y - z * z).clip(0) * (0.7 + 0.5 * np.sin(5 * x + 3 * z + y))
+
+
+def volume_cube(material=None):
+    """An object whose nodes fill the cube from -1 to 1 with noise."""
+    import bpy
+
+    from studio import build
+
+    openvdb()
+    tree = bpy.data.node_groups.new("Cloud", "GeometryNodeTree")
+    tree.interface.new_socket("Geometry", in_out="OUTPUT", socket_type="NodeSocketGeometry")
+    kinds = "ShaderNodeTexNoise", "GeometryNodeVolumeCube", "GeometryNodeSetMaterial"
+    noise, cube, paint, output = map(tree.nodes.new, (*kinds, "NodeGroupOutput"))
+    build.set_inputs(noise, Scale=2)
+    build.set_inputs(cube, Density=noise.outputs[0], Resolution_X=20, Resolution_Y=12)
+    tree.links.new(cube.outputs[0], paint.inputs[0])
+    tree.links.new((paint if material else cube).outputs[0], output.inputs[0])
+    paint.inputs["Material"].default_value = material
+    obj = build.place(bpy.data.meshes.new("Cloud"))
+    obj.modifiers.new("Nodes", "NODES").node_group = tree
+    return obj

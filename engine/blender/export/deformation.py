@@ -29,7 +29,8 @@ def deform(found: Survey, meshes: Mapping[Hashable, Mesh], motion: Motion | None
         poses[source.owner.particle_systems[hair_name] if hair_name else source.data] = each
     for geometry, shape in {shape.geometry: shape for shape in reversed(found.shapes)}.items():
         mesh, source, deformation = meshes[geometry], shape.source, None
-        if not mesh.primitive_count or not blurs_deformation(source.owner, source.parent):
+        has_points = mesh.primitive_count and mesh.voxels is None
+        if not has_points or not blurs_deformation(source.owner, source.parent):
             continue
         if (velocity := _velocity(shape)) is not None:
             deformation = _drift(mesh, velocity, motion.shutter_s)

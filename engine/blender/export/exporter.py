@@ -20,11 +20,13 @@ from .lamps import export_lamps, world_visibility
 from .light_linking import Linking
 from .materials import Materials, export_materials
 from .meshes.library import MeshLibrary
-from .meshes.requests import request_meshes
+from .meshes.requests import Request, list_geometry, request_mesh
 from .motion import Motion, sample_motion
 from .notes import write_notes
 from .objects import export_instances, export_objects
-from .survey import Survey, survey
+from .subdivision import Subdivisions
+from .survey import Shape, Survey, survey
+from .volumes.requests import request_volume
 
 
 class SceneExporter:
@@ -118,7 +120,16 @@ class SceneExporter:
         has_uv_pass = settings is not None and FilmPass.UV in settings.passes
         for_passes = [AttributeKey(AttributeKind.UV)] if has_uv_pass else []
         for_materials = (materials.attribute_keys[slots] for slots in materials.slots)
-        requests = request_meshes(found, for_materials, for_passes)
+        subdivisions = Subdivisions(found)
+
+        def request(shape: Shape, keys: Collection[AttributeKey]) -> Request:
+            if shape.source.kind == "VOLUME":
+                return request_volume(found, shape, keys)
+            adaptive = None if shape.hair else subdivisions.request(shape.source, keys)
+            return adaptive or request_mesh(found, shape, keys)
+
+        listed = list_geometry(found, for_materials, for_passes)
+        requests = {geometry: request(*needs) for geometry, needs in listed.items()}
         triangles = self._meshes.new_triangles(requests.values())
         memory.check_fits(triangles, len(found.source_of), settings)
         return self._meshes.fetch(requests, reshaped)

@@ -49,7 +49,12 @@ def export_materials(found: Survey, exporter: MaterialExporter) -> Materials:
     def indices(materials: tuple[Any, ...]) -> Slots:
         return tuple(map(exporter.index_of, materials))
 
-    slots = [indices(shape.materials) for shape in found.shapes]
+    slots = [
+        (exporter.volume_index(shape.materials),)
+        if shape.source.kind == "VOLUME"
+        else indices(shape.materials)
+        for shape in found.shapes
+    ]
     world = exporter.world_index(found.world)
     lights = {
         number: exporter.lamp(source.data)
@@ -82,15 +87,8 @@ def _surroundings(found: Survey) -> Surroundings:
         stored = (find_stored(mesh, key) for mesh in meshes)
         return any(each and each.data_type == "FLOAT2" for each in stored)
 
-    shapes = found.shapes
-
-    @cache
-    def is_on_voxels(material: Any) -> bool:
-        users = (shape.source for shape in shapes if material in shape.materials)
-        return any(
-            source.kind == "VOLUME" or any(each.type == "FLUID" for each in source.owner.modifiers)
-            for source in users
-        )
+    volumes = (shape for shape in found.shapes if shape.source.kind == "VOLUME")
+    is_on_voxels = {material for shape in volumes for material in shape.materials}.__contains__
 
     surroundings = Surroundings(view_layer_property, has_2d_attribute, is_on_voxels)
     if found.world is None:

@@ -7,10 +7,6 @@ from .instances.attributes import InstanceAttributes
 from .materials import Materials
 from .survey import Survey
 
-KIND_REMARKS = {
-    "VOLUME": "volume objects are not rendered",
-}
-
 
 def write_notes(
     found: Survey,
@@ -20,7 +16,6 @@ def write_notes(
     description: SceneDescription,
 ) -> list[str]:
     notes = Notes()
-    _note_objects(found, notes)
     _note_node_trees(found, materials, notes)
     for name, source in attributes.unreadable:
         remark = f'attribute "{name}" cannot be read from Geometry Nodes instances'
@@ -29,12 +24,6 @@ def write_notes(
         notes.add(remark, [name])
     note_ignored_settings(Contents(found, description), notes)
     return notes.lines()
-
-
-def _note_objects(found: Survey, notes: Notes) -> None:
-    for source in found.shown.values():
-        if source.kind in KIND_REMARKS:
-            notes.add(KIND_REMARKS[source.kind], [source.name])
 
 
 def _note_node_trees(found: Survey, materials: Materials, notes: Notes) -> None:

@@ -22,7 +22,10 @@ def export_objects(
     for shape, slots in zip(found.shapes, materials.slots, strict=True):
         source, mesh = shape.source, meshes[shape.geometry]
         linked = links.of(source)
-        index = indices.setdefault((mesh, slots, source.look, linked), len(objects))
+        # Meshes that merely happen to be equal are each displaced in their own place.
+        is_displaced = any(materials.descriptions[slot].displacement for slot in slots)
+        shared = (mesh, shape.geometry) if is_displaced else mesh
+        index = indices.setdefault((shared, slots, source.look, linked), len(objects))
         if index == len(objects):
             objects.append(_scene_object(source, mesh, slots, linked))
         object_of_shape.append(index)

@@ -1,17 +1,19 @@
 """Exports each material, world and lamp tree once, and again when it is said to have changed."""
 
 import dataclasses
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from typing import Any
 
 import bpy
 
 from ...kernels.kinds import VOLUME_KINDS, ClosureKind
 from ...scene.description import Lamp
+from ...scene.displacement.formulas import describe_displacement
 from ...scene.materials.description import MaterialDescription
-from ...scene.materials.expressions import ZERO
+from ...scene.materials.expressions import ZERO, Expression
 from .closures import Mixture
 from .color_spaces import WorkingSpace
+from .default_volume import DEFAULT_VOLUME
 from .images import ImageLoader, LoadedImage
 from .lamp_trees import LampTree, lamp_tree
 from .surroundings import Surroundings
@@ -79,6 +81,13 @@ class MaterialExporter:
         """`material` is an evaluated one, or None for an empty slot."""
         return self._index(material, DEFAULT_MATERIAL)
 
+    def volume_index(self, materials: Iterable[Any]) -> int:
+        """For a volume object. As in Cycles, it has the first of its materials with a volume."""
+        indices = (self._index(material, DEFAULT_VOLUME) for material in materials)
+        with_volume = (index for index in indices if self._exported[index].description.volume)
+        index = next(with_volume, None)
+        return self._index(None, NO_WORLD) if index is None else index
+
     def world_index(self, world: Any) -> int:
         return self._index(world, NO_WORLD)
 
@@ -133,7 +142,7 @@ class MaterialExporter:
         translation = Translation(
             owner, NODES, self._space, self._images, self._time, self._surroundings
         )
-        surface, volume = _read_output(translation)
+        surface, volume, displacement = _read_output(translation)
         if translation.reads_time:
             self._time_readers.add(owner.original.session_uid)
         if translation.reads_surroundings:
@@ -143,6 +152,12 @@ class MaterialExporter:
         description = MaterialDescription(
             owner.name, surface_closures, pass_index=getattr(owner, "pass_index", 0)
         ).with_volume(MaterialDescription(owner.name, volume_closures))
+        if displacement is not ZERO:
+            description = dataclasses.replace(
+                description,
+                displacement=describe_displacement(owner.name, displacement),
+                is_bumped_too=owner.displacement_method == "BOTH",
+            )
         images, self._images.used = tuple(self._images.used), []
         suns = suns_of(description, translation)
         return _Exported(description, tuple(translation.remarks), suns, images)
@@ -152,27 +167,28 @@ def _uses_nodes(owner: Any) -> bool:
     return bool(owner.node_tree) and (bpy.app.version >= (5, 1) or owner.use_nodes)
 
 
-def _read_output(translation: Translation) -> tuple[Mixture, Mixture]:
-    """The surface and the volume."""
+def _read_output(translation: Translation) -> tuple[Mixture, Mixture, Expression]:
+    """The surface, the volume, and the displacement that moves vertices."""
     owner = translation.owner
     if not _uses_nodes(owner):
         if translation.is_world:
-            return Mixture.of(ClosureKind.EMISSION, emission_color=owner.color[:]), Mixture()
-        return Mixture.of(ClosureKind.DIFFUSE, color=owner.diffuse_color[:3]), Mixture()
+            return Mixture.of(ClosureKind.EMISSION, emission_color=owner.color[:]), Mixture(), ZERO
+        return Mixture.of(ClosureKind.DIFFUSE, color=owner.diffuse_color[:3]), Mixture(), ZERO
     output = translation.output_node()
     if output is None:
-        return Mixture(), Mixture()
+        return Mixture(), Mixture(), ZERO
     surface, volume = output.mixture("Surface"), output.mixture("Volume")
     if output.signal("Volume") and not output.signal("Surface") and not translation.is_world:
         surface = Mixture.of(ClosureKind.TRANSPARENT, color=1)
     elif not getattr(owner, "use_transparent_shadow", True):
         surface = with_opaque_shadows(surface)
     displacement = output.linked("Displacement", ZERO)
-    if displacement is not ZERO:
-        if owner.displacement_method != "BUMP":
-            translation.note("true displacement is rendered as bump")
-        surface = bumped_by_displacement(surface, displacement)
-    return surface, volume
+    if displacement is ZERO:
+        return surface, volume, ZERO
+    has_moved = owner.displacement_method != "BUMP"
+    if owner.displacement_method != "DISPLACEMENT":
+        surface = bumped_by_displacement(surface, displacement, has_moved)
+    return surface, volume, displacement if has_moved else ZERO
 
 
 def _closures(mixture: Mixture, kinds: Collection[ClosureKind]) -> list[Any]:

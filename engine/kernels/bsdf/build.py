@@ -94,6 +94,8 @@ def _add_other(bsdf: Bsdf, closure: Closure) -> None:
         bsdf.transparency += weight
     elif kind == ClosureKind.HOLDOUT:
         bsdf.holdout += closure.weight
+    elif kind == ClosureKind.SURFACE_NORMAL:
+        bsdf.smooth_normal = shading_normal(bsdf, closure.normal)
     elif kind == ClosureKind.RAY_PORTAL:
         bsdf.portal_chance += average(weight)
     elif ClosureKind.CHIANG_HAIR <= kind <= ClosureKind.HAIR_TRANSMISSION:

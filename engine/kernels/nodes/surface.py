@@ -14,6 +14,7 @@ from ..geometry.tables import (
     is_on_curve,
     mesh_of,
 )
+from ..geometry.volume_attributes import volume_attribute
 from ..kinds import AttributeDomain, PrimitiveKind, RayKind
 from ..vector_math import normalize, transform_direction, transform_point, transform_transposed
 from .instruction_set import ObjectValue, Op, PointValue, Quantity
@@ -76,8 +77,10 @@ def point_value(point: ShadingPoint, which: int) -> Float4:
 
 @inline
 def attribute_value(geometry: Geometry, point: ShadingPoint, key: int, shift: Float4) -> Float4:
-    if point.instance < 0 or point.triangle < 0:
+    if point.instance < 0:
         return Float4(0.0)
+    if point.triangle < 0:
+        return volume_attribute(geometry, point, key)
     mesh = mesh_of(geometry, point.instance)
     if point.primitive != PrimitiveKind.TRIANGLE:
         return interpolate_along_strand(mesh, key, point, point.weight1 + shift.x)

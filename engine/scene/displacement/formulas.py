@@ -10,7 +10,7 @@ from ..materials.expressions import Expression, apply, in_order
 # and the normals that it had there.
 UNDISPLACING = AttributeKey(AttributeKind.NAMED, ".undisplacing")
 UNDISPLACED_NORMAL = AttributeKey(AttributeKind.NAMED, ".undisplaced_normal")
-# The directions in which to displace a flat-shaded mesh, where they are not those of its faces.
+# The directions in which to displace the vertices of a subdivided mesh that has flat faces.
 SMOOTH_NORMAL = AttributeKey(AttributeKind.NAMED, ".smooth_normal")
 
 _READ_ONLY_THE_MESH = {Op.ATTRIBUTE, Op.MESH_NORMAL}

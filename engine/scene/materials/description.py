@@ -53,6 +53,8 @@ class MaterialDescription:
     absorption: tuple[float, float, float] = (0.0, 0.0, 0.0)  # Per unit length.
     pass_index: int = 0
     volume: "MaterialDescription | None" = None  # Its closures fill what the surface encloses.
+    displacement: "MaterialDescription | None" = None  # See `describe_displacement`.
+    is_bumped_too: bool = False  # The closures show the displacement as bump, so normals stay.
 
     def with_volume(self, volume: "MaterialDescription") -> "MaterialDescription":
         """A volume that only absorbs, and evenly, needs no closures."""
@@ -82,7 +84,8 @@ class MaterialDescription:
     def attribute_keys(self) -> tuple[AttributeKey, ...]:
         """The data that it reads from meshes and instances."""
         keys = (each.data for each in self.expressions if isinstance(each.data, AttributeKey))
-        return tuple(dict.fromkeys([*keys, *(self.volume.attribute_keys if self.volume else ())]))
+        inner_keys = (key for part in self._parts() if part for key in part.attribute_keys)
+        return tuple(dict.fromkeys([*keys, *inner_keys]))
 
     @cached_property
     def traces_own_surface(self) -> bool:
@@ -91,16 +94,19 @@ class MaterialDescription:
         return has_subsurface or any(map(_is_local_ray, self.expressions))
 
     def is_same_as(self, other: "MaterialDescription") -> bool:
-        if self.volume and other.volume:
-            return self._contents() == other._contents() and self.volume.is_same_as(other.volume)
-        return self.volume is other.volume and self._contents() == other._contents()
+        own, others = ([part and part._contents() for part in m._parts()] for m in (self, other))
+        is_same_method = self.is_bumped_too == other.is_bumped_too
+        return self._contents() == other._contents() and own == others and is_same_method
+
+    def _parts(self) -> "tuple[MaterialDescription | None, ...]":
+        return self.volume, self.displacement
 
     def _contents(self) -> tuple[Any, ...]:
         return self.name, self.inputs, self.absorption, self.pass_index
 
     def __reduce__(self) -> tuple[Any, ...]:
         # With inputs ahead of their users, pickling a long chain of nodes does not recurse.
-        return _unpickled, (self.expressions, *self._contents(), self.volume)
+        return _unpickled, (self.expressions, *self._contents(), *self._parts(), self.is_bumped_too)
 
 
 def _is_local_ray(each: Expression) -> bool:

@@ -150,7 +150,7 @@ def _is_invisible(material: MaterialDescription) -> bool:
 
 def summarise(material: MaterialDescription) -> dict[str, Any]:
     """Fields of the kernels' `Material`."""
-    closures = material.inputs
+    closures = [each for each in material.inputs if each[0] != ClosureKind.SURFACE_NORMAL]
     emission, is_exact = emission_of(material)
     transparency = [value for closure in closures for value in _transparency(*closure)]
     refracting = [fields for kind, fields in closures if _refracts(kind, fields)]

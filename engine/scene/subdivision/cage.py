@@ -72,15 +72,11 @@ def subdivided(cage: Cage, dicing: Dicing, check_fits: Callable[[int], None]) ->
     for key, each in cage.attributes.items():
         if each.domain is AttributeDomain.TRIANGLE:
             attributes[key] = Attribute(each.domain, each.values[triangles.faces])
-    if given := attributes.pop(SMOOTH_NORMAL, None):
-        given = Attribute(given.domain, unit(given.values))
-    if cage.is_flat.all():
-        normals, normal_domain = None, AttributeDomain.ABSENT
-        attributes |= {SMOOTH_NORMAL: given} if given else {}
-    elif given:
-        normals, normal_domain = packed_normals(given.values), given.domain
-    else:
-        normals, normal_domain = _normals(cage, positions, triangles)
+    given = attributes.pop(SMOOTH_NORMAL, None)
+    smooth = unit(given.values) if given else vertex_normals(positions, triangles.vertices)
+    normals, normal_domain = _shading_normals(cage, positions, smooth, triangles)
+    if cage.is_flat.any():
+        attributes[SMOOTH_NORMAL] = Attribute(AttributeDomain.VERTEX, smooth)
     has_corners = on_corners or normal_domain is AttributeDomain.CORNER
     return Mesh(
         name=cage.name,
@@ -133,10 +129,12 @@ def _split(
     return {key: Attribute(domain, np.ascontiguousarray(part)) for key, part in parts}
 
 
-def _normals(
-    cage: Cage, positions: np.ndarray, triangles: Triangles
-) -> tuple[np.ndarray, AttributeDomain]:
-    normals = packed_normals(vertex_normals(positions, triangles.vertices))
+def _shading_normals(
+    cage: Cage, positions: np.ndarray, smooth: np.ndarray, triangles: Triangles
+) -> tuple[np.ndarray | None, AttributeDomain]:
+    if cage.is_flat.all():
+        return None, AttributeDomain.ABSENT
+    normals = packed_normals(smooth)
     if not cage.is_flat.any():
         return normals, AttributeDomain.VERTEX
     by_corner = np.zeros((len(triangles.corner_values), 3), np.int16)

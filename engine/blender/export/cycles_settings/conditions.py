@@ -188,5 +188,5 @@ def has_larger_images(setting: Setting) -> bool:
     return any(side > int(setting.value) for side in setting.contents.image_sides_px())
 
 
-def is_subdivided(setting: Setting) -> bool:
-    return any(modifier.type == "SUBSURF" for modifier in setting.owner.modifiers)
+def has_voxels(setting: Setting) -> bool:
+    return any(each.mesh.voxels for each in setting.contents.description.objects)

@@ -62,12 +62,7 @@ def _culling(label: str, switch: str) -> Named:
     )
 
 
-def _is_experimental(scene: Any) -> bool:
-    return getattr(scene.cycles, "feature_set", "") == "EXPERIMENTAL"  # Blender 5 has no such set.
-
-
 _PIXEL_FILTER = _ignored("pixel filter", when.filters_differ, instead="Seidel's is under Film")
-_ADAPTIVE = "Adaptive Subdivision is ignored: the modifier's own levels are used"
 
 # The keys are data paths that start at a kind of owner. The Cycles add-on's groups are listed in
 # full, so a property that is missing here is a new one, and gets a note whenever it is set.
@@ -76,6 +71,7 @@ OF_THE_ADD_ON: Mapping[str, Group] = {
         honoured="""
             film_exposure film_transparent_glass film_transparent_roughness
             rolling_shutter_type rolling_shutter_duration
+            dicing_rate preview_dicing_rate dicing_camera offscreen_dicing_scale max_subdivisions
         """,
         sampling="""
             device feature_set shading_system bake_type preview_pause use_auto_tile tile_size
@@ -143,10 +139,6 @@ OF_THE_ADD_ON: Mapping[str, Group] = {
         named_with={
             "Fast GI": "fast_gi_method ao_bounces ao_bounces_render",
             "culling": "use_camera_cull camera_cull_margin use_distance_cull distance_cull_margin",
-            "adaptive subdivision": """
-                dicing_rate preview_dicing_rate dicing_camera offscreen_dicing_scale
-                max_subdivisions
-            """,
         },
     ),
     "scene.cycles_curves": Group(honoured="shape subdivisions"),
@@ -165,21 +157,15 @@ OF_THE_ADD_ON: Mapping[str, Group] = {
     "object.cycles": Group(
         honoured="""
             use_motion_blur use_deform_motion motion_steps shadow_terminator_offset
-            shadow_terminator_geometry_offset
+            shadow_terminator_geometry_offset use_adaptive_subdivision dicing_rate
         """,
         sampling="is_caustics_caster is_caustics_receiver",
         named={
             "use_camera_cull": _culling("Camera Culling", "use_camera_cull"),
             "use_distance_cull": _culling("Distance Culling", "use_distance_cull"),
-            "use_adaptive_subdivision": Named(
-                _ADAPTIVE,
-                (when.is_subdivided,),
-                is_enabled=_is_experimental,
-            ),
         },
         named_with={
             "Fast GI": "ao_distance",
-            "adaptive subdivision": "dicing_rate",
         },
     ),
     "mesh.cycles": Group(),
@@ -213,6 +199,7 @@ OF_THE_ADD_ON: Mapping[str, Group] = {
         sampling="shadow",
     ),
     "material.cycles": Group(
+        honoured="volume_interpolation",
         sampling="emission_sampling volume_sampling volume_step_rate homogeneous_volume",
         named={
             "use_bump_map_correction": Named(
@@ -220,7 +207,6 @@ OF_THE_ADD_ON: Mapping[str, Group] = {
                 (when.has_bump,),
             )
         },
-        named_with={"volume objects": "volume_interpolation"},
     ),
     "shading.cycles": Group(
         sampling="show_active_pixels",
@@ -241,14 +227,22 @@ OF_BLENDER: Mapping[str, Group] = {
             threads threads_mode use_persistent_data preview_pixel_size
         """,
         sampling="use_texture_cache use_auto_generate_texture_cache",
-        named_with={"volume objects": "simplify_volumes"},
+        named={
+            "simplify_volumes": _ignored(
+                "Volume Resolution",
+                when.is_simplified,
+                when.is_viewport,
+                when.has_voxels,
+                instead="grids keep all their voxels",
+            )
+        },
     ),
     "view_layer": Group(
         honoured="""
             samples material_override world_override use_sky use_solid use_strand use_motion_blur
             use_freestyle use_grease_pencil pass_alpha_threshold use_pass_combined use_pass_z
             use_pass_position use_pass_normal use_pass_uv use_pass_object_index
-            use_pass_material_index
+            use_pass_material_index use_volumes
         """,
         named_with={
             "missing passes": """
@@ -260,7 +254,6 @@ OF_BLENDER: Mapping[str, Group] = {
                 use_pass_transmission_color use_pass_cryptomatte_object
                 use_pass_cryptomatte_material use_pass_cryptomatte_asset pass_cryptomatte_depth
             """,
-            "volume objects": "use_volumes",
         },
     ),
     "object": Group(
@@ -285,7 +278,11 @@ OF_BLENDER: Mapping[str, Group] = {
             )
         }
     ),
-    "subdivision_modifier": Group(named={"use_adaptive_subdivision": Named(_ADAPTIVE)}),
+    "subdivision_modifier": Group(
+        honoured="""
+            use_adaptive_subdivision adaptive_space adaptive_pixel_size adaptive_object_edge_length
+        """
+    ),
     "camera": Group(
         honoured="""
             type lens ortho_scale sensor_fit sensor_width sensor_height shift_x shift_y clip_start
@@ -319,8 +316,7 @@ OF_BLENDER: Mapping[str, Group] = {
     "world": Group(honoured="color", named_with={"missing passes": "lightgroup mist_settings"}),
     "world.light_settings": Group(named_with={"Fast GI": "ao_factor distance"}),
     "material": Group(
-        honoured="diffuse_color pass_index use_transparent_shadow",
-        named_with={"true displacement": "displacement_method"},
+        honoured="diffuse_color pass_index use_transparent_shadow displacement_method",
     ),
     "shading": Group(
         named={

@@ -9,10 +9,10 @@ from ....kernels.kinds import AttributeDomain
 from ....kernels.nodes.islands import number_islands
 from ....scene.attribute_keys import AttributeKey, AttributeKind
 from ....scene.description import Attribute
+from ....scene.vertex_normals import unit
 from ...arrays import read
 from ...nodes.coordinates import ISLAND_NUMBER, POINTINESS
 from .attributes import read_edges
-from .tangents import unit
 
 NORMAL = AttributeKey(AttributeKind.NAMED, "N")  # Cycles' name.
 

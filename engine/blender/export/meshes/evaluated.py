@@ -9,12 +9,12 @@ import numpy as np
 from ....kernels.kinds import AttributeDomain
 from ....scene.attribute_keys import AttributeKey, AttributeKind
 from ....scene.description import Attribute, Mesh
+from ....scene.vertex_normals import packed_normals
 from ...arrays import read
 from .attributes import find_attribute, read_attribute
 from .derived_attributes import derived_attributes
 from .tangents import corner_tangents
 
-NORMAL_SCALE = 32767  # Normals are stored as 16-bit integers.
 UNDEFORMING = AttributeKey(AttributeKind.UNDEFORMING)
 # With the faces' sizes and any custom normals, these decide the triangles and their normals.
 SHAPE_ATTRIBUTES = ("position", ".corner_vert", "material_index", "sharp_face", "sharp_edge")
@@ -103,10 +103,6 @@ class MeshSource:
             texture_centre=self._texture_space[0],
             texture_half_size=self._texture_space[1],
         )
-
-
-def packed_normals(normals: np.ndarray) -> np.ndarray:
-    return np.rint(np.nan_to_num(normals).clip(-1, 1) * NORMAL_SCALE).astype(np.int16)
 
 
 def shading_normals(mesh: Any) -> tuple[np.ndarray | None, AttributeDomain]:

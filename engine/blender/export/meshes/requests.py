@@ -32,12 +32,12 @@ class Request(NamedTuple):
     read: Callable[[], RawGeometry]
 
 
-def request_meshes(
+def list_geometry(
     found: Survey,
     attribute_keys: Iterable[Iterable[AttributeKey]],
     always: Collection[AttributeKey],
-) -> dict[Hashable, Request]:
-    """One for each `Shape.geometry`, however many shapes show it.
+) -> dict[Hashable, tuple[Shape, set[AttributeKey]]]:
+    """For each `Shape.geometry`, the first shape that shows it and what all of them ask of it.
 
     `attribute_keys` are what each shape's materials read. Every mesh gets those in `always`.
     """
@@ -45,22 +45,31 @@ def request_meshes(
     for shape, keys in zip(found.shapes, attribute_keys, strict=True):
         _, wanted = users.setdefault(shape.geometry, (shape, {*always}))
         wanted.update(keys)
-    return {geometry: _request(found, shape, keys) for geometry, (shape, keys) in users.items()}
+    return users
 
 
-def _request(found: Survey, shape: Shape, keys: Collection[AttributeKey]) -> Request:
+def wanted_of(
+    found: Survey, source: Source, keys: Iterable[AttributeKey]
+) -> frozenset[AttributeKey]:
+    """Those of the keys that are worth reading from the source's own geometry."""
+    wanted = frozenset(key for key in keys if not key.kind.is_per_instance)
+    if UNDEFORMING in wanted and not found.is_deformed(source):
+        return wanted - {UNDEFORMING}  # It is slow to read, and would be zero.
+    return wanted
+
+
+def request_mesh(found: Survey, shape: Shape, keys: Collection[AttributeKey]) -> Request:
     source, data = shape.source, shape.source.data
     uid = source.owner.original.session_uid
-    wanted = frozenset(key for key in keys if not key.kind.is_per_instance)
     if shape.hair is not None:
+        wanted = frozenset(key for key in keys if not key.kind.is_per_instance)
         strands, points = shown_strands(shape.hair, found.is_for_render)
         style = strand_shape(found.scene)
         read = partial(particle_hair, source, shape.hair, found.is_for_render, wanted, style)
         size = len(strands) * points // POINTS_PER_TRIANGLE
         return Request((uid, shape.hair.name, strands, wanted, style), uid, size, read)
 
-    if UNDEFORMING in wanted and not found.is_deformed(source):
-        wanted -= {UNDEFORMING}  # It is slow to read, and would be zero.
+    wanted = wanted_of(found, source, keys)
     key = (uid, data.as_pointer(), wanted)
     if source.kind == "CURVES":
         style, size = strand_shape(found.scene, data), len(data.points) // POINTS_PER_TRIANGLE

@@ -5,6 +5,8 @@ Blender's own `calc_tangents` refuses any mesh with an n-gon, and writes into th
 
 import numpy as np
 
+from ....scene.vertex_normals import unit
+
 _HASH_MULTIPLIER = np.uint64(0x9E3779B97F4A7C15)
 
 
@@ -38,10 +40,6 @@ def corner_tangents(
 
 def _dot(a: np.ndarray, b: np.ndarray) -> np.ndarray:
     return np.einsum("...i,...i", a, b)[..., None]
-
-
-def unit(vectors: np.ndarray) -> np.ndarray:
-    return vectors / np.sqrt(_dot(vectors, vectors)).clip(np.finfo(np.float32).tiny)
 
 
 def _across(vectors: np.ndarray, normals: np.ndarray) -> np.ndarray:

@@ -37,7 +37,7 @@ class Source:
     """An object, or what a group of instances has in common."""
 
     name: str
-    kind: str  # Blender's object type.
+    kind: str  # Blender's object type, but a smoke domain is a VOLUME too.
     data: Any  # The mesh, light and so on.
     owner: Any  # The object whose data this is, or whose node tree made it.
     parent: Any  # The object that instances it; otherwise the owner again.
@@ -49,6 +49,7 @@ class Source:
     shows_particles: bool
     # A mesh in Edit Mode has no arrays to read. This lends a copy of it that has.
     edit_mode_copy: Callable[[], AbstractContextManager[Any]] | None
+    smoke: Any  # The settings of its fluid domain, if that simulates a gas.
 
 
 class Shape(NamedTuple):
@@ -62,6 +63,8 @@ class Shape(NamedTuple):
     @property
     def geometry(self) -> Hashable:
         """Equal for the shapes that share a mesh."""
+        if self.source.kind == "VOLUME":  # The material says how its grids are interpolated.
+            return self.source.data, self.materials
         return self.hair or self.source.data
 
 

@@ -80,6 +80,10 @@ def _source(depsgraph: Any, instance: Any, masking_layer: Any, has_hair: bool) -
     obj = instance.object  # If it is instanced, this is a scratch copy that the next overwrites.
     kind, data, is_instanced = obj.type, obj.data, instance.is_instance
     owner, parent = (instance.instance_object, instance.parent) if is_instanced else (obj, obj)
+    smoke = (
+        _gas_domain(owner) if kind == "MESH" and owner.modifiers and data == owner.data else None
+    )
+    kind = "VOLUME" if smoke else kind
     # Hair grows on its owner's own mesh, and not on others that the owner's nodes instance.
     has_particles = has_hair and kind == "MESH" and owner.particle_systems and data == owner.data
     is_edited = kind == "MESH" and data.is_editmode
@@ -96,7 +100,16 @@ def _source(depsgraph: Any, instance: Any, masking_layer: Any, has_hair: bool) -
         shows_self=instance.show_self,
         shows_particles=instance.show_particles,
         edit_mode_copy=partial(_edit_mode_copy, depsgraph, data) if is_edited else None,
+        smoke=smoke,
     )
+
+
+def _gas_domain(obj: Any) -> Any:
+    for modifier in obj.modifiers:
+        is_domain = modifier.type == "FLUID" and modifier.fluid_type == "DOMAIN"
+        if is_domain and modifier.domain_settings.domain_type == "GAS":
+            return modifier.domain_settings
+    return None
 
 
 def _look(obj: Any, owner: Any, parent: Any, masking_layer: Any) -> Look:
@@ -156,13 +169,14 @@ def _edit_mode_copy(depsgraph: Any, mesh: Any) -> Iterator[Any]:
 
 def _shapes(shown: Mapping[int, Source], view_layer: Any) -> Iterator[Shape]:
     override = view_layer.material_override
-    has_surfaces, has_hair = view_layer.use_solid, view_layer.use_strand
+    is_in_layer = dict.fromkeys(GEOMETRY_TYPES, view_layer.use_solid)
+    is_in_layer |= {"CURVES": view_layer.use_strand, "VOLUME": view_layer.use_volumes}
     for number, source in shown.items():
-        if source.kind not in GEOMETRY_TYPES:
+        if source.kind not in is_in_layer:
             continue
         slots = source.look.materials
         materials = (override,) * len(slots) if override else slots
-        if source.shows_self and (has_hair if source.kind == "CURVES" else has_surfaces):
+        if source.shows_self and is_in_layer[source.kind]:
             yield Shape(number, source, materials)
         for system in source.hair_systems if source.shows_particles else ():
             slot = min(system.settings.material, len(materials)) - 1  # Blender counts from 1.

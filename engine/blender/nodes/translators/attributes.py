@@ -1,4 +1,4 @@
-"""The Attribute and Color Attribute nodes."""
+"""The Attribute, Color Attribute and Volume Info nodes."""
 
 from ....scene.attribute_keys import AttributeKind
 from ....scene.materials.expressions import (
@@ -55,6 +55,15 @@ def named_attribute(node: Node) -> dict[str, Expression]:
     if value is None:
         return {"Color": ZERO, "Vector": ZERO, "Fac": ZERO, "Alpha": ONE}
     return {"Color": value, "Vector": value, "Fac": average(value), "Alpha": value.w}
+
+
+@translates("VolumeInfo")
+def volume_info(_node: Node) -> dict[str, Expression]:
+    def grid(name: str) -> Expression:
+        return attribute(AttributeKind.NAMED, name)
+
+    numbers = {name.title(): average(grid(name)) for name in ("density", "flame", "temperature")}
+    return {"Color": grid("color"), **numbers}
 
 
 @translates("VertexColor")

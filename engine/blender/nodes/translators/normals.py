@@ -2,6 +2,7 @@
 
 import bpy
 
+from ....kernels.kinds import ClosureKind
 from ....kernels.nodes.instruction_set import Op, PointValue, Quantity
 from ....scene.attribute_keys import AttributeKind
 from ....scene.displacement.formulas import UNDISPLACED_NORMAL, UNDISPLACING
@@ -119,9 +120,7 @@ def _bump_before_displacing(height: Expression) -> Expression:
     return to_world(normal - gradient / dot(cross(across, up), normal), Quantity.NORMAL)
 
 
-def bumped_by_displacement(
-    surface: Mixture, displacement: Expression, has_moved: bool = False
-) -> Mixture:
+def bumped_by_displacement(surface: Mixture, displacement: Expression, has_moved: bool) -> Mixture:
     """Puts the displaced surface's normal wherever the closures use the surface's own."""
     height = dot(displacement, NORMAL)
     normal = (
@@ -138,7 +137,11 @@ def bumped_by_displacement(
         return closure._replace(fields=tuple(fields.items()))
 
     weights = (substitute(weight, {NORMAL: normal}.get) for weight in surface.values())
-    return Mixture(zip(map(bumped, surface), weights, strict=True))
+    shaders = Mixture(zip(map(bumped, surface), weights, strict=True))
+    if not any(name == "normal" for closure in surface for name, _ in closure.fields):
+        return shaders
+    # As in Cycles, this bump is the surface itself, so it is not shadowed as a Bump node's is.
+    return Mixture.of(ClosureKind.SURFACE_NORMAL, normal=normal) + shaders
 
 
 def _tangent_frame(uv_map: str, normal: Expression) -> tuple[Expression, Expression]:

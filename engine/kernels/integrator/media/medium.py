@@ -19,6 +19,7 @@ from ...closure import Closure
 from ...geometry.ray import Ray, RayHistory
 from ...geometry.surface import describe_volume_point
 from ...geometry.tables import Instance, instance_at, object_of
+from ...geometry.volume_attributes import density_scale
 from ...kinds import ClosureKind, RayKind
 from ...sampling.sobol import hashed_uniform, mix_seed
 from ...scene import Scene, ShadingContext, closures_at
@@ -74,6 +75,17 @@ def add_closures(coefficients: Coefficients, closures: Array[Closure]) -> None:
         else:
             coefficients.extinction += maximum(closure.extinction, 0.0) * closure.weight
             add_phase_lobe(coefficients.phase, closure)
+
+
+@inline
+def add_varying_closures(coefficients: Coefficients, scene: Scene, context: ShadingContext) -> None:
+    """Runs the program of the volume at the context's point."""
+    closures = closures_at(scene, context)
+    if context.point.instance != WORLD:
+        scale = density_scale(scene.geometry, context.point.instance)
+        for index in range(len(closures)):
+            closures[index].weight *= scale  # A program's closures are copies.
+    add_closures(coefficients, closures)
 
 
 @noinline
@@ -146,7 +158,7 @@ def _evaluate_varying(
         describe_volume_point(
             point, volume.instance, volume.material, position, -medium.ray.direction
         )
-        add_closures(here, closures_at(scene, context))
+        add_varying_closures(here, scene, context)
 
 
 @inline

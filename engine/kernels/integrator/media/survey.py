@@ -5,11 +5,11 @@ from ...geometry.surface import describe_volume_point
 from ...geometry.tables import clear_arrival
 from ...kinds import RayKind
 from ...sampling.sobol import sobol
-from ...scene import Scene, ShadingContext, closures_at
+from ...scene import Scene, ShadingContext
 from ...spectrum import BLACK, Spectrum
 from ...vector_math import FAR, average, length, max_component, transform_direction, transform_point
 from ...volumes.majorants import MajorantCell, MajorantGrid
-from .medium import Coefficients, add_closures, clear_coefficients
+from .medium import Coefficients, add_varying_closures, clear_coefficients
 from .volume_stack import WORLD
 
 _RAY_KINDS = RayKind.VOLUME_SCATTER.bit_length()  # A material may differ between them.
@@ -48,7 +48,7 @@ def _survey_cell(
             describe_volume_point(point, grid.instance, materials[slot], position, Vec3(0, 0, 1))
             point.footprint = reach
             clear_coefficients(found)
-            add_closures(found, closures_at(scene, context))
+            add_varying_closures(found, scene, context)
             least, most = minimum(least, found.extinction), maximum(most, found.extinction)
             glow = max(glow, average(abs(found.emission)))
     cell.least, cell.spread, cell.glow = least, max_component(most - least), glow

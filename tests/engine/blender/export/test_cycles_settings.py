@@ -11,6 +11,7 @@ from fog_rig import fill
 
 bpy = pytest.importorskip("bpy")
 import addon_utils
+from voxel_rig import volume_cube
 
 from seidel.engine.blender import unsupported
 from seidel.engine.blender.export.cycles_settings.audit import unsorted
@@ -176,8 +177,9 @@ def catch_shadows(owners):
     owners.scene.objects["Floor"].is_shadow_catcher = True
 
 
-def experiment(owners):
-    assign(owners, "scene.cycles.feature_set", "EXPERIMENTAL")
+def simplify_a_volume(owners):
+    simplify(owners)
+    volume_cube()
 
 
 # A value that changes Cycles' picture, and what else the scene needs for that.
@@ -201,8 +203,6 @@ IGNORED = {
     "scene.cycles.texture_resolution_render": (0.5, simplify),
     "object.cycles.use_camera_cull": (True, cull),
     "object.cycles.use_distance_cull": (True, cull),
-    "object.cycles.use_adaptive_subdivision": (True, experiment),
-    "subdivision_modifier.use_adaptive_subdivision": (True, None),
     "light.cycles.max_bounces": (0, None),
     "light.cycles.use_multiple_importance_sampling": (False, None),
     "light_object.is_shadow_catcher": (False, catch_shadows),
@@ -213,6 +213,7 @@ IGNORED = {
 IGNORED_IN_THE_VIEWPORT = {
     "scene.cycles.texture_limit": ("128", simplify),
     "scene.cycles.texture_resolution": (0.5, simplify),
+    "scene.render.simplify_volumes": (0.5, simplify_a_volume),
     "shading.cycles.render_pass": ("NORMAL", None),
     "shading.use_scene_lights_render": (False, None),
     "shading.use_scene_world_render": (False, None),

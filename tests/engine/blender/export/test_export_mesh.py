@@ -6,9 +6,10 @@ import pytest
 bpy = pytest.importorskip("bpy")
 from seidel.engine.blender.arrays import read
 from seidel.engine.blender.export.exporter import SceneExporter
-from seidel.engine.blender.export.meshes.evaluated import NORMAL_SCALE, MeshSource
+from seidel.engine.blender.export.meshes.evaluated import MeshSource
 from seidel.engine.kernels.kinds import AttributeDomain
 from seidel.engine.scene.attribute_keys import AttributeKey, AttributeKind
+from seidel.engine.scene.vertex_normals import NORMAL_SCALE
 from studio import build
 
 UV = AttributeKey(AttributeKind.UV)

@@ -261,12 +261,11 @@ def test_motion_blur_matches_cycles(stage, mover, position):
 
 
 def test_what_is_left_out_is_listed_by_object(stage, capfd):
-    build.place(bpy.data.volumes.new("Smoke"))
-    box(material=build.material("SubsurfaceScattering")).name = "Candle"
+    box(material=build.material("EeveeSpecular")).name = "Candle"
     bpy.context.view_layer.use_pass_mist = True
     render.render(samples=1)
     for text in ("\n".join(unsupported.in_scene(stage)), capfd.readouterr().out):
-        for name in ('"Smoke"', '"Candle"', "SubsurfaceScattering", "Mist"):
+        for name in ('"Candle"', "EeveeSpecular", "Mist"):
             assert name in text
 
 

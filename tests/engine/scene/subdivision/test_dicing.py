@@ -70,14 +70,14 @@ def test_an_unevenly_diced_solid_has_no_cracks(border):
 
 def test_attributes_follow_the_surface_across_stitches():
     flat = cage(CUBE_POINTS, CUBE_FACES)
-    on_vertices, on_faces = (AttributeKey(AttributeKind.NAMED, name) for name in "vf")
+    on_corners, on_faces = (AttributeKey(AttributeKind.NAMED, name) for name in "cf")
     attributes = {
-        on_vertices: Attribute(AttributeDomain.VERTEX, flat.positions),
+        on_corners: Attribute(AttributeDomain.CORNER, flat.positions[flat.corners]),
         on_faces: Attribute(AttributeDomain.TRIANGLE, np.arange(6, dtype=np.float32)[:, None]),
     }
     flat = cage(CUBE_POINTS, CUBE_FACES, 0, attributes, border=Border.EVERYTHING)
     mesh = diced(flat, seen_from((1.1, 0.9, 1.2)))
-    found = mesh.attributes[on_vertices].values[mesh.corners]
+    found = mesh.attributes[on_corners].values[mesh.corners]
     assert np.allclose(found, mesh.positions[mesh.triangles], atol=1e-6)
     assert np.array_equal(mesh.attributes[on_faces].values[:, 0], mesh.slots)
 

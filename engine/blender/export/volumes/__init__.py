@@ -1,0 +1,1 @@
+"""Volume objects and smoke simulations, as boxes that carry voxel grids."""
