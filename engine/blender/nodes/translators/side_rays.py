@@ -57,7 +57,7 @@ def raycast(node: Node) -> Expression | dict[str, Expression]:
         "Hit Position": is_hit * (origin + direction * distance),
         "Hit Normal": at_hit(HitValue.NORMAL),
     }
-    if node.output in outputs:
+    if not node.output.startswith("Attribute_"):
         return outputs
     # Each attribute has the sockets Value_0 and Attribute_0, and a colour has Attribute_0_Alpha.
     _, number, *alpha = node.output.split("_")
