@@ -37,9 +37,10 @@ class _Box(NamedTuple):
 
 
 def _world_boxes(scene: Scene, material: int) -> Iterator[_Box]:
-    has_geometry = (scene.lower <= scene.upper).all()
-    centre = (scene.lower + scene.upper) / 2 if has_geometry else np.zeros(3)
-    reach = np.clip(np.max(scene.upper - centre) if has_geometry else 10, 1e-2, 100)
+    lower, upper = np.array([scene.lower, scene.upper], float)
+    centre, reach = np.zeros(3), 10.0
+    if (lower <= upper).all():
+        centre, reach = (lower + upper) / 2, float(np.clip((upper - lower).max() / 2, 1e-2, 100))
     is_last = False
     while not is_last:
         is_last = reach >= _WORLD_REACH + np.abs(centre).max()
@@ -57,15 +58,15 @@ def _instance_boxes(scene: Scene, varying_volumes: np.ndarray) -> Iterator[_Box]
     size = int(np.clip(np.cbrt(_MAX_CELLS / max(len(instances), 1)), 1, _LARGEST_GRID))
     extents = {}
     for instance in instances.tolist():
-        record = geometry.instances[instance]
-        owner = geometry.objects[record["object"]]  # type: ignore[index]
+        record = np.asarray(geometry.instances)[instance]
+        owner = np.asarray(geometry.objects)[record["object"]]
         mesh, slots = int(owner["mesh"]), slice(owner["first_slot"], owner["last_slot"] + 1)
         if mesh not in extents:
             extents[mesh] = np.array(mesh_bounds(geometry.meshes[mesh]), float)
         lower, upper = extents[mesh]
         margin = _MARGIN * max((upper - lower).max(), 1e-12)
         volumes = np.setdiff1d(varying_volumes[np.asarray(geometry.slot_materials)[slots]], -1)
-        axes = np.array(record["to_world"].tolist()[:3])  # type: ignore[index]
+        axes = np.array(record["to_world"].tolist()[:3])
         width = float(np.linalg.norm(axes.T * (upper - lower + margin), axis=0).max())
         yield _Box(instance, volumes.astype(np.int32), lower - margin, upper + margin, size, width)
 
@@ -100,7 +101,8 @@ def build_volumes(scene: Scene, world_material: int, pool: ThreadPool) -> Volume
     if varying[world_material] >= 0:
         boxes += _world_boxes(scene, varying[world_material])
 
-    grids, cells = [], MajorantCell.zeros(sum(box.size**3 for box in boxes))
+    grids: list[MajorantGrid] = []
+    cells = MajorantCell.zeros(sum(box.size**3 for box in boxes))
     first_grids, first_cell = np.full(len(scene.geometry.instances) + 1 if boxes else 0, -1), 0
     for box in boxes:
         if first_grids[box.instance + 1] < 0:

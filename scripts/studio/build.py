@@ -78,6 +78,13 @@ def material(shader: str = "BsdfDiffuse", **inputs: Any) -> Any:
     return result
 
 
+def make_volume(owner: Any) -> None:
+    """Moves the shader of a `material` from its Surface output to its Volume output."""
+    nodes = owner.node_tree.nodes
+    owner.node_tree.links.clear()
+    set_inputs(nodes["Output"], Volume=nodes["Shader"].outputs[0])
+
+
 def diffuse(color: Triple = (0.8, 0.8, 0.8)) -> Any:
     return material("BsdfDiffuse", Color=color)
 

@@ -1,5 +1,6 @@
 """Small node trees that, between them, use every supported node in each of its modes."""
 
+import functools
 import itertools
 
 import bpy
@@ -492,6 +493,11 @@ def absorbing(t):
     return t("BsdfTransparent")
 
 
+def filled(kind, t):
+    t.volume = t(kind)
+    return t("BsdfTransparent")
+
+
 def hair_shaders():
     """On a mesh, a triangle's edge stands for the hair."""
     lobes = {"component": ["Reflection", "Transmission"], "RoughnessU": 0.3, "RoughnessV": 0.7}
@@ -532,8 +538,12 @@ def shaders():
     yield from each("BsdfToon", Color=Tree.color, component=["DIFFUSE", "GLOSSY"], Smooth=[0, 0.3])
     yield from hair_shaders()
     yield from each("BsdfRayPortal", Color=Tree.color, Direction=true_normal)
+    yield from each("SubsurfaceScattering", Color=Tree.color, Scale=0.02)
     yield "VolumeAbsorption", absorbing
     yield "VolumeInfo", lambda t: t("Emission", t("VectorMath", t("VolumeInfo"), (1, 1, 1)))
+    for kind in ("VolumeScatter", "VolumePrincipled", "VolumeCoefficients"):
+        if hasattr(bpy.types, f"ShaderNode{kind}"):
+            yield kind, functools.partial(filled, kind)
     yield displaced("Displacement", hills, lambda t: t("BsdfDiffuse"))
 
 

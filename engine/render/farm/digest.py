@@ -39,11 +39,25 @@ _known: weakref.WeakKeyDictionary[Any, str] = weakref.WeakKeyDictionary()
 def scene_digest(description: SceneDescription) -> str:
     """It ignores the names of things, and materials that nothing uses."""
     materials: Any = description.materials
-    objects = [
-        replace(owner, materials=tuple(materials[index] for index in owner.materials))
-        for owner in description.objects
-    ]
-    resolved: Any = {"objects": objects, "world": materials[description.world], "materials": None}
+    used = {description.world, *(index for each in description.objects for index in each.materials)}
+    # Being hidden from a kind of ray that the scene never sends changes nothing.
+    unsent = (
+        RayKind(0) if any(materials[index].volume for index in used) else RayKind.VOLUME_SCATTER
+    )
+    resolved: Any = {
+        "objects": [
+            replace(
+                owner,
+                materials=tuple(materials[index] for index in owner.materials),
+                visibility=owner.visibility | unsent,
+            )
+            for owner in description.objects
+        ],
+        "lamps": [replace(lamp, visibility=lamp.visibility | unsent) for lamp in description.lamps],
+        "world": materials[description.world],
+        "world_visibility": description.world_visibility | unsent,
+        "materials": None,
+    }
     return digest(replace(description, **resolved))
 
 

@@ -42,8 +42,9 @@ def _survey_cell(
                 position = grid.lower + (corner + 0.5) * side
                 reach = length(transform_direction(to_world, side)) / 2
             position = transform_point(to_world, position)
-        clear_arrival(point, RayKind.CAMERA)
-        point.history.kind, point.history.length = 1 << (sample + index) % _RAY_KINDS, 1.0
+        kind: RayKind = 1 << (sample + index) % _RAY_KINDS  # type: ignore[assignment]
+        clear_arrival(point, kind)
+        point.history.length = 1.0
         for slot in range(len(materials)):
             describe_volume_point(point, grid.instance, materials[slot], position, Vec3(0, 0, 1))
             point.footprint = reach

@@ -195,9 +195,8 @@ def test_a_volume_alone_is_transparent_and_absorbs():
     assert list(record["absorption"]) == [0, 2, 4]
 
 
-def test_approximations_and_missing_images_are_named(tmp_path):
-    assert "subsurface" in export(build.material("BsdfPrincipled", Subsurface_Weight=1))[1]
-    assert export(build.material("BsdfPrincipled"))[1] == ""
+def test_missing_images_are_named(tmp_path):
+    assert export(build.material("BsdfPrincipled", Subsurface_Weight=1))[1] == ""
     image = bpy.data.images.new("Wood", 1, 1)
     image.source, image.filepath = "FILE", str(tmp_path / "gone.png")
     assert export(textured(image))[1] == 'the image "Wood" is missing'
