@@ -19,7 +19,7 @@ def rainbow() -> None:
 def rainbow_in_haze() -> None:
     """A prism hangs in a dark, hazy room, and a thin beam comes in from the left."""
     build.new_scene((640, 360), world=(0.002, 0.002, 0.003))
-    haze = build.material("VolumeScatter", Density=0.6, Anisotropy=0.2)
+    haze = build.material("VolumeScatter", Density=0.08, Anisotropy=0.2)
     build.make_volume(haze)
     build.place(build.cube(haze), (0.1, 0, 0), (0.6, 0.2, 0.4))
     build.place(build.plane(build.diffuse((0.05, 0.05, 0.05))), (0, 0, -0.17), 2)
@@ -29,10 +29,10 @@ def rainbow_in_haze() -> None:
     corners = [(math.cos(turn), y, math.sin(turn)) for turn in turns for y in (-0.6, 0.6)]
     build.place(build.convex_hull(flint, corners), scale=0.06)
     beam = {"shape": "RECTANGLE", "size": 0.02, "size_y": 0.003, "spread": 0.004}
-    build.light("AREA", 0.6, (-0.27, 0, -0.145), (-0.022, 0, 0.022), **beam)
-    build.light("AREA", 0.15, (-0.2, -0.3, 0.6), (0, 0, 0), size=0.4)
+    build.light("AREA", 1.2, (-0.27, 0, -0.145), (-0.022, 0, 0.022), **beam)
+    build.light("AREA", 1.5, (-0.2, -0.3, 0.6), (0, 0, 0), size=0.4)
     build.camera((0.0, -0.75, 0.02), (0.03, 0, -0.04), lens=50)
-    save_sheet("prism_in_haze", [photograph(96)], 1)
+    save_sheet("prism_in_haze", [photograph(128)], 1)
 
 
 def shrinking_radius() -> None:

@@ -68,11 +68,11 @@ def main() -> None:
     fur(head())
     build.light("AREA", 22, (-0.45, 0.9, 0.45), (0, 0, 0), size=0.25, color=(1, 0.8, 0.55))
     build.light("AREA", 9, (0.55, 0.7, 0.1), (0, 0, 0), size=0.2, color=(1, 0.85, 0.7))
-    build.light("AREA", 2.5, (0.7, -0.8, 0.45), (0, 0, 0), size=0.7, color=(0.8, 0.9, 1))
+    build.light("AREA", 7, (0.7, -0.8, 0.45), (0, 0, 0), size=0.7, color=(1, 0.95, 0.9))
     bulb = build.sphere(build.emission((1, 0.55, 0.2), 25), 2)
     for at in np.random.default_rng(4).uniform((-1.4, 4, -0.9), (1.4, 6, 0.9), (22, 3)):
         build.place(bulb, tuple(at), 0.008)
-    camera = build.camera((0, -1.25, 0.03), (0, -0.07, 0.01)).data
+    camera = build.camera((0, -1.08, 0.03), (0, -0.07, 0.01)).data
     camera.seidel.model, camera.seidel.lens_preset = "LENS", "PORTRAIT_85"
     save_sheet("portrait", [photograph(128)], 1)
 
