@@ -20,7 +20,7 @@ class SeidelViewLayerSettings(bpy.types.PropertyGroup):
 # Blender finds a class's properties among its annotations.
 SeidelViewLayerSettings.__annotations__ = {
     name: BoolProperty(name=label, description=description, update=_update_passes)
-    for name, _, label, description in SWITCHES
+    for name, _, label, description, _ in SWITCHES
     if description
 }
 

@@ -15,6 +15,7 @@ from ..kernels.film.passes import FilmPass, Source
 from ..kernels.kinds import Integrator
 from ..render.job import RenderJob
 from ..render.settings import RenderSettings
+from ..scene import cryptomatte
 from ..scene.build import BuiltScene, SceneBuilder
 from ..scene.description import SceneDescription
 from . import denoise, passes, precompile, unsupported
@@ -52,9 +53,7 @@ class Session:
 
 
 def render(engine: Any, depsgraph: Any, session: Session) -> None:
-    scene, view_layer = depsgraph.scene_eval, depsgraph.view_layer_eval
-    for output in passes.extra_outputs(scene, view_layer):
-        engine.add_pass(output.name, len(output.channels), output.channels, layer=view_layer.name)
+    view_layer = depsgraph.view_layer_eval
     # Only a result knows which stereo views are wanted. Without stereo it has one, named "".
     empty = engine.begin_result(0, 0, 1, 1, layer=view_layer.name)
     views = [view.name for view in empty.views]
@@ -69,8 +68,6 @@ def render(engine: Any, depsgraph: Any, session: Session) -> None:
 def _render_view(engine: Any, depsgraph: Any, session: Session) -> None:
     scene, view_layer = depsgraph.scene_eval, depsgraph.view_layer_eval
     settings = final_settings(scene, view_layer, engine.resolution_x, engine.resolution_y)
-    outputs = passes.extra_outputs(scene, view_layer)
-    layer, is_denoised, gain = view_layer.name, passes.is_denoised(scene), film_gain(scene)
     if engine.is_preview:
         settings = replace(
             settings, samples=PREVIEW_SAMPLES, max_depth=PREVIEW_DEPTH, integrator=Integrator.PATH
@@ -94,24 +91,59 @@ def _render_view(engine: Any, depsgraph: Any, session: Session) -> None:
     if built is None:
         return
 
-    def read(kind: FilmPass) -> np.ndarray:
-        pixels = job.read(kind)
-        is_scaled = kind.source == Source.LIGHT and (gain != 1).any()
+    pictures = _render_pictures(engine, depsgraph, description, built, settings)
+    _deliver(engine, depsgraph, built, settings, pictures)
+
+
+def _render_pictures(
+    engine: Any,
+    depsgraph: Any,
+    description: SceneDescription,
+    built: BuiltScene,
+    settings: RenderSettings,
+) -> dict[passes.Output, np.ndarray]:
+    scene, view_layer = depsgraph.scene_eval, depsgraph.view_layer_eval
+    outputs, gain = passes.extra_outputs(scene, view_layer), film_gain(scene)
+
+    def read(output: passes.Output) -> np.ndarray:
+        pixels = job.read(output.source, output.item)
+        is_scaled = output.source.source == Source.LIGHT and (gain != 1).any()
         return pixels * gain[: pixels.shape[2]] if is_scaled else pixels
 
-    with (
-        long_render.open_job(engine, depsgraph, description, built, settings) as (job, after_step),
-        _result(engine, settings, layer) as result,
-    ):
-        _refine(engine, job, after_step, result, lambda: read(FilmPass.COMBINED))
-        picture = read(FilmPass.COMBINED)
-        if is_denoised and not engine.should_stop():
-            show_status("Denoising")
-            data = job.read(FilmPass.DENOISING_ALBEDO), job.read(FilmPass.DENOISING_NORMAL)
-            picture = denoise.denoised(picture, *data, settings.threads, engine.should_stop)
-        _write(result, passes.COMBINED.name, picture)
-        for output in outputs:
-            _write(result, output.name, read(output.source))
+    with long_render.open_job(engine, depsgraph, description, built, settings) as (job, after_step):
+        with _result(engine, settings, view_layer.name) as result:
+            _refine(engine, job, after_step, result, lambda: read(passes.COMBINED))
+        pictures = {output: read(output) for output in (passes.COMBINED, *outputs)}
+        if passes.is_denoised(scene) and not engine.should_stop():
+            engine.update_stats("", "Denoising")
+            guides = job.read(FilmPass.DENOISING_ALBEDO), job.read(FilmPass.DENOISING_NORMAL)
+            for output, noisy in pictures.items():
+                if output.source in passes.NOISY and output != passes.NOISY[output.source]:
+                    pictures[output] = denoise.denoised(
+                        noisy, *guides, settings.threads, engine.should_stop
+                    )
+    return pictures
+
+
+def _deliver(
+    engine: Any,
+    depsgraph: Any,
+    built: BuiltScene,
+    settings: RenderSettings,
+    pictures: dict[passes.Output, np.ndarray],
+) -> None:
+    """Empties `pictures`. Blender keeps two copies of each, so the film is freed before this."""
+    layer = depsgraph.view_layer_eval.name
+    for output in (each for each in pictures if each != passes.COMBINED):
+        engine.add_pass(output.name, len(output.channels), output.channels, layer=layer)
+    with _result(engine, settings, layer) as result:
+        while pictures:
+            output, pixels = pictures.popitem()
+            _write(result, output.name, pixels)
+    for matte in (each for each in settings.passes if each.source == Source.MATTE):
+        names = built.passes.manifests.get(matte, ())
+        for key, text in cryptomatte.metadata(f"{layer}.{matte.label}", names).items():
+            engine.get_result().stamp_data_add_field(key, text)
 
 
 @contextmanager

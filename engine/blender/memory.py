@@ -12,7 +12,8 @@ from ..render.settings import RenderSettings
 # What export, building and rendering need at their peak, Blender's share included.
 BYTES_PER_TRIANGLE = 270
 BYTES_PER_INSTANCE = 1000
-BYTES_PER_PIXEL_AND_PASS = 96
+BYTES_PER_PIXEL = 96
+BYTES_PER_SUM, BYTES_PER_CHANNEL = 8, 8  # Of each pixel of a further pass.
 GIGABYTE = 1e9
 # Windows grows its page file on demand, up to three times the memory. macOS swaps likewise.
 SWAP_BYTES_PER_MEMORY_BYTE = 3
@@ -20,9 +21,12 @@ SWAP_BYTES_PER_MEMORY_BYTE = 3
 
 def check_fits(triangles: int, instances: int, settings: RenderSettings | None) -> None:
     pixels = settings.region.width * settings.region.height if settings else 0
-    passes = 1 + len(settings.passes) if settings else 1
+    pass_bytes = sum(
+        items * (each.sum_count * BYTES_PER_SUM + len(each.channels) * BYTES_PER_CHANNEL)
+        for each, items in (settings.pass_items if settings else {}).items()
+    )
     needed = triangles * BYTES_PER_TRIANGLE + instances * BYTES_PER_INSTANCE
-    needed += pixels * passes * BYTES_PER_PIXEL_AND_PASS
+    needed += pixels * (BYTES_PER_PIXEL + pass_bytes)
     require(
         needed,
         f"{triangles:,} new triangles, {instances:,} instances and {pixels:,} pixels",

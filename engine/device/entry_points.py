@@ -7,7 +7,7 @@ from ..kernels import displacement
 from ..kernels.bvh import build, capsules, triangles
 from ..kernels.cameras.lens import pupil_search, trace
 from ..kernels.emitters import sampling
-from ..kernels.film import convergence, resolve
+from ..kernels.film import convergence, mattes, resolve
 from ..kernels.geometry import measures
 from ..kernels.integrator import media_search
 from ..kernels.integrator.estimators import bokeh
@@ -50,6 +50,8 @@ ENTRY_POINTS: tuple[Kernel[Any, Any], ...] = (
     tasks.balance_colours,
     # Reading the film.
     resolve.resolve,
+    resolve.resolve_mean,
+    mattes.add_mattes,
     convergence.estimate_errors,
     convergence.judge_pixels,
     convergence.sum_rare_light,

@@ -64,6 +64,8 @@ class ClosureKind(enum.IntEnum):
     GLOSSY_TOON = 19
     RAY_PORTAL = 20
     SURFACE_NORMAL = 21  # No shader: for those after it, its normal is the surface's own.
+    COLOR_AOV = 22  # For these two, `color` goes to the AOV whose number is `size`.
+    VALUE_AOV = 23
 
 
 VOLUME_KINDS = frozenset({ClosureKind.DRAINE_VOLUME, ClosureKind.FOURNIER_FORAND_VOLUME})

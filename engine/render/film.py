@@ -1,43 +1,96 @@
 """The film's memory, and reading passes off it."""
 
+from collections.abc import Mapping
+
 import numpy as np
 
 from ..device.thread_pool import ThreadPool
 from ..kernels.film.buffer import CHANNELS, PASS_COUNT, FilmBuffer, Total
-from ..kernels.film.passes import FilmPass, Source
-from ..kernels.film.resolve import resolve
+from ..kernels.film.mattes import COVERAGE_UNIT, NAME_BITS, NAME_MASK
+from ..kernels.film.passes import COLOR_OF, FilmPass, Source
+from ..kernels.film.resolve import resolve, resolve_mean
 from ..kernels.scene import Scene
 from .settings import Region
 
 _TILE_BITS = 2  # Pixels are listed in small squares, whose camera rays meet the same geometry.
+_ROUTED = {
+    *COLOR_OF,
+    *(FilmPass.VOLUME_DIRECT, FilmPass.VOLUME_INDIRECT, FilmPass.EMISSION, FilmPass.ENVIRONMENT),
+    *(FilmPass.LIGHT_GROUP, FilmPass.GUIDE_ALBEDO),
+}
+_SPLATS_OF = {FilmPass.EMISSION: FilmPass.SPLATS, FilmPass.LIGHT_GROUP: FilmPass.GROUP_SPLATS}
 
 
 def catcher_passes(scene: Scene) -> set[FilmPass]:
     if not scene.geometry.objects["is_shadow_catcher"].any():
         return set()
-    return {FilmPass.CATCHER_SHADED, FilmPass.CATCHER_ALONE, FilmPass.CATCHER_BEHIND}
+    return {each for each in FilmPass if each.name.startswith("CATCHER_")}
+
+
+def _with_companions(passes: set[FilmPass]) -> set[FilmPass]:
+    """Adds the passes that are needed to make pictures of these."""
+    needed = {FilmPass.TOTALS, FilmPass.COMBINED, *(COLOR_OF.get(each, each) for each in passes)}
+    if {FilmPass.SPLATS, FilmPass.LIGHT_GROUP} <= passes:
+        needed.add(FilmPass.GROUP_SPLATS)
+    return passes | needed
+
+
+def _divided_by_colour(light: np.ndarray, colour: np.ndarray) -> np.ndarray:
+    """As in Cycles, a channel with no colour gets the mean of the others."""
+    has_colour = colour != 0
+    ratio = np.divide(light, colour, out=np.zeros_like(light), where=has_colour)
+    count = has_colour.sum(axis=2, keepdims=True, dtype=np.float32)
+    return np.where(has_colour, ratio, ratio.sum(axis=2, keepdims=True) / np.maximum(count, 1))
 
 
 class Film:
-    def __init__(self, region: Region, passes: set[FilmPass], spacing: int = 1) -> None:
-        self.region = region
-        self.passes = sorted(passes | {FilmPass.TOTALS, FilmPass.COMBINED})
-        self.sums = np.zeros((region.width * region.height, len(self.passes), CHANNELS))
+    def __init__(
+        self,
+        region: Region,
+        passes: set[FilmPass],
+        spacing: int = 1,
+        items: Mapping[FilmPass, int] | None = None,
+    ) -> None:
+        """`items` counts the items of the passes that may have several."""
+        self.region, pixels = region, region.width * region.height
+        self.passes = sorted(_with_companions(passes))
+        counts = {each: (items or {}).get(each, 1) for each in self.passes}
+        counts[FilmPass.GROUP_SPLATS] = counts.get(FilmPass.LIGHT_GROUP, 0)
+        mattes = [each for each in self.passes if each.source == Source.MATTE]
+        ranks = 2 * counts[mattes[0]] if mattes else 0
+        self._widths = {each: each.sum_count * counts[each] for each in self.passes}
+        ends = np.cumsum([*self._widths.values()])
+        self._offsets = np.full(PASS_COUNT, -1)
+        self._offsets[self.passes] = [0, *ends[:-1]]
+        self._offsets[mattes] = ranks * np.arange(len(mattes))
+
+        self.sums = np.zeros((pixels, -(-ends[-1] // CHANNELS), CHANNELS))
+        self.mattes = np.zeros((pixels, len(mattes), ranks), np.int64)
         self.rejected = np.zeros(1, np.int64)  # Counts NaNs and infinities, which are left out.
-        offsets = np.full(PASS_COUNT, -1)
-        offsets[self.passes] = CHANNELS * np.arange(len(self.passes))
         self.buffer = FilmBuffer(
             sums=self.sums,
-            stride=CHANNELS * len(self.passes),
-            offsets=offsets,
+            stride=self.sums[0].size,
+            routes_light=not _ROUTED.isdisjoint(self.passes),
+            has_colour_passes=any(each in self.passes for each in COLOR_OF.values()),
+            offsets=self._offsets,
             rejected=self.rejected,
             spacing=spacing,
+            light_groups=counts.get(FilmPass.LIGHT_GROUP, 0),
+            color_aovs=counts.get(FilmPass.COLOR_AOV, 0),
+            value_aovs=counts.get(FilmPass.VALUE_AOV, 0),
+            mattes=self.mattes,
+            matte_stride=self.mattes[0].size,
+            matte_ranks=ranks,
             **region._asdict(),
         )
 
+    def clear(self) -> None:
+        self.sums[:], self.mattes[:] = 0, 0
+
     def sums_of(self, film_pass: FilmPass) -> np.ndarray:
-        """As (pixels, 4)."""
-        return self.sums[:, self.passes.index(film_pass)]
+        """As (pixels, channels)."""
+        first = self._offsets[film_pass]
+        return self.sums.reshape(len(self.sums), -1)[:, first : first + self._widths[film_pass]]
 
     @property
     def sample_counts(self) -> np.ndarray:
@@ -50,12 +103,49 @@ class Film:
         tiled = numbers.reshape(len(numbers) // side, side, -1, side).transpose(0, 2, 1, 3).ravel()
         return tiled[tiled >= 0]
 
-    def picture(self, film_pass: FilmPass, pool: ThreadPool) -> np.ndarray:
-        """The mean of a pass's samples: (height, width, channels) float32, bottom row first."""
-        picture = np.empty((self.region.height, self.region.width, CHANNELS), np.float32)
+    def picture(self, film_pass: FilmPass, pool: ThreadPool, item: int = 0) -> np.ndarray:
+        """Of any pass but a matte: (height, width, channels) float32, bottom row first."""
+        if film_pass == FilmPass.SAMPLE_COUNT:  # As in Cycles, 1 is the most that any pixel has.
+            return self._shaped(self.sample_counts / max(self.sample_counts.max(), 1))
+        if film_pass in (FilmPass.COMBINED, FilmPass.SHADOW_CATCHER):
+            picture = np.empty((self.region.height, self.region.width, CHANNELS), np.float32)
+            pool.over_range(
+                lambda start, end: resolve(self.buffer, film_pass, picture, start, end),
+                len(self.sums),
+            )
+            return np.ascontiguousarray(picture[..., : len(film_pass.channels)])
+        mean = self._mean(film_pass, pool, item)
+        if film_pass in COLOR_OF:
+            return _divided_by_colour(mean, self._mean(COLOR_OF[film_pass], pool, 0))
+        if (splats := _SPLATS_OF.get(film_pass)) in self.passes:
+            samples = max(self.sums_of(FilmPass.SPLATS)[0, 3], 1)
+            mean += self._shaped(self.sums_of(splats)[:, 3 * item : 3 * item + 3] / samples)
+        return np.clip(1 - mean, 0, 1) if film_pass == FilmPass.MIST else mean
+
+    def matte_picture(self, matte: FilmPass, pair: int, ids: np.ndarray) -> np.ndarray:
+        """A pair of ranks, each an id and its coverage. `ids` has the id for each name's number."""
+        ranks = self.mattes[:, self._offsets[matte] // self.mattes.shape[2]]
+        ranks = np.sort(ranks)[:, ::-1][:, 2 * pair : 2 * pair + 2]
+        weight = self.sums_of(FilmPass.TOTALS)[:, Total.CAMERA_WEIGHT, None]
+        picture = np.zeros((len(ranks), 2, 2), np.float32)
+        if len(ids):
+            picture[..., 0] = np.where(ranks > 0, ids[ranks & NAME_MASK], 0)
+        np.divide((ranks >> NAME_BITS) * COVERAGE_UNIT, weight, picture[..., 1], where=weight > 0)
+        return self._shaped(picture)
+
+    def _shaped(self, values: np.ndarray) -> np.ndarray:
+        shape = self.region.height, self.region.width, -1
+        return values.astype(np.float32, copy=False).reshape(shape)
+
+    def _mean(self, film_pass: FilmPass, pool: ThreadPool, item: int) -> np.ndarray:
+        channels = len(film_pass.channels)
+        if not channels * (item + 1) <= self._widths[film_pass]:
+            raise IndexError(f"{film_pass.name} has no item {item}")
+        offset = int(self._offsets[film_pass]) + channels * item
+        mean = np.empty((self.region.height, self.region.width, channels), np.float32)
         divisor = Total.SAMPLES if film_pass.source == Source.LIGHT else Total.CAMERA_WEIGHT
         pool.over_range(
-            lambda start, end: resolve(self.buffer, film_pass, divisor, picture, start, end),
+            lambda start, end: resolve_mean(self.buffer, offset, divisor, mean, start, end),
             len(self.sums),
         )
-        return np.ascontiguousarray(picture[..., : len(film_pass.channels)])
+        return mean

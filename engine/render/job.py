@@ -4,6 +4,7 @@ import math
 import time
 from collections.abc import Callable, Generator, Iterable, Iterator
 from dataclasses import replace
+from functools import cached_property
 from typing import Self
 
 import numpy as np
@@ -11,12 +12,13 @@ import numpy as np
 from ..device.cpu.device import CancelledError, CpuDevice
 from ..errors import SeidelError
 from ..kernels.cameras.shutter import Shutter
-from ..kernels.film.passes import FilmPass, Source
+from ..kernels.film.passes import MAX_LIGHT_GROUPS, FilmPass, Source
 from ..kernels.integrator.params import MAX_LIGHT_SAMPLES, Bokeh, CameraMedia, IntegratorParams
 from ..kernels.kinds import Integrator
 from ..scene.build import BuiltScene
 from ..scene.camera.motion import build_shutter
 from ..scene.camera.tables import build_camera
+from ..scene.cryptomatte import id_of
 from .adaptive import StoppingRule
 from .chief_passes import trace_chief_passes
 from .colour_balance import ColourBalance
@@ -30,6 +32,17 @@ _STEP_SECONDS = 0.1
 _FIRST_PIECE_PATHS = 16384
 _MAX_BATCH_SAMPLES = 64
 _MAX_SIDE_PIXELS = 65536
+
+
+def _validate_passes(built: BuiltScene, settings: RenderSettings) -> None:
+    if min(settings.pass_items.values(), default=1) < 1 or settings.light_groups > MAX_LIGHT_GROUPS:
+        raise SeidelError(f"Each pass needs an item, and {MAX_LIGHT_GROUPS} light groups fit.")
+    has_mattes = any(each.source == Source.MATTE for each in settings.passes)
+    if has_mattes and len(built.passes.params.object_names) != len(built.tables.geometry.objects):
+        raise SeidelError("Cryptomatte needs the objects' names, which this scene lacks.")
+    groups = built.tables.lights.lights["light_group"]
+    if not 0 <= groups.min() <= groups.max() <= MAX_LIGHT_GROUPS:
+        raise SeidelError(f"Light groups are numbered from 1 to {MAX_LIGHT_GROUPS}.")
 
 
 def _validate(settings: RenderSettings) -> None:
@@ -79,12 +92,19 @@ def _integrator_params(
         pass_alpha_threshold=settings.pass_alpha_threshold,
         uv_key=built.uv_key,
         draws_wavelength_and_time=_varies_with_wavelength_or_time(built),
-        has_surface_passes=any(each.source == Source.SURFACE for each in film.passes),
+        has_surface_passes=film.buffer.routes_light
+        or any(each.source in (Source.SURFACE, Source.MATTE) for each in film.passes),
         photon_shutter=build_shutter(built.camera, settings.height)
         if built.is_in_motion
         else Shutter(),
         bokeh=bokeh,
         camera_media=media,
+        passes=built.passes.params.replace(
+            mist_start=settings.mist.start,
+            mist_depth=settings.mist.depth,
+            mist_power=settings.mist.power,
+            occlusion_distance=settings.occlusion_distance,
+        ),
     )
 
 
@@ -93,12 +113,13 @@ class RenderJob:
 
     def __init__(self, built: BuiltScene, settings: RenderSettings) -> None:
         _validate(settings)
+        _validate_passes(built, settings)
         self.built, self.settings = built, settings
         self.scene = built.tables.replace(camera=build_camera(built.camera, settings))
         bokeh = plan_bokeh(built, self.scene, settings.region)
         internal = catcher_passes(self.scene) | ({FilmPass.SPLATS} if bokeh.per_sample else set())
         summed = {*settings.passes} - _from_chief_rays(settings.passes)
-        self.film = Film(settings.region, summed | internal)
+        self.film = Film(settings.region, summed | internal, items=settings.pass_items)
         self._device = CpuDevice(self.scene, settings.threads)
         media = plan_camera_media(self.scene, settings, self._device)
         self._params = _integrator_params(built, settings, self.film, bokeh, media)
@@ -136,7 +157,7 @@ class RenderJob:
     def restart(self, sample_offset: int, samples: int) -> None:
         """Clears the film for another range of samples. What the prepass has learned is kept."""
         self.settings = replace(self.settings, sample_offset=sample_offset, samples=samples)
-        self.film.sums[:] = 0
+        self.film.clear()
         self.stopping_rule = self._new_stopping_rule()
         self.resume(0, self.film.pixels_by_tile())
 
@@ -205,10 +226,16 @@ class RenderJob:
                 return
             yield
 
-    def read(self, film_pass: FilmPass = FilmPass.COMBINED) -> np.ndarray:
+    @cached_property
+    def _matte_ids(self) -> np.ndarray:
+        return np.array([id_of(name) for name in self.built.passes.names], np.float32)
+
+    def read(self, film_pass: FilmPass = FilmPass.COMBINED, item: int = 0) -> np.ndarray:
         """A pass that the settings asked for, as (height, width, channels), bottom row first."""
+        if film_pass.source == Source.MATTE:
+            return self.film.matte_picture(film_pass, item, self._matte_ids)
         if film_pass.source != Source.CHIEF_RAY:
-            return self.film.picture(film_pass, self._device)
+            return self.film.picture(film_pass, self._device, item)
         if film_pass not in self._chief_passes:
             wanted = _from_chief_rays({film_pass, *self.settings.passes})
             self._chief_passes = trace_chief_passes(

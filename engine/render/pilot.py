@@ -41,12 +41,16 @@ class Pilot:
         self.film.sums[:] = 0
         samples = range(first, first + count)
         self.device.trace_camera_paths(self.scene, self.params, self._pixels, samples)
-        passes = {FilmPass.COMBINED, FilmPass.CATCHER_SHADED}.intersection(self.film.passes)
-        return np.sum([self.brightness(film_pass) for film_pass in passes], axis=0) / count
+        return self._brightness(FilmPass.COMBINED, FilmPass.CATCHER_SHADED) / count
 
-    def brightness(self, film_pass: FilmPass) -> np.ndarray:
+    def caustics(self) -> np.ndarray:
+        """Each pixel's sum of caustic light in the last render."""
+        return self._brightness(FilmPass.CAUSTICS, FilmPass.CATCHER_CAUSTICS)
+
+    def _brightness(self, *passes: FilmPass) -> np.ndarray:
+        sums = [self.film.sums_of(each)[:, :3] for each in passes if each in self.film.passes]
         # Rounded, since the last bits of the sums depend on the order in which they were added.
-        return np.abs(self.film.sums_of(film_pass)[:, :3]).mean(axis=1).astype(np.float32)
+        return np.abs(sums).mean(axis=2).astype(np.float32).sum(axis=0)
 
 
 def typical_brightness(brightness: np.ndarray) -> float:

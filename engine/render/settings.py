@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from ..kernels.film.passes import FilmPass
+from ..kernels.film.passes import FilmPass, Source
 from ..kernels.kinds import Integrator, PixelFilter
 
 MAX_DEPTH = 1024
@@ -17,6 +17,15 @@ class Region(NamedTuple):
     y: int
     width: int
     height: int
+
+
+class Mist(NamedTuple):
+    start: float = 5.0
+    depth: float = 25.0  # From where it starts to where it is complete.
+    power: float = 2.0
+
+
+_DEFAULT_MIST = Mist()
 
 
 @dataclass(frozen=True)
@@ -39,6 +48,12 @@ class RenderSettings:
     transparent_glass_roughness: float | None = None
     passes: frozenset[FilmPass] = frozenset()  # Besides COMBINED.
     pass_alpha_threshold: float = 0.5  # Data passes look through surfaces less opaque than this.
+    light_groups: int = 0  # These four count the items of passes that are in `passes`.
+    color_aovs: int = 0
+    value_aovs: int = 0
+    matte_pairs: int = 3
+    mist: Mist = _DEFAULT_MIST
+    occlusion_distance: float = 10.0
     threads: int = 1
     photons_per_pass: int = 0  # These three are for PHOTON; 0 is automatic.
     first_radius: float = 0.0
@@ -47,3 +62,16 @@ class RenderSettings:
     @property
     def region(self) -> Region:
         return self.border or Region(0, 0, self.width, self.height)
+
+    @property
+    def pass_items(self) -> dict[FilmPass, int]:
+        """How many pictures each of `passes` gives."""
+        counts = {
+            FilmPass.LIGHT_GROUP: self.light_groups,
+            FilmPass.COLOR_AOV: self.color_aovs,
+            FilmPass.VALUE_AOV: self.value_aovs,
+        }
+        return {
+            each: self.matte_pairs if each.source == Source.MATTE else counts.get(each, 1)
+            for each in self.passes
+        }

@@ -12,6 +12,7 @@ class AttributeKind(enum.Enum):
     UNDEFORMING = enum.auto()  # From each vertex to where it was before any deformation.
     FACTOR = enum.auto()  # A named attribute, as one number.
     VOXELS = enum.auto()  # A voxel grid and nothing else. Where there is none, even w is 0.
+    SHIFT = enum.auto()  # From each vertex to where it is at the "Previous" or "Next" frame.
     # The rest have one value for each instance.
     OBJECT = enum.auto()  # A property of the object or of its data.
     INSTANCER = enum.auto()  # The same, unless whatever instances it has one.
@@ -32,3 +33,6 @@ class AttributeKey(NamedTuple):
 
     kind: AttributeKind
     name: str = ""
+
+
+SHIFT_KEYS = tuple(AttributeKey(AttributeKind.SHIFT, name) for name in ("Previous", "Next"))

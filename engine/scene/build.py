@@ -10,7 +10,7 @@ from ..device.thread_pool import ThreadPool
 from ..errors import SeidelError
 from ..kernels.lights.tables import Lights
 from ..kernels.scene import Scene
-from .attribute_keys import AttributeKey, AttributeKind
+from .attribute_keys import SHIFT_KEYS, AttributeKey, AttributeKind
 from .camera.description import CameraDescription
 from .description import SceneDescription
 from .displacement.displacer import Displacer
@@ -22,6 +22,7 @@ from .lights.tables import pack_lights, with_world_sampled
 from .lights.world import WorldSurvey, survey
 from .materials.tables import build_shading
 from .observer import build_observer
+from .passes import PassTables, build_pass_tables
 from .volumes import build_volumes
 
 Made = TypeVar("Made")
@@ -38,6 +39,7 @@ class BuiltScene:
     world: WorldSurvey
     instance_bounds: Bounds
     uv_key: int  # The number of the attribute that holds the UV map for rendering.
+    passes: PassTables
 
     @property
     def has_moving_geometry(self) -> bool:
@@ -88,6 +90,7 @@ class SceneBuilder:
         materials = [*description.materials, *lamp_materials(description.lamps)]
         shading, keys = self._reusing("shading", (materials,), lambda: build_shading(materials))
         keys = keys if _RENDER_UV in keys else [*keys, _RENDER_UV]
+        keys = keys if description.instances.neighbours is None else [*keys, *SHIFT_KEYS]
         records = np.asarray(shading.materials)
         placement = list(description.objects), list(vars(description.instances).values())
 
@@ -106,6 +109,7 @@ class SceneBuilder:
 
         lamps = [list(vars(lamp).values()) for lamp in description.lamps]
         lighting = tables, shading, lamps, description.world, description.world_visibility
+        lighting += (description.world_light_group,)
         geometry, lights = self._reusing("lights", lighting, light)
         to_working = description.rec709_to_working
         scene = Scene(
@@ -133,7 +137,8 @@ class SceneBuilder:
             (lights, world),
             lambda: with_world_sampled(lights, world, world.highlights()),
         )
-        return BuiltScene(scene, description.camera, lights, world, bounds, keys.index(_RENDER_UV))
+        uv_key, passes = keys.index(_RENDER_UV), build_pass_tables(description, keys)
+        return BuiltScene(scene, description.camera, lights, world, bounds, uv_key, passes)
 
 
 def _validate(description: SceneDescription) -> None:

@@ -7,6 +7,7 @@ changed once made, so the builder reuses its work on any `Mesh` or material that
 import enum
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 import numpy as np
 
@@ -92,6 +93,14 @@ class Mesh:
         return self.primitive == PrimitiveKind.TRIANGLE and self.deformation is None
 
 
+class MatteNames(NamedTuple):
+    """What Cryptomatte calls an object."""
+
+    object: str
+    asset: str
+    materials: tuple[str, ...] = ()  # By slot.
+
+
 @dataclass(frozen=True)
 class SceneObject:
     """What all the instances of one object share."""
@@ -114,6 +123,8 @@ class SceneObject:
     # Blender's Shadow Terminator settings, which hide the facets of a coarse, smooth-shaded mesh.
     terminator_geometry_offset: float = 0.1
     terminator_shading_offset: float = 0.0
+    light_group: int = 0  # Counted from 1. 0 is none.
+    matte_names: MatteNames | None = None
 
 
 @dataclass(frozen=True, eq=False)
@@ -125,6 +136,7 @@ class Instances:
     motion: np.ndarray | None = None  # (moving, steps, 4, 4), evenly spaced over the shutter time.
     attribute_keys: tuple[AttributeKey, ...] = ()
     attributes: np.ndarray | None = None  # (instances, attribute keys, 4) float32.
+    neighbours: np.ndarray | None = None  # (instances, 2, 4, 4) at the previous and next frames.
 
 
 class LampKind(enum.Enum):
@@ -158,6 +170,7 @@ class Lamp:
     nodes: MaterialDescription | None = None  # Their emission is a factor on `strength`.
     properties: tuple[tuple[float, ...], ...] = ()  # RGBA that they read: see `LampValue`.
     motion: np.ndarray | None = None  # (steps, 4, 4), evenly spaced over the shutter time.
+    light_group: int = 0
 
 
 @dataclass(frozen=True, eq=False)
@@ -170,3 +183,6 @@ class SceneDescription:
     lamps: Sequence[Lamp] = ()
     world_visibility: RayKind = RayKind.ALL
     rec709_to_working: np.ndarray = field(default_factory=lambda: np.eye(3))
+    world_light_group: int = 0
+    # (2, 4, 4): each moves a point to where the camera sees it as the previous or next frame's did.
+    camera_changes: np.ndarray | None = None

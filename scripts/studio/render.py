@@ -62,27 +62,30 @@ def result() -> np.ndarray:
 
 def passes(view_layer: str = "ViewLayer") -> dict[str, np.ndarray]:
     """Each pass of the last render as (height, width, channels), by way of a multilayer EXR."""
+    with tempfile.TemporaryDirectory() as folder:
+        path = Path(folder, "result.exr")
+        _save(path, "OPEN_EXR_MULTILAYER", color_depth="32")
+        return read_passes(path, view_layer)
+
+
+def read_passes(path: Path, view_layer: str = "ViewLayer") -> dict[str, np.ndarray]:
     # Blender's own copy: PyPI's OpenEXR can crash beside the one that Blender has loaded.
     if hasattr(bpy.utils, "expose_bundled_modules"):
         bpy.utils.expose_bundled_modules()
     import OpenImageIO
 
     found: dict[str, dict[str, np.ndarray]] = {}
-    with tempfile.TemporaryDirectory() as folder:
-        path = Path(folder, "result.exr")
-        _save(path, "OPEN_EXR_MULTILAYER", color_depth="32")
-        file = OpenImageIO.ImageInput.open(str(path))
-        part = 0
-        while file.seek_subimage(part, 0):
-            pixels = file.read_image("float")[::-1]
-            for index, channel in enumerate(file.spec().channelnames):
-                layer, name, letter = channel.rsplit(".", 2)
-                if layer == view_layer:
-                    found.setdefault(name, {})[letter] = pixels[..., index]
-            part += 1
-        file.close()
+    file, part = OpenImageIO.ImageInput.open(str(path)), 0
+    while file.seek_subimage(part, 0):
+        pixels = file.read_image("float")[::-1]
+        for index, channel in enumerate(file.spec().channelnames):
+            layer, name, letter = channel.rsplit(".", 2)
+            if layer == view_layer:
+                found.setdefault(name, {})[letter] = pixels[..., index]
+        part += 1
+    file.close()
     return {
-        name: np.dstack([channels[letter] for letter in "RGBXYZUVA" if letter in channels])
+        name: np.dstack([channels[letter] for letter in "RGBXYZWUVArgba" if letter in channels])
         for name, channels in found.items()
     }
 

@@ -21,9 +21,10 @@ from .light_linking import Linking
 from .materials import Materials, export_materials
 from .meshes.library import MeshLibrary
 from .meshes.requests import Request, list_geometry, request_mesh
-from .motion import Motion, sample_motion
+from .motion import Motion, sample_motion, sample_neighbours
 from .notes import write_notes
 from .objects import export_instances, export_objects
+from .passes import Labels, camera_changes, with_shifts
 from .subdivision import Subdivisions
 from .survey import Shape, Survey, survey
 from .volumes.requests import request_volume
@@ -49,6 +50,9 @@ class SceneExporter:
         """For a final render."""
         camera_object = engine.camera_override
         motion = camera_object and sample_motion(depsgraph, camera_object, engine.frame_set)
+        neighbours = None
+        if camera_object and FilmPass.VECTOR in settings.passes:
+            neighbours = sample_neighbours(depsgraph, camera_object, engine.frame_set)
         evaluated = camera_object and camera_object.evaluated_get(depsgraph)
         camera = export_camera(evaluated, depsgraph.scene_eval, settings.width, settings.height)
         if motion is not None:
@@ -56,7 +60,7 @@ class SceneExporter:
         if depsgraph.scene_eval.render.use_multiview and evaluated.type == "CAMERA":
             camera = export_eye(engine, evaluated, camera)
         self._materials.forget()
-        return self._export(depsgraph, camera, settings=settings, motion=motion)
+        return self._export(depsgraph, camera, settings, motion, neighbours)
 
     def export_still(self, depsgraph: Any, camera: CameraDescription) -> SceneDescription:
         """One instant of a final render, through a given camera."""
@@ -83,18 +87,21 @@ class SceneExporter:
         camera: CameraDescription,
         settings: RenderSettings | None = None,
         motion: Motion | None = None,
+        neighbours: Motion | None = None,
         space: Any = None,
         reshaped: Collection[int] | None = None,
     ) -> SceneDescription:
         found = survey(depsgraph, space)
         materials = export_materials(found, self._materials)
         meshes = self._export_meshes(found, materials, settings, reshaped)
+        meshes, unshifted = with_shifts(found, meshes, neighbours) if neighbours else (meshes, [])
         meshes, unblurred = deform(found, meshes, motion)
-        links = Linking(found.shown.values())
-        objects, object_of_shape = export_objects(found, materials, meshes, links)
+        unblurred += unshifted
+        links, labels = Linking(found.shown.values()), Labels(found, settings)
+        objects, object_of_shape = export_objects(found, materials, meshes, links, labels)
         attributes = instance_attributes(found, materials)
-        instances = export_instances(found, object_of_shape, attributes, motion)
-        lamps = export_lamps(found, materials, attributes, links, motion)
+        instances = export_instances(found, object_of_shape, attributes, motion, neighbours)
+        lamps = export_lamps(found, materials, attributes, links, labels, motion)
         description = SceneDescription(
             camera=camera,
             lamps=lamps,
@@ -104,6 +111,8 @@ class SceneExporter:
             instances=instances,
             world_visibility=world_visibility(found.world),
             rec709_to_working=rec709_to_working(),
+            world_light_group=labels.world_group,
+            camera_changes=camera_changes(camera, neighbours) if neighbours else None,
         )
         self.notes = write_notes(found, materials, attributes, unblurred, description)
         self._last = _keeping_unchanged(self._last, description) if self._last else description

@@ -14,6 +14,7 @@ from .instances.attributes import InstanceAttributes
 from .light_linking import Linking, ObjectLinks
 from .materials import Materials
 from .motion import Motion, is_moving
+from .passes import Labels
 from .survey import Source, Survey
 
 
@@ -22,6 +23,7 @@ def export_lamps(
     materials: Materials,
     attributes: InstanceAttributes,
     links: Linking,
+    labels: Labels,
     motion: Motion | None,
 ) -> list[Lamp]:
     lamps = []
@@ -34,11 +36,16 @@ def export_lamps(
             lamp = replace(lamp, nodes=tree.nodes, properties=properties)
         if motion is not None and is_moving(found, motion, np.array([row]))[0]:
             lamp = replace(lamp, motion=motion.instances[row].copy())
+        if group := labels.group_of(source):
+            lamp = replace(lamp, light_group=group)
         lamps.append(lamp)
     sees_sky = world_visibility(found.world)
     if found.scene.render.film_transparent:
         sees_sky &= ~RayKind.CAMERA
-    return lamps + [replace(sun, visibility=sun.visibility & sees_sky) for sun in materials.suns]
+    return lamps + [
+        replace(sun, visibility=sun.visibility & sees_sky, light_group=labels.world_group)
+        for sun in materials.suns
+    ]
 
 
 def world_visibility(world: Any) -> RayKind:

@@ -9,6 +9,7 @@ from ...kernels.nodes.instruction_set import Op
 from ...scene.attribute_keys import AttributeKey, AttributeKind
 from ...scene.description import Lamp
 from ...scene.materials.description import MaterialDescription
+from .. import passes
 from ..nodes import MaterialExporter
 from ..nodes.lamp_trees import LampTree
 from ..nodes.surroundings import Surroundings
@@ -91,6 +92,9 @@ def _surroundings(found: Survey) -> Surroundings:
     is_on_voxels = {material for shape in volumes for material in shape.materials}.__contains__
 
     surroundings = Surroundings(view_layer_property, has_2d_attribute, is_on_voxels)
+    if found.space is None:
+        colors, values = (passes.aovs(found.view_layer, kind) for kind in passes.AOV_KINDS)
+        surroundings = surroundings._replace(color_aovs=colors, value_aovs=values)
     if found.world is None:
         return surroundings
     return surroundings._replace(occlusion_distance=found.world.light_settings.distance)

@@ -37,10 +37,26 @@ def sample_motion(
     is_on = scene.render.use_motion_blur and depsgraph.view_layer_eval.use_motion_blur
     if not is_on or shutter <= 0:
         return None
+    now = scene.frame_current + scene.frame_subframe
+    opens = now + shutter * _OPENS_AT[scene.render.motion_blur_position]
+    times = np.linspace(opens, opens + shutter, _steps(depsgraph))
+    return _sample(depsgraph, camera, frame_set, times)
+
+
+def sample_neighbours(
+    depsgraph: Any, camera: Any, frame_set: Callable[[int, float], None]
+) -> Motion:
+    """Likewise through the previous frame, this one and the next, for the Vector pass."""
+    now = depsgraph.scene_eval.frame_current + depsgraph.scene_eval.frame_subframe
+    return _sample(depsgraph, camera, frame_set, now + np.array([-1, 0, 1]))
+
+
+def _sample(
+    depsgraph: Any, camera: Any, frame_set: Callable[[int, float], None], times: np.ndarray
+) -> Motion:
+    scene = depsgraph.scene_eval
     frame, subframe = scene.frame_current, scene.frame_subframe
     frames_per_s = scene.render.fps / scene.render.fps_base
-    opens = frame + subframe + shutter * _OPENS_AT[scene.render.motion_blur_position]
-    times = np.linspace(opens, opens + shutter, _steps(depsgraph))
     camera = camera.original
 
     identities = _identities(depsgraph)

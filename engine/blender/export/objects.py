@@ -9,11 +9,16 @@ from .instances.attributes import InstanceAttributes
 from .light_linking import Linking, ObjectLinks
 from .materials import Materials, Slots
 from .motion import Motion, is_moving
+from .passes import Labels, ObjectLabels
 from .survey import Source, Survey
 
 
 def export_objects(
-    found: Survey, materials: Materials, meshes: Mapping[Hashable, Mesh], links: Linking
+    found: Survey,
+    materials: Materials,
+    meshes: Mapping[Hashable, Mesh],
+    links: Linking,
+    labels: Labels,
 ) -> tuple[list[SceneObject], list[int]]:
     """The objects, and the index among them of each shape. Linked duplicates share one."""
     objects: list[SceneObject] = []
@@ -21,19 +26,23 @@ def export_objects(
     object_of_shape = []
     for shape, slots in zip(found.shapes, materials.slots, strict=True):
         source, mesh = shape.source, meshes[shape.geometry]
-        linked = links.of(source)
+        linked, labelled = links.of(source), labels.of(shape)
         # Meshes that merely happen to be equal are each displaced in their own place.
         is_displaced = any(materials.descriptions[slot].displacement for slot in slots)
         shared = (mesh, shape.geometry) if is_displaced else mesh
-        index = indices.setdefault((shared, slots, source.look, linked), len(objects))
+        index = indices.setdefault((shared, slots, source.look, linked, labelled), len(objects))
         if index == len(objects):
-            objects.append(_scene_object(source, mesh, slots, linked))
+            objects.append(_scene_object(source, mesh, slots, linked, labelled))
         object_of_shape.append(index)
     return objects, object_of_shape
 
 
 def export_instances(
-    found: Survey, object_of_shape: list[int], attributes: InstanceAttributes, motion: Motion | None
+    found: Survey,
+    object_of_shape: list[int],
+    attributes: InstanceAttributes,
+    motion: Motion | None,
+    neighbours: Motion | None,
 ) -> Instances:
     """The survey's instances that show geometry, followed by those of their hair."""
     object_of_source = np.full(len(found.sources), -1, np.int32)
@@ -60,10 +69,13 @@ def export_instances(
         motion=poses,
         attribute_keys=attributes.keys,
         attributes=attributes.values[rows] if attributes.keys else None,
+        neighbours=neighbours.instances[rows, ::2] if neighbours else None,
     )
 
 
-def _scene_object(source: Source, mesh: Mesh, slots: Slots, links: ObjectLinks) -> SceneObject:
+def _scene_object(
+    source: Source, mesh: Mesh, slots: Slots, links: ObjectLinks, labels: ObjectLabels
+) -> SceneObject:
     look = source.look
     return SceneObject(
         name=source.name,
@@ -75,6 +87,7 @@ def _scene_object(source: Source, mesh: Mesh, slots: Slots, links: ObjectLinks) 
         pass_index=look.pass_index,
         color=look.color,
         **links._asdict(),
+        **labels._asdict(),
         # Rounding makes Blender's default, a single-precision 0.1, equal to the record's own.
         terminator_geometry_offset=round(look.terminator_geometry_offset, 6),
         terminator_shading_offset=round(look.terminator_shading_offset, 6),

@@ -5,11 +5,13 @@ from typing import Any
 
 import numpy as np
 
+from ...kernels.film.passes import FilmPass, Source
 from ...kernels.kinds import Integrator, PixelFilter
-from ...render.settings import Region, RenderSettings
+from ...render.settings import Mist, Region, RenderSettings
 from .. import passes
 
 _SEED_PER_FRAME = 7919  # A prime, so that nearby seeds do not repeat each other's frames.
+_MIST_POWERS = {"QUADRATIC": 2.0, "LINEAR": 1.0, "INVERSE_QUADRATIC": 0.5}
 
 
 def sampling_settings(scene: Any, width: int, height: int) -> RenderSettings:
@@ -42,9 +44,28 @@ def final_settings(scene: Any, view_layer: Any, width: int, height: int) -> Rend
         samples=view_layer.samples or scene.seidel.samples,
         sample_offset=scene.seidel.sample_offset,
         time_limit_s=scene.seidel.time_limit,
-        passes=passes.to_render(scene, view_layer),
         pass_alpha_threshold=view_layer.pass_alpha_threshold,
+        **_pass_settings(scene, view_layer),
     )
+
+
+def _pass_settings(scene: Any, view_layer: Any) -> dict[str, Any]:
+    """Those of a pass that is off keep their defaults, so that they change no digest."""
+    wanted, world = passes.to_render(scene, view_layer), view_layer.world_override or scene.world
+    fields: dict[str, Any] = {
+        "passes": wanted,
+        "light_groups": len(passes.light_groups(view_layer)),
+        "color_aovs": len(passes.aovs(view_layer, "COLOR")),
+        "value_aovs": len(passes.aovs(view_layer, "VALUE")),
+    }
+    if any(each.source == Source.MATTE for each in wanted):
+        fields["matte_pairs"] = passes.matte_pairs(view_layer)
+    if world and FilmPass.MIST in wanted:
+        mist = world.mist_settings
+        fields["mist"] = Mist(mist.start, mist.depth, _MIST_POWERS[mist.falloff])
+    if world and FilmPass.OCCLUSION in wanted:
+        fields["occlusion_distance"] = world.light_settings.distance
+    return fields
 
 
 def _transparent_glass_roughness(scene: Any) -> float | None:

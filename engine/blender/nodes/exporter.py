@@ -11,6 +11,7 @@ from ...scene.description import Lamp
 from ...scene.displacement.formulas import describe_displacement
 from ...scene.materials.description import MaterialDescription
 from ...scene.materials.expressions import ZERO, Expression
+from .aovs import read_aovs
 from .closures import Mixture
 from .color_spaces import WorkingSpace
 from .default_volume import DEFAULT_VOLUME
@@ -143,6 +144,7 @@ class MaterialExporter:
             owner, NODES, self._space, self._images, self._time, self._surroundings
         )
         surface, volume, displacement = _read_output(translation)
+        aovs = read_aovs(translation) if _uses_nodes(owner) else None
         if translation.reads_time:
             self._time_readers.add(owner.original.session_uid)
         if translation.reads_surroundings:
@@ -150,7 +152,7 @@ class MaterialExporter:
         surface_closures = _closures(surface, set(ClosureKind) - VOLUME_KINDS)
         volume_closures = _closures(volume, VOLUME_KINDS | {ClosureKind.EMISSION})
         description = MaterialDescription(
-            owner.name, surface_closures, pass_index=getattr(owner, "pass_index", 0)
+            owner.name, surface_closures, pass_index=getattr(owner, "pass_index", 0), aovs=aovs
         ).with_volume(MaterialDescription(owner.name, volume_closures))
         if displacement is not ZERO:
             description = dataclasses.replace(

@@ -14,3 +14,5 @@ class Surroundings(NamedTuple):
     # Whether a material is on a volume object or on a smoke domain. Elsewhere it reads no grid.
     is_on_voxels: Callable[[Any], bool] = lambda material: False
     occlusion_distance: float = 10.0  # The world's, for an Ambient Occlusion node that has none.
+    color_aovs: Sequence[str] = ()  # The view layer's, by their numbers.
+    value_aovs: Sequence[str] = ()

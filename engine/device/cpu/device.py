@@ -8,6 +8,7 @@ import numpy as np
 from ...compiler import aligned_zeros
 from ...kernels.bvh.state import Traversal
 from ...kernels.cameras import CameraRay
+from ...kernels.film.routes import Route
 from ...kernels.integrator.camera_samples import PACKET_SIZE
 from ...kernels.integrator.media_search import survey_camera_media
 from ...kernels.integrator.params import CameraMedia, IntegratorParams
@@ -36,6 +37,7 @@ def _new_wavefront(light_count: int) -> Wavefront:
         numbers=numbers,
         lengths=lengths,
         shadows=ShadowPath.zeros(SHADOW_CAPACITY),
+        routes=Route.zeros(SHADOW_CAPACITY),
     )
     return Wavefront(
         work=Workspace(queues=queues, found_lamps=aligned_zeros(light_count, np.int32)),

@@ -31,14 +31,16 @@ def evaluate_bsdf(bsdf: Bsdf, incoming: Vec3, kinds: int) -> BsdfValue:
     As in Cycles, the geometric normal is ignored here, so that a smooth-shaded mesh is lit past the
     horizon of each triangle. `sample_bsdf` does reject a direction on the wrong side of it.
     """
-    return _evaluate(bsdf, incoming, kinds, False)
+    return evaluate_lobes(bsdf, 0, bsdf.lobe_count, incoming, kinds, False)
 
 
 @inline
-def _evaluate(bsdf: Bsdf, incoming: Vec3, kinds: int, is_sampled: bool) -> BsdfValue:
+def evaluate_lobes(
+    bsdf: Bsdf, first: int, end: int, incoming: Vec3, kinds: int, is_sampled: bool
+) -> BsdfValue:
     """`is_sampled` says that the BSDF chose the direction. Some hair is then brighter."""
     total, sharp, total_pdf = BLACK, BLACK, 0.0
-    for index in range(bsdf.lobe_count):
+    for index in range(first, end):
         lobe = bsdf.lobes[index]
         ray_kind: int = lobe.ray_kind
         if lobe.kind == LobeKind.LAMBERT:
@@ -143,7 +145,9 @@ def sample_bsdf(bsdf: Bsdf, randoms: Vec3) -> BsdfSample:
         # For a lone Lambert lobe the value over the density is just its weight.
         weight, sharp, pdf = lobe.weight, BLACK, dot(direction, lobe.normal) * (1 / PI)
     else:
-        value, sharp_value, pdf = _evaluate(bsdf, direction, RayKind.ALL, True)
+        value, sharp_value, pdf = evaluate_lobes(
+            bsdf, 0, bsdf.lobe_count, direction, RayKind.ALL, True
+        )
         weight, sharp = value * (1 / pdf), sharp_value * (1 / pdf)
     if not pdf > SMALLEST_PDF:
         return failed_sample(bsdf)

@@ -29,6 +29,8 @@ class Total(enum.IntEnum):
 class FilmBuffer(Struct):
     sums: Array[Float64]
     stride: Int32  # From one pixel's sums to the next one's.
+    routes_light: bool  # It has passes that divide up Combined. See `routes.py`.
+    has_colour_passes: bool
     offsets: Annotated[Array[Int32], PASS_COUNT]  # Within a pixel; -1 where the pass is off.
     rejected: Array[int]  # One count, of the values left out because they were NaN or infinite.
     x: Int32  # The part of the frame that it covers.
@@ -36,6 +38,12 @@ class FilmBuffer(Struct):
     width: Int32
     height: Int32
     spacing: Int32  # Over 1 for a pilot, which renders only some rows and columns.
+    light_groups: Int32
+    color_aovs: Int32
+    value_aovs: Int32
+    mattes: Array[int]  # A matte's offset is into these. See `mattes.py`.
+    matte_stride: Int32
+    matte_ranks: Int32
 
 
 @inline
@@ -51,26 +59,50 @@ def has_pass(film: FilmBuffer, film_pass: int) -> bool:
 
 
 @inline
+def sums_at(film: FilmBuffer, pixel: int, film_pass: int, first: int, count: int) -> Array[Float64]:
+    return view(film.sums, pixel * film.stride + film.offsets[film_pass] + first, count)
+
+
+@inline
 def channels_of(film: FilmBuffer, pixel: int, film_pass: int) -> Array[Float64]:
-    return view(film.sums, pixel * film.stride + film.offsets[film_pass], CHANNELS)
+    """For a pass that has four sums."""
+    return sums_at(film, pixel, film_pass, 0, CHANNELS)
+
+
+@inline
+def is_finite(value: Triple) -> bool:
+    return all_lanes(abs(value) < FAR)
 
 
 @inline
 def _accepts(film: FilmBuffer, value: Triple) -> bool:
     """One NaN would spoil a pixel for good, so it is counted and left out."""
-    if all_lanes(abs(value) < FAR):
+    if is_finite(value):
         return True
     atomic_add(film.rejected, 0, 1)
     return False
 
 
 @inline
-def add_to_pass(film: FilmBuffer, pixel: int, film_pass: int, value: Triple) -> None:
+def add_to_item(film: FilmBuffer, pixel: int, film_pass: int, first: int, value: Triple) -> None:
     """Does nothing if the pass is off. Only the thread that has claimed the pixel may call it."""
     if has_pass(film, film_pass) and _accepts(film, value):
-        channels = channels_of(film, pixel, film_pass)
+        channels = sums_at(film, pixel, film_pass, first, 3)
         for channel in range(3):
             channels[channel] += value[channel]
+
+
+@inline
+def add_to_pass(film: FilmBuffer, pixel: int, film_pass: int, value: Triple) -> None:
+    add_to_item(film, pixel, film_pass, 0, value)
+
+
+@inline
+def add_to_channel(
+    film: FilmBuffer, pixel: int, film_pass: int, channel: int, value: float
+) -> None:
+    if has_pass(film, film_pass) and _accepts(film, Spectrum(value)):
+        sums_at(film, pixel, film_pass, channel, 1)[0] += value
 
 
 @inline
@@ -89,6 +121,8 @@ def add_light(
         add_to_pass(film, pixel, film_pass, value)
         if film_pass == FilmPass.COMBINED:
             add_to_pass(film, pixel, FilmPass.CAUSTICS, caustic)
+        elif film_pass == FilmPass.CATCHER_SHADED:
+            add_to_pass(film, pixel, FilmPass.CATCHER_CAUSTICS, caustic)
     elif _accepts(film, value):  # Any thread may splat onto any pixel.
         for channel in range(3):
             atomic_add(channels_of(film, pixel, film_pass), channel, value[channel])

@@ -1,15 +1,41 @@
 """Turns the film's sums into pictures."""
 
 from ...compiler import Array, Float4, entry, inline, kernel, load_lanes, where, with_lane
-from ..spectrum import Spectrum
-from ..vector_math import average, clamp
-from .buffer import FilmBuffer, Total, channels_of, has_pass
+from ..spectrum import BLACK, WHITE, Spectrum
+from ..vector_math import average, clamp, lerp3, min_component
+from .buffer import FilmBuffer, Total, channels_of, has_pass, sums_at
 from .passes import FilmPass
 
 
 @inline
 def _sum(film: FilmBuffer, pixel: int, film_pass: int) -> Float4:
     return load_lanes(Float4, channels_of(film, pixel, film_pass), 0)
+
+
+@inline
+def _over_bare_catcher(film: FilmBuffer, pixel: int, light: Spectrum, unlit: float) -> Spectrum:
+    """Light on a shadow catcher, as a factor on what that has by itself."""
+    alone = Spectrum(_sum(film, pixel, FilmPass.CATCHER_ALONE))
+    return where(alone > 0, light / alone, unlit)
+
+
+@inline
+def _approximate_catcher(film: FilmBuffer, pixel: int, weight: float) -> tuple[Spectrum, float]:
+    """What shadow catchers add to the sums of Combined's colour and transparency.
+
+    Shadows are grey, as in Cycles, and caustics keep their colour. Alpha cannot hold colour or
+    brighten, so on a transparent film that part is light, which is exact on a white page.
+    """
+    behind = _sum(film, pixel, FilmPass.CATCHER_BEHIND)
+    shaded = Spectrum(_sum(film, pixel, FilmPass.CATCHER_SHADED))
+    caustic = load_lanes(Spectrum, sums_at(film, pixel, FilmPass.CATCHER_CAUSTICS, 0, 3), 0)
+    factor = min(average(_over_bare_catcher(film, pixel, shaded - caustic, 1.0)), 1.0) * WHITE
+    factor += _over_bare_catcher(film, pixel, caustic, 0.0)
+    clear = min(min_component(factor), 1.0)
+    # As in Cycles, objects are laid over the world that the pixel sees beside them.
+    hidden = _sum(film, pixel, FilmPass.CATCHER_ALONE).w
+    uncovered = clamp(1 - hidden / weight, 0.0, 1.0) if weight > 0 else 1.0
+    return Spectrum(behind) * factor * uncovered + (factor - clear) * behind.w, behind.w * clear
 
 
 @kernel
@@ -20,14 +46,10 @@ def _combined(film: FilmBuffer, pixel: int) -> Float4:
         return Float4(0.0)
     colour, transparency = Spectrum(combined), combined.w
     if has_pass(film, FilmPass.CATCHER_SHADED):
-        shaded = _sum(film, pixel, FilmPass.CATCHER_SHADED)
-        alone = _sum(film, pixel, FilmPass.CATCHER_ALONE)
-        unshadowed = average(where(Spectrum(alone) > 0, Spectrum(shaded) / Spectrum(alone), 1.0))
-        behind = _sum(film, pixel, FilmPass.CATCHER_BEHIND)
-        # As in Cycles, objects are laid over the world that the pixel sees beside them.
-        uncovered = clamp(1 - alone.w / weight, 0.0, 1.0) if weight > 0 else 1.0
-        colour += Spectrum(behind) * (min(unshadowed, 1.0) * uncovered)
-        transparency += behind.w * min(unshadowed, 1.0)
+        caught, clear = BLACK, _sum(film, pixel, FilmPass.CATCHER_BEHIND).w
+        if not has_pass(film, FilmPass.SHADOW_CATCHER):
+            caught, clear = _approximate_catcher(film, pixel, weight)
+        colour, transparency = colour + caught, transparency + clear
     colour *= 1 / samples
     if has_pass(film, FilmPass.SPLATS):
         colour += Spectrum(_sum(film, pixel, FilmPass.SPLATS)) / max(
@@ -37,14 +59,36 @@ def _combined(film: FilmBuffer, pixel: int) -> Float4:
     return with_lane(Float4(colour), 3, alpha)
 
 
+@inline
+def _shadow_catcher(film: FilmBuffer, pixel: int) -> Spectrum:
+    """As in Cycles, it fades to white where the film shows at a catcher's edge."""
+    weight = _sum(film, pixel, FilmPass.TOTALS)[Total.CAMERA_WEIGHT]
+    if not (has_pass(film, FilmPass.CATCHER_SHADED) and weight > 0):
+        return WHITE
+    shaded = Spectrum(_sum(film, pixel, FilmPass.CATCHER_SHADED))
+    clear = clamp(_sum(film, pixel, FilmPass.COMBINED).w / weight, 0.0, 1.0)
+    return lerp3(_over_bare_catcher(film, pixel, shaded, 1.0), WHITE, clear)
+
+
 @entry
-def resolve(
-    film: FilmBuffer, film_pass: int, divisor: Total, picture: Array[Float4], start: int, end: int
-) -> None:
-    """Fills in a range of pixels. `divisor` names the total by which their sums are divided."""
+def resolve(film: FilmBuffer, film_pass: int, picture: Array[Float4], start: int, end: int) -> None:
+    """Fills in a range of pixels of Combined or of the Shadow Catcher pass."""
     for pixel in range(start, end):
         if film_pass == FilmPass.COMBINED:
             picture[pixel] = _combined(film, pixel)
         else:
-            total = _sum(film, pixel, FilmPass.TOTALS)[divisor]
-            picture[pixel] = _sum(film, pixel, film_pass) * (1 / total if total > 0 else 0.0)
+            picture[pixel] = Float4(_shadow_catcher(film, pixel))
+
+
+@entry
+def resolve_mean(
+    film: FilmBuffer, offset: int, divisor: Total, means: Array[float], start: int, end: int
+) -> None:
+    """Likewise for the sums from `offset` on. `divisor` names the total that divides them."""
+    channels = len(means) // (film.width * film.height)
+    for pixel in range(start, end):
+        total = _sum(film, pixel, FilmPass.TOTALS)[divisor]
+        scale = 1 / total if total > 0 else 0.0
+        for channel in range(channels):
+            value = float(film.sums[pixel * film.stride + offset + channel])
+            means[pixel * channels + channel] = value * scale

@@ -69,7 +69,8 @@ class SceneObject(Struct):
     pass_index: Int32
     lit_by: int  # A bit for each link set whose lights reach it.
     blocks: int  # Likewise for each shadow set whose lights it shadows.
-    shadow_set: Int32
+    shadow_set: Int16
+    light_group: Int16
     is_listed_blocker: bool
     is_holdout: bool
     is_shadow_catcher: bool
@@ -100,6 +101,9 @@ class Geometry(Struct):
     slot_materials: Array[Int32]
     motion: Array[Transform]  # `motion_steps` keyframes for each instance that moves.
     motion_steps: Int32
+    neighbour_poses: Array[
+        Transform
+    ]  # For Vector: each instance's at the previous and next frames.
 
 
 class ShadingPoint(Struct):

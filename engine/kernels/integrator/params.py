@@ -3,6 +3,7 @@
 from ...compiler import Array, Float64, Int32, Struct, UInt8, UInt32, Vec3
 from ..cameras.shutter import Shutter
 from ..film.buffer import FilmBuffer
+from ..film.params import PassParams
 from ..kinds import Integrator
 from ..lights.escapes import Escape
 from ..lights.portals import Portals
@@ -40,7 +41,7 @@ class IntegratorParams(Struct):
     pass_alpha_threshold: float
     uv_key: Int32  # The mesh attribute for the UV pass, or -1.
     draws_wavelength_and_time: bool  # False where nothing disperses or moves.
-    has_surface_passes: bool
+    has_surface_passes: bool  # Or passes that route light. Without either, paths record little.
 
     photon_maps: Array[PhotonMap]  # One for each sample of the present batch, or none.
     emission_guide: EmissionGuide
@@ -59,3 +60,5 @@ class IntegratorParams(Struct):
     beam_importance: Array[Float64]  # For each patch, the sum of the squares of what is gathered.
     escapes: Array[Escape]  # For each pixel.
     surface_counts: Array[Int32]  # For each pixel, the surfaces that its paths met.
+
+    passes: PassParams

@@ -4,6 +4,7 @@ import enum
 from typing import Annotated
 
 from ...compiler import Array, Int32, Struct, inline, reinterpret, view
+from ..film.routes import Route
 from ..spectrum import WHITE
 from .params import MAX_LIGHT_SAMPLES
 from .photons.beams import Beam
@@ -27,8 +28,8 @@ class Stage(enum.IntEnum):
 
 
 STAGE_COUNT = len(Stage)
-# The most shadow rays that one call of a stage queues: two for each light sample, and two more.
-MAX_SHADOWS = 2 * MAX_LIGHT_SAMPLES + 2
+# The most shadow rays that one call of a stage queues: two for each light sample, and three more.
+MAX_SHADOWS = 2 * MAX_LIGHT_SAMPLES + 3
 
 
 class Queues(Struct):
@@ -43,6 +44,7 @@ class Queues(Struct):
     photon_count: Int32  # It counts those that did not fit too.
     beams: Array[Beam]  # Likewise.
     beam_count: Int32
+    routes: Array[Route]  # One for each shadow ray.
 
 
 @inline

@@ -13,7 +13,7 @@ from .params import IntegratorParams
 from .path import Purpose, randoms_for, scale_throughput
 from .photon_mis import note_transparency, weigh_scattering
 from .queues import Stage, copy_path, enqueue
-from .recording import record_bounce
+from .recording.surfaces import record_bounce
 from .state import Path
 from .subsurface import enter_subsurface
 from .vertex import depart, lit_side, visibility_for

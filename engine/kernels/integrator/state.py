@@ -3,6 +3,7 @@
 import enum
 
 from ...compiler import Int16, Int32, Struct, UInt32, Vec3
+from ..bsdf.components import Components
 from ..geometry.ray import Hit, Ray, RayHistory
 from ..kinds import RayKind
 from ..spectrum import Spectrum
@@ -78,6 +79,15 @@ class ChiefRayState(Struct):
     apparent_range: float  # So far.
 
 
+class PassState(Struct):
+    """A camera path sets these only for the passes that need them."""
+
+    shares: Components  # Of its first bounce, if that was off a surface.
+    began_in_volume: bool
+    guide_share: float  # How much of Cycles' Denoising Data it has still to write.
+    guide_share_left: float  # The part of that which the present surface leaves to reflections.
+
+
 class Path(Struct):
     """A path uses the state of its own kind, and leaves the others' unset."""
 
@@ -101,6 +111,7 @@ class Path(Struct):
     chief_ray: ChiefRayState
     media: Media
     walk: Walk
+    passes: PassState
 
 
 class ShadowKind(enum.IntEnum):
@@ -127,7 +138,8 @@ class ShadowPath(Struct):
     caustic: Spectrum  # The part of `value` that belongs in the Caustics pass.
     transmittance: Spectrum  # Of what it has passed so far.
     pixel: Int32
-    film_pass: Int32
+    film_pass: Int16
+    route: Int16  # In `Queues.routes`, if the film routes light.
     kind: ShadowKind
     search: Search
     crossings: Int32

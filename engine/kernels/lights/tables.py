@@ -54,6 +54,7 @@ class Light(Struct):
     first_property: Int32  # In `Lights.lamp_properties`.
     property_count: Int32
     first_step: Int32  # In `Lights.lamp_poses` and `lamp_steps`.
+    light_group: Int32
     step_count: Int32  # Over 1 if it moves, and 0 if it neither moves nor has nodes.
 
 

@@ -54,6 +54,7 @@ class Material(Struct):
     absorption: Spectrum  # Per unit length, of an even volume that does nothing else.
     emission_estimate: Spectrum  # Exact if constant, else a positive guess; zero if it cannot emit.
     volume: Int32  # The material of any other volume inside it, or -1.
+    aovs: Int32  # The material that holds its AOV Output nodes, or -1.
     pass_index: Int32
     largest_image_width: Int32  # 0 if it has no image.
     lowest_roughness: float  # Of any glossy, coat or refracting lobe; 1 if there is none.

@@ -13,6 +13,7 @@ class ShadingPurpose(enum.IntEnum):
     RAY_PORTAL = 2
     HAIR_OFFSET = 3
     HAIR_FACETS = 4  # And the next two.
+    OCCLUSION_PASS = 7
 
 
 class ShadingSeed(NamedTuple):

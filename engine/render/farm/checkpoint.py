@@ -17,6 +17,8 @@ from typing import NamedTuple
 import numpy as np
 
 from ...errors import SeidelError
+from ...kernels.film.mattes import NAME_MASK
+from ...kernels.film.passes import FilmPass
 from ..job import RenderJob
 from .digest import digest, sampled_settings
 from .files import replacing
@@ -25,6 +27,7 @@ from .sources import engine_hash
 FORMAT = 1
 SPARE_RENDERS = 5  # A folder keeps the spares of this many renders.
 _NO_REVIEW = np.zeros(0, np.float32)
+_NO_MATTES = np.zeros(0, np.int64)
 _FINISHING_S = 5.0  # How long Esc may wait for the end of a sample.
 
 
@@ -33,9 +36,10 @@ class State(NamedTuple):
     samples_done: int
     seconds: float  # Spent on them.
     pixels: np.ndarray  # int32: those that adaptive sampling has not finished.
-    sums: np.ndarray  # float64: the film, as (pixels, passes, 4).
+    sums: np.ndarray  # float64: the film, as (pixels, n, 4).
     # float32: the picture at adaptive sampling's last review. Empty or absent if there was none.
     reviewed: np.ndarray
+    mattes: np.ndarray = _NO_MATTES  # int64: Cryptomatte's ranks. Empty or absent if it is off.
 
 
 class _Spare(NamedTuple):
@@ -62,6 +66,7 @@ def load(path: Path) -> State:
                     stored["pixels"].astype(np.int32, casting="equiv", copy=False),
                     stored["sums"].astype(np.float64, casting="equiv", copy=False),
                     stored.get("reviewed", _NO_REVIEW).astype(np.float32, casting="equiv"),
+                    stored.get("mattes", _NO_MATTES).astype(np.int64, casting="equiv", copy=False),
                 )
     except Exception as error:  # The zip and array readers have no error type in common.
         raise SeidelError(f"is damaged ({error})") from error
@@ -156,8 +161,9 @@ class Checkpoints:
         if not job.is_between_samples or job.samples_done == self._samples_saved:
             return
         reviewed = _NO_REVIEW if job.stopping_rule.earlier is None else job.stopping_rule.earlier
+        sums, mattes = job.film.sums, job.film.mattes
         state = State(
-            self._digest, job.samples_done, job.seconds, job.pixels, job.film.sums, reviewed
+            self._digest, job.samples_done, job.seconds, job.pixels, sums, reviewed, mattes
         )
         try:
             save(self.path, state)
@@ -177,8 +183,14 @@ class Checkpoints:
         job, pixels, region = self._job, state.pixels, self._job.film.region
         if state.digest != self._digest:
             raise SeidelError("is of another scene or other settings")
+        sums, mattes = job.film.sums, job.film.mattes
+        if FilmPass.CATCHER_CAUSTICS in job.film.passes and state.sums.shape == sums[:, 1:].shape:
+            sums = sums[:, :-1]  # The first release did not keep those, which come last.
         if not (
-            state.sums.shape == job.film.sums.shape
+            state.sums.shape == sums.shape
+            and state.mattes.size == mattes.size
+            and (state.mattes >= 0).all()
+            and (state.mattes & NAME_MASK).max(initial=0) < max(len(job.built.passes.names), 1)
             and state.reviewed.shape in {(0,), (region.height, region.width, 4)}
             and np.isfinite(state.sums).all()
             and 0 < state.samples_done <= job.settings.samples
@@ -187,7 +199,7 @@ class Checkpoints:
             and ((pixels >= 0) & (pixels < len(state.sums))).all()
         ):
             raise SeidelError("does not fit this render")
-        job.film.sums[:] = state.sums
+        sums[:], mattes[:] = state.sums, state.mattes.reshape(mattes.shape)
         job.stopping_rule.earlier = (
             np.ascontiguousarray(state.reviewed) if state.reviewed.size else None
         )

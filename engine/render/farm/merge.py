@@ -1,11 +1,12 @@
 """Merging renders of disjoint sample ranges, by what their EXR headers say of them."""
 
 import argparse
+import functools
 import glob
 import itertools
 import json
 import sys
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -15,11 +16,13 @@ import numpy as np
 
 from ...errors import SeidelError
 from .. import exr_header
+from . import merged_passes
 from .files import open_image_io, replacing
 
 COMMAND = "seidel_merge"
 FORMAT = 1
 PREFIX = "seidel."  # Followed by a view layer's name, this names a `Stamp` in a header.
+_NOISY_TWINS = {".Combined.": ".Noisy Image.", ".Shadow Catcher.": ".Noisy Shadow Catcher."}
 
 
 @dataclass(frozen=True)
@@ -61,6 +64,11 @@ class _Render:
         while self._file.seek_subimage(len(self.parts), 0):
             self.parts.append(oiio.ImageSpec(self._file.spec()))
         self.channels = [tuple(part.channelnames) for part in self.parts]
+        self.places = {
+            name: (part, index)
+            for part, names in enumerate(self.channels)
+            for index, name in enumerate(names)
+        }
         self.size = self.parts[0].width, self.parts[0].height
         try:
             self.stamps = {
@@ -79,18 +87,20 @@ class _Render:
         """A part before any denoising: noise averages out, but a denoiser's bias does not."""
         pixels = self._read(part)
         for index, name in enumerate(self.channels[part]):
-            if ".Combined." in name and self._stamp(name).is_denoised:
-                noisy = name.replace(".Combined.", ".Noisy Image.")
-                for source, names in enumerate(self.channels):
-                    if noisy in names:
-                        pixels[..., index] = self._read(source, names.index(noisy))[..., 0]
+            for denoised, twin in _NOISY_TWINS.items():
+                noisy = name.replace(denoised, twin)
+                if noisy != name and noisy in self.places and self.stamp_of(name).is_denoised:
+                    pixels[..., index] = self.channel(noisy)
         return pixels
+
+    def channel(self, name: str) -> np.ndarray:
+        return self._read(*self.places[name])[..., 0]
 
     def samples(self, part: int) -> np.ndarray:
         """The number of samples in each channel of a part."""
-        return np.array([self._stamp(name).samples for name in self.channels[part]], np.float64)
+        return np.array([self.stamp_of(name).samples for name in self.channels[part]], np.float64)
 
-    def _stamp(self, channel: str) -> Stamp:
+    def stamp_of(self, channel: str) -> Stamp:
         """A channel that names no view layer gets the first view layer's stamp."""
         layers = [layer for layer in self.stamps if channel.startswith(f"{layer}.")]
         return self.stamps[max(layers, key=len, default=next(iter(self.stamps)))]
@@ -178,12 +188,13 @@ def _write(oiio: Any, path: Path, renders: list[_Render], stamps: dict[str, Stam
         if not succeeded:
             raise OSError(file.geterror())
 
+    matte = functools.lru_cache(1)(functools.partial(_merged_matte, renders))
     try:
         check(file.open(str(path), parts))
         for index, part in enumerate(parts):
             if index:
                 check(file.open(str(path), part, "AppendSubimage"))
-            check(file.write_image(_mean(renders, index)))
+            check(file.write_image(_merged_part(renders, index, matte)))
     finally:
         check(file.close())
 
@@ -196,6 +207,28 @@ def _give_types(oiio: Any, part: Any) -> None:
         text = part.getattribute(oiio_name)
         if isinstance(text, str) and (numbers := exr_header.numbers_in(text, kind)):
             part.attribute(oiio_name, oiio_types[kind], numbers)
+
+
+def _merged_matte(renders: list[_Render], matte: str) -> dict[str, np.ndarray]:
+    names = merged_passes.matte_channels(matte, renders[0].places)
+    samples = np.array([render.stamp_of(names[0]).samples for render in renders])
+    mattes = (np.dstack([render.channel(name) for name in names]) for render in renders)
+    merged = merged_passes.merged_matte(mattes, samples / samples.sum())
+    return dict(zip(names, np.moveaxis(merged, 2, 0), strict=True))
+
+
+def _merged_part(
+    renders: list[_Render], part: int, matte_named: Callable[[str], dict[str, np.ndarray]]
+) -> np.ndarray:
+    pixels = _mean(renders, part)
+    for index, name in enumerate(renders[0].channels[part]):
+        if matte := merged_passes.matte_of(name):
+            pixels[..., index] = matte_named(matte)[name]
+        elif (colour := merged_passes.colour_channel(name)) and colour in renders[0].places:
+            ratios = (render.channel(name) for render in renders)
+            colours = (each.channel(colour) * each.stamp_of(name).samples for each in renders)
+            pixels[..., index] = merged_passes.merged_light(ratios, colours, pixels[..., index])
+    return pixels
 
 
 def _mean(renders: list[_Render], part: int) -> np.ndarray:

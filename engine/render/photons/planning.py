@@ -11,7 +11,6 @@ import numpy as np
 
 from ...device.cpu.device import CpuDevice
 from ...kernels.bsdf.models.specular import SHARP_ROUGHNESS, SOFT_ROUGHNESS
-from ...kernels.film.passes import FilmPass
 from ...kernels.integrator.estimators.gathering import IMPORTANCE_UNIT
 from ...kernels.integrator.params import IntegratorParams
 from ...kernels.integrator.photons.emission_guide import EmissionGuide, estimate_flux
@@ -149,7 +148,7 @@ class _Trials:
             plan = self.plan(_TRIAL_PHOTONS, pilot.spacing, alpha=1, beams=_TRIAL_BEAMS)
             yield from PhotonPasses(plan, pilot.device).make(pilot.params, range(trial, trial + 1))
             pilot.params.beam_importance = np.zeros(len(self._probabilities))
-            whole, caustic = pilot.render(trial), pilot.brightness(FilmPass.CAUSTICS)
+            whole, caustic = pilot.render(trial), pilot.caustics()
             importance, power = _importance_and_power(pilot.params, self._probabilities)
             self.has_stored |= bool(
                 power.any() or np.any(pilot.params.photon_maps[0].beams.chunk_counts)

@@ -26,7 +26,7 @@ _ROUND_PIECES = 16  # A round segment is traced as this many cones.
 _MAX_TURN_RAD = np.radians(2)  # Between poses, an object then shrinks by 0.015% at most.
 _COPIED_OBJECT_FIELDS = (
     "visibility", "link_set", "pass_index", "lit_by", "color", "is_holdout", "is_shadow_catcher",
-    "shadow_set", "blocks", "is_listed_blocker",
+    "shadow_set", "blocks", "is_listed_blocker", "light_group",
     "terminator_geometry_offset", "terminator_shading_offset",
 )  # fmt: skip
 
@@ -227,6 +227,9 @@ def pack_geometry(
         instances["is_flattened"] = _choose_flattened(owners["mesh"], triangle_counts) & may_flatten
     complete_instances(instances)
 
+    neighbour_poses = Transform.zeros(0 if source.neighbours is None else 2 * len(kept))
+    if source.neighbours is not None:
+        set_transforms(neighbour_poses, source.neighbours[kept].reshape(-1, 4, 4))
     slot_materials = np.array(
         [m for owner in description.objects for m in owner.materials], np.int32
     )
@@ -238,6 +241,7 @@ def pack_geometry(
         slot_materials=slot_materials,
         motion=motion,
         motion_steps=steps,
+        neighbour_poses=neighbour_poses,
     )
     visibility = owners["visibility"] * (1 + (owners["is_shadow_catcher"] << CATCHER_SHIFT))
     return GeometryTables(

@@ -62,7 +62,7 @@ def _triangle_lights(
     lights["kind"], lights["casts_shadow"] = LightKind.TRIANGLES, True
     lights["instance"], lights["first_triangle"] = instances, firsts[instances] + skipped
     lights["triangle_count"] = np.minimum(counts[instances] - skipped, 1 << shift)
-    for name in "visibility", "link_set", "shadow_set":
+    for name in "visibility", "link_set", "shadow_set", "light_group":
         lights[name] = tables.objects[name][tables.instances["object"][instances]]
     return lights, shift
 
@@ -140,6 +140,8 @@ def pack_lights(
     emissions = np.abs(materials["emission_estimate"]).mean(axis=1).astype(np.float32)
     triangles, ranges = _emissive_triangles(tables, emissions)
     world, lamps = _world_light(description.world_visibility), pack_lamps(description.lamps)
+    world[0]["light_group"] = description.world_light_group
+    lamps[0]["light_group"] = [lamp.light_group for lamp in description.lamps]
     lamp_poses, lamp_steps = pack_steps(description.lamps, *lamps)
     lamp_properties = attach_nodes(description, materials, *lamps)
     runs, run_shift = _triangle_lights(tables, ranges, 1 + len(description.lamps))

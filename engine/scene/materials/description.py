@@ -55,6 +55,7 @@ class MaterialDescription:
     volume: "MaterialDescription | None" = None  # Its closures fill what the surface encloses.
     displacement: "MaterialDescription | None" = None  # See `describe_displacement`.
     is_bumped_too: bool = False  # The closures show the displacement as bump, so normals stay.
+    aovs: "MaterialDescription | None" = None  # Its closures are what AOV Output nodes write.
 
     def with_volume(self, volume: "MaterialDescription") -> "MaterialDescription":
         """A volume that only absorbs, and evenly, needs no closures."""
@@ -91,7 +92,8 @@ class MaterialDescription:
     def traces_own_surface(self) -> bool:
         """Whether it sends rays that meet only its own object, which then needs its own tree."""
         has_subsurface = any("subsurface_radius" in fields for _, fields in self.inputs)
-        return has_subsurface or any(map(_is_local_ray, self.expressions))
+        is_for_aovs = self.aovs is not None and self.aovs.traces_own_surface
+        return has_subsurface or is_for_aovs or any(map(_is_local_ray, self.expressions))
 
     def is_same_as(self, other: "MaterialDescription") -> bool:
         own, others = ([part and part._contents() for part in m._parts()] for m in (self, other))
@@ -99,14 +101,15 @@ class MaterialDescription:
         return self._contents() == other._contents() and own == others and is_same_method
 
     def _parts(self) -> "tuple[MaterialDescription | None, ...]":
-        return self.volume, self.displacement
+        return self.volume, self.displacement, self.aovs
 
     def _contents(self) -> tuple[Any, ...]:
         return self.name, self.inputs, self.absorption, self.pass_index
 
     def __reduce__(self) -> tuple[Any, ...]:
         # With inputs ahead of their users, pickling a long chain of nodes does not recurse.
-        return _unpickled, (self.expressions, *self._contents(), *self._parts(), self.is_bumped_too)
+        rest = self.volume, self.displacement, self.is_bumped_too, self.aovs
+        return _unpickled, (self.expressions, *self._contents(), *rest)
 
 
 def _is_local_ray(each: Expression) -> bool:

@@ -84,9 +84,14 @@ class _Pool:
 def build_shading(materials: Sequence[MaterialDescription]) -> tuple[Shading, list[AttributeKey]]:
     """Images are shared, not copied. Meshes must list their attributes in the order of the keys."""
     constants, textures, keys = _Pool(), _Pool(), _Pool()
-    # Each volume follows as a material of its own.
-    holders = [index for index, material in enumerate(materials) if material.volume]
-    materials = [*materials, *(material.volume for material in materials if material.volume)]
+    # Each volume, and each set of AOVs, follows as a material of its own.
+    parts = [
+        (field, holder, part)
+        for field in ("volume", "aovs")
+        for holder, material in enumerate(materials)
+        if (part := getattr(material, field))
+    ]
+    materials = [*materials, *(part for _, _, part in parts)]
 
     def encode(step: Step, first_closure: int) -> tuple[int, ...]:
         mode, data = step.mode, step.data
@@ -116,8 +121,9 @@ def build_shading(materials: Sequence[MaterialDescription]) -> tuple[Shading, li
         instructions += [encode(step, len(closures)) for step in steps]
         closures.extend(own_closures)
 
-    records["volume"] = -1
-    records["volume"][holders] = np.arange(len(materials) - len(holders), len(materials))
+    records["volume"] = records["aovs"] = -1
+    for number, (field, holder, _) in enumerate(parts, len(materials) - len(parts)):
+        records[field][holder] = number
 
     with np.errstate(over="ignore"):
         lanes = np.array(constants.rows, np.float32)

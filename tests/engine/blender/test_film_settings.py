@@ -45,6 +45,10 @@ def test_transparent_glass_shows_the_film_up_to_its_roughness(scene, roughness):
     build.place(build.plane(build.diffuse()), (1, 0, -1.5)).is_holdout = True
     build.place(build.plane(build.diffuse()), (-1, 1, -1.5)).is_shadow_catcher = roughness == 0
     build.camera((0, -0.01, 4))
+    if roughness == 0:  # A caught caustic keeps its colour, so only its brightness is Cycles'.
+        on_white = [(each[..., :3] + 1 - each[..., 3:])[16:32, 24:40].mean() for each in both()]
+        assert on_white[1] == pytest.approx(on_white[0], abs=0.015)
+        scene.view_layers[0].cycles.use_pass_shadow_catcher = True
     expected, got = (pixels[16:32, 24:40].mean(axis=(0, 1)) for pixels in both())
     assert got == pytest.approx(expected, abs=0.015)
     assert (got[3] < 0.9) == (roughness < 0.3)

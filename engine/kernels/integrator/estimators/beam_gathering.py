@@ -16,6 +16,7 @@ from ....compiler import (
     trailing_zeros,
 )
 from ...film.passes import FilmPass
+from ...film.routes import GroupSums, add_to_group_sums, clear_group_sums, share_among_groups
 from ...geometry.ray import clear_history
 from ...kinds import RayKind
 from ...lane_math import attenuation
@@ -31,6 +32,7 @@ from ..photon_mis import photon_map_of, weigh_beam
 from ..photons.beams import MAX_LEVELS, Beam, lanes_near_ray
 from ..photons.photon_map import PhotonMap, radius_at
 from ..queues import new_shadow
+from ..recording.light import new_route, route_from_volume
 from ..state import Path, ShadowKind
 from ..workspace import Workspace
 from .gathering import exposure_to
@@ -51,6 +53,7 @@ class _Crossing(Struct):
     radius: float
     etendue: float
     patch: Int32
+    light_group: Int32
 
 
 class _Sum(Struct):
@@ -60,6 +63,7 @@ class _Sum(Struct):
     weight: float
     picked: _Crossing
     picked_weight: float
+    by_light_group: GroupSums
 
 
 @inline
@@ -82,7 +86,7 @@ def _crosses(
     crossing.distance, crossing.gap, crossing.radius = distance, gap, radius
     crossing.to_light, crossing.etendue = beam.reach * -inverse_length, beam.etendue
     crossing.radiance, crossing.patch = beam.power * (1 / (2 * radius * sine)), beam.patch
-    crossing.optical_depth = beam.optical_depth * along_beam
+    crossing.optical_depth, crossing.light_group = beam.optical_depth * along_beam, beam.light_group
     return True
 
 
@@ -109,6 +113,7 @@ def _add(
     weight = average(abs(light))
     total.light += light
     total.weight += weight
+    add_to_group_sums(params.film, total.by_light_group, crossing.light_group, light)
     if draw(medium) * total.weight < weight:
         total.picked, total.picked_weight = crossing, weight
 
@@ -145,6 +150,7 @@ def _gather(
 ) -> None:
     total = local(_Sum)
     total.light, total.weight = BLACK, 0.0
+    clear_group_sums(params.film, total.by_light_group)
     _sum_beams(scene, params, path, medium, total)
     if not total.weight > 0:
         return
@@ -165,6 +171,11 @@ def _gather(
     camera = path.camera
     shadow = new_shadow(work.queues, ShadowKind.OWN_PHOTONS, camera.pixel, camera.film_pass)
     shadow.value = shadow.caustic = light * path.tint
+    if params.film.routes_light:
+        route = new_route(work.queues, shadow, picked.light_group)
+        route_from_volume(path, route, False)
+        if medium.varying_count == 0:
+            share_among_groups(params.film, route, total.by_light_group, total.light)
     ray, gap = shadow.ray, length(picked.gap)
     ray.origin, ray.max_distance = position_at(medium, picked.distance), gap
     ray.direction = picked.gap * (1 / gap) if gap > 0 else picked.to_light

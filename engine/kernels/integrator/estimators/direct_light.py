@@ -18,6 +18,7 @@ from ..params import IntegratorParams
 from ..path import Purpose, history_to_light, leave_from, randoms_for, rival_of_lights
 from ..photon_mis import weigh_light_sample
 from ..queues import new_shadow
+from ..recording.light import new_route, route_from_volume, route_scattered
 from ..state import Path, ShadowKind, ShadowPath
 from ..vertex import lit_side, visibility_for
 from ..workspace import Workspace
@@ -78,6 +79,12 @@ def connect(
         return
     shadow = new_shadow(work.queues, ShadowKind.LIGHT, camera.pixel, camera.film_pass)
     shadow.value, shadow.caustic = value, caustic * radiance
+    if params.film.routes_light:
+        route = new_route(work.queues, shadow, light.light_group)
+        if point.instance < 0:
+            route_from_volume(path, route, True)
+        else:
+            route_scattered(work, path, route, sample.direction, light.visibility, True)
     _aim_shadow(scene, path, point, sample, shadow)
     shadow.ray.visibility = visibility_for(path, RayKind.SHADOW) if light.casts_shadow else 0
     if light.shadow_set > 0:

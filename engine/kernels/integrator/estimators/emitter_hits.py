@@ -13,7 +13,7 @@ from ...emitters.sampling import (
     world_pdf,
     world_radiance,
 )
-from ...film.buffer import add_light
+from ...film.passes import FilmPass
 from ...geometry.tables import ShadingPoint, object_of
 from ...kinds import RayKind
 from ...lights.escapes import Escape
@@ -30,6 +30,7 @@ from ..media.tracking import transmittance
 from ..params import IntegratorParams
 from ..path import history_to_light
 from ..photon_mis import share_of_hit, sparkle_throughput, weigh_hit
+from ..recording.light import add_hit
 from ..state import Path
 from ..workspace import Workspace
 from .bokeh import camera_ray_weight
@@ -49,11 +50,6 @@ def _weigh(
     radiance *= path.tint
     value, caustic = weigh_hit(path, photons_share)
     return value * radiance, caustic * radiance
-
-
-@inline
-def _add(params: IntegratorParams, path: Path, value: Spectrum, caustic: Spectrum) -> None:
-    add_light(params.film, path.camera.pixel, path.camera.film_pass, value, caustic)
 
 
 @inline
@@ -128,7 +124,8 @@ def _collect_lamp(
     if hit.pdf > 0 and hit.distance > start and is_reached:
         surviving = transmittance_along(scene, work, path, hit.distance - start)
         value, caustic = weigh_lamp(scene, params, work, path, number, light, hit)
-        _add(params, path, value * surviving, caustic * surviving)
+        seen_in = FilmPass.ENVIRONMENT if light.kind == LightKind.SUN else FilmPass.EMISSION
+        add_hit(params, path, value * surviving, caustic * surviving, seen_in, light.light_group)
 
 
 @kernel
@@ -171,7 +168,7 @@ def collect_world(
             _note_escape(params.escapes[path.camera.pixel], path, brightness)
     photons_share = share_of_hit(params, path, world, radiance)
     value, caustic = _weigh(params, path, radiance * surviving, pdf, photons_share)
-    _add(params, path, value, caustic)
+    add_hit(params, path, value, caustic, FilmPass.ENVIRONMENT, world.light_group)
 
 
 @kernel
@@ -200,6 +197,7 @@ def weigh_emission(
 def collect_emission(scene: Scene, params: IntegratorParams, work: Workspace, path: Path) -> None:
     """From the surface that has just been shaded."""
     point = work.surface.point
-    if not needs_linked_ray(path, object_of(scene.geometry, point.instance).shadow_set):
+    owner = object_of(scene.geometry, point.instance)
+    if not needs_linked_ray(path, owner.shadow_set):
         value, caustic = weigh_emission(scene, params, path, point, work.bsdf.emission)
-        _add(params, path, value, caustic)
+        add_hit(params, path, value, caustic, FilmPass.EMISSION, owner.light_group)

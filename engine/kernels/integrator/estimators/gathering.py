@@ -24,6 +24,7 @@ from ...bvh.build import NUMBER_BIAS
 from ...cameras.shutter import photon_exposure
 from ...film.buffer import frame_position
 from ...film.passes import FilmPass
+from ...film.routes import GroupSums, add_to_group_sums, clear_group_sums, share_among_groups
 from ...geometry.ray import Ray, clear_history
 from ...geometry.tables import ShadingPoint
 from ...kinds import RayKind
@@ -41,6 +42,7 @@ from ..photon_mis import (
 )
 from ..photons.photon_map import Photon, bucket_at, radius_at
 from ..queues import new_shadow
+from ..recording.light import new_route, route_scattered
 from ..state import Path, ShadowKind
 from ..workspace import Workspace
 
@@ -59,6 +61,7 @@ class _Group(Struct):
     weight: float  # The sum of the photons' chances of being picked.
     picked: int  # A photon's number.
     side: float  # -1 if that one came from behind the surface, as the camera path sees it.
+    by_light_group: GroupSums
 
 
 @inline
@@ -160,6 +163,7 @@ def _sum_photons(
         weight = average(abs(light))
         group.light += light
         group.weight += weight
+        add_to_group_sums(params.film, group.by_light_group, photon.light_group, light)
         # Seeded by its place in the grid: its number depends on the room that earlier passes took.
         u = hashed_uniform(path.seed + depth + index * _PHOTON_STRIDE, path.sample)
         if u * group.weight < weight:
@@ -175,6 +179,7 @@ def _gather(params: IntegratorParams, work: Workspace, path: Path) -> None:
     radius, groups = radius_at(photon_map, point.position), local_array(_Group, _GROUP_COUNT)
     for index in range(len(groups)):
         groups[index].light, groups[index].weight, groups[index].picked = BLACK, 0.0, -1
+        clear_group_sums(params.film, groups[index].by_light_group)
     _sum_photons(params, work, path, radius, groups)
 
     for index in range(len(groups)):
@@ -185,7 +190,12 @@ def _gather(params: IntegratorParams, work: Workspace, path: Path) -> None:
         shadow = new_shadow(work.queues, kind, camera.pixel, camera.film_pass)
         flux = group.light * own_throughput(params, path) * path.tint
         shadow.value = shadow.caustic = flux * (1 / (PI * radius * radius))
-        _line_of_sight(point, photon_map.photons[group.picked], group.side, radius, shadow.ray)
+        photon = photon_map.photons[group.picked]
+        if params.film.routes_light:
+            route = new_route(work.queues, shadow, 0)
+            route_scattered(work, path, route, photon.incoming, photon.visibility, False)
+            share_among_groups(params.film, route, group.by_light_group, group.light)
+        _line_of_sight(point, photon, group.side, radius, shadow.ray)
         # Photons land on every object, but only those that light can meet stand in its way.
         shadow.ray.visibility = INDIRECT_RAYS if is_own else RayKind.ALL
         clear_history(shadow.history, RayKind.DIFFUSE)

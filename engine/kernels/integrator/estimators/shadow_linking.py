@@ -8,6 +8,7 @@ from ....compiler import inline, kernel, local_array, noinline
 from ...bsdf import emission_of
 from ...bvh.hits import describe_hit
 from ...bvh.traverse import find_nearest
+from ...film.passes import FilmPass
 from ...geometry.surface import short_of_emitter
 from ...geometry.tables import object_of
 from ...kinds import RayKind
@@ -22,6 +23,7 @@ from ..media.volume_stack import copy_volumes
 from ..params import IntegratorParams
 from ..path import MAX_TRANSPARENT_DEPTH, history_to_light, leave_from
 from ..queues import new_shadow
+from ..recording.light import new_route, route_hit
 from ..state import Path, ShadowKind
 from ..vertex import visibility_for
 from ..workspace import Workspace
@@ -34,6 +36,7 @@ def _queue_shadow(
     work: Workspace,
     path: Path,
     shadow_set: int,
+    light_group: int,
     distance: float,
     value: Spectrum,
     caustic: Spectrum,
@@ -44,6 +47,7 @@ def _queue_shadow(
         return
     shadow = new_shadow(queues, ShadowKind.LIGHT, camera.pixel, camera.film_pass)
     shadow.value, shadow.caustic, shadow.shadow_set = value, caustic, shadow_set
+    route_hit(path, new_route(queues, shadow, light_group), FilmPass.EMISSION)
     shadow.ray = path.ray
     shadow.ray.max_distance = short_of_emitter(path.ray.origin, distance)
     shadow.ray.visibility = visibility_for(path, RayKind.SHADOW)
@@ -65,13 +69,15 @@ def _collect_surfaces(scene: Scene, params: IntegratorParams, work: Workspace, p
         distance = length(point.position - path.ray.origin)
         is_end = ends_linked_rays(scene, point.instance, point.material)
         leave_from(side.ray, point, side.ray.direction)
-        shadow_set = object_of(scene.geometry, point.instance).shadow_set
-        if shadow_set > 0:
+        owner = object_of(scene.geometry, point.instance)
+        if owner.shadow_set > 0:
             point.history, point.footprint = path.history, 0.0
             point.history.length = distance
             radiance = emission_of(closures_at(scene, work.other), point)
             value, caustic = weigh_emission(scene, params, path, point, radiance)
-            _queue_shadow(scene, work, path, shadow_set, distance, value, caustic)
+            _queue_shadow(
+                scene, work, path, owner.shadow_set, owner.light_group, distance, value, caustic
+            )
         if is_end:
             break
         find_nearest(scene.geometry, scene.bvh, work.side_ray)
@@ -94,7 +100,9 @@ def _collect(scene: Scene, params: IntegratorParams, work: Workspace, path: Path
             is_followed, reach = True, _collect_surfaces(scene, params, work, path)
         if hit.pdf > 0 and hit.distance <= reach:
             value, caustic = weigh_lamp(scene, params, work, path, found[index], light, hit)
-            _queue_shadow(scene, work, path, light.shadow_set, hit.distance, value, caustic)
+            _queue_shadow(
+                scene, work, path, light.shadow_set, light.light_group, hit.distance, value, caustic
+            )
 
 
 @inline

@@ -38,6 +38,7 @@ class Beam(Struct):
     depth: Int32
     patch: Int32
     time: float
+    light_group: Int32
 
 
 class BeamNode(Struct):

@@ -42,6 +42,7 @@ class Photon(Struct):
     instance: Int32
     is_backfacing: bool
     lets_light_through: bool  # Its surface does.
+    light_group: Int16
     etendue: float  # See `photon_mis.py`. 0 if no camera path can compete with it.
     depth: Int16
     visibility: Int16  # The kinds of ray that can see where it came from.

@@ -46,6 +46,7 @@ def _leave_beams(
             radius = max(radius, radius_at(photon_map, position + beam.reach))
             beam.radius, beam.etendue = radius / (1 - photon_map.radius_slope), photon.etendue
             beam.depth, beam.patch, beam.time = path.history.depth, photon.patch, path.ray.time
+            beam.light_group = scene.lights.lights[photon.light].light_group
         start, surviving = step.end, surviving * step.factor * attenuation(optical_depth)
     return surviving * float(start >= end)
 

@@ -3,7 +3,7 @@
 from ....compiler import Float4, Vec3, inline, noinline
 from ...bsdf import strongest_delta
 from ...cameras import axial_depth
-from ...film.buffer import add_to_pass, set_value
+from ...film.buffer import add_to_pass, has_pass, set_value
 from ...film.passes import FilmPass
 from ...geometry.tables import ShadingPoint, object_of
 from ...nodes.surface import attribute_value
@@ -14,7 +14,8 @@ from ..params import IntegratorParams
 from ..path import pass_through
 from ..queues import Stage
 from ..ray_portals import enter_portal
-from ..recording import shows_in_data_passes
+from ..recording.surfaces import shows_in_data_passes
+from ..recording.vectors import record_sky_vectors, record_vectors
 from ..state import ChiefRayState, Path
 from ..vertex import arrive, depart, shade
 from ..workspace import Workspace
@@ -35,6 +36,8 @@ def _write_passes(
     set_value(film, pixel, FilmPass.RANGE, chief.range)
     set_value(film, pixel, FilmPass.OBJECT_INDEX, owner.pass_index)
     set_value(film, pixel, FilmPass.MATERIAL_INDEX, material.pass_index)
+    if has_pass(film, FilmPass.VECTOR):
+        record_vectors(scene, params, pixel, point)
     if params.uv_key >= 0:
         uv = attribute_value(geometry, point, params.uv_key, Float4(0.0))
         add_to_pass(film, pixel, FilmPass.UV, Vec3(uv.x, uv.y, uv.w))
@@ -46,6 +49,8 @@ def follow_chief(scene: Scene, params: IntegratorParams, work: Workspace, path: 
     if path.hit.instance < 0:
         # With nothing to see in or through them, glass and mirrors are the subject themselves.
         set_value(params.film, chief.pixel, FilmPass.APPARENT_RANGE, chief.range)
+        if has_pass(params.film, FilmPass.VECTOR) and chief.range == NOTHING_HIT:
+            record_sky_vectors(scene, params, chief.pixel, path.ray.direction)
         return Stage.FINISHED
     # Things in a denser medium than the camera's look nearer by the ratio of the indices.
     chief.apparent_range += path.hit.distance * chief.camera_ior / ior_at(path.media, 0)

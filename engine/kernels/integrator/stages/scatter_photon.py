@@ -38,7 +38,7 @@ from ..workspace import Workspace
 
 
 @inline
-def _store(work: Workspace, path: Path) -> None:
+def _store(scene: Scene, work: Workspace, path: Path) -> None:
     queues, point, bsdf = work.queues, work.surface.point, work.bsdf
     queues.photon_count += 1
     if queues.photon_count > len(queues.photons):
@@ -53,6 +53,7 @@ def _store(work: Workspace, path: Path) -> None:
     photon.etendue, photon.depth = path.photon.etendue, path.history.depth
     photon.visibility, photon.patch = path.photon.seen_by, path.photon.patch
     photon.time, photon.importance[0] = path.ray.time, 0
+    photon.light_group = scene.lights.lights[path.photon.light].light_group
 
 
 @noinline
@@ -168,7 +169,7 @@ def scatter_photon(scene: Scene, params: IntegratorParams, work: Workspace, path
     # Where the Light Path node is read, a camera path may find lobes that a photon does not.
     may_gather = bsdf.has_non_delta_lobe or scene.shading.materials[point.material].reads_light_path
     if may_gather and not is_direct:
-        _store(work, path)
+        _store(scene, work, path)
     if stops_photons(scene, params, point):
         return Stage.FINISHED
 

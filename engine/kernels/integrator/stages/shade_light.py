@@ -6,7 +6,7 @@ from ..estimators.emitter_hits import collect_lamps, collect_world, transmittanc
 from ..estimators.shadow_linking import collect_linked_emitters
 from ..params import IntegratorParams
 from ..queues import Stage
-from ..recording import record_escape_to_world, record_transparency
+from ..recording.surfaces import record_escape_to_world, record_transparency
 from ..state import Path
 from ..workspace import Workspace
 
@@ -18,7 +18,8 @@ def shade_light(scene: Scene, params: IntegratorParams, work: Workspace, path: P
         collect_linked_emitters(scene, params, work, path)
     if path.hit.instance < 0:
         surviving = transmittance_along(scene, work, path, path.hit.distance)
-        record_escape_to_world(params, path, surviving)
+        if params.has_surface_passes:
+            record_escape_to_world(scene, params, work, path, surviving)
         if path.camera.sees_backdrop and params.has_transparent_film:
             record_transparency(params, path, surviving)
         else:

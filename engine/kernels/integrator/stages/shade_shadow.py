@@ -9,6 +9,8 @@ from ....compiler import inline, kernel, noinline
 from ...bsdf import transparency_at
 from ...bvh.hits import describe_hit
 from ...film.buffer import FilmBuffer, add_light
+from ...film.passes import FilmPass
+from ...film.routes import add_by_route
 from ...geometry.ray import Hit
 from ...geometry.tables import material_of
 from ...scene import Scene, closures_at
@@ -89,6 +91,9 @@ def shade_shadow(
                 shadow.caustic * shadow.transmittance,
             )
             add_light(film, shadow.pixel, shadow.film_pass, value, caustic)
+            if film.routes_light and shadow.film_pass != FilmPass.OCCLUSION:
+                route = work.queues.routes[shadow.route]
+                add_by_route(film, shadow.pixel, shadow.film_pass, route, value)
         return Search.FINISHED
     if not blocks(scene, hit.instance, shadow.shadow_set):
         goes_on = shadow.search == Search.ANY or _pass_in_order(scene, work, shadow, hit)

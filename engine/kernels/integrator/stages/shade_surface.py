@@ -14,7 +14,7 @@ from ..params import IntegratorParams
 from ..path import carry_on, pass_through, scale_throughput
 from ..queues import Stage
 from ..ray_portals import chooses_portals, enter_portal
-from ..recording import catch_shadow, record_cover, record_surface, record_transparency
+from ..recording.surfaces import catch_shadow, record_cover, record_surface, record_transparency
 from ..scattering import scatter
 from ..state import Path
 from ..vertex import arrive, disperse, shade, skip_submerged_face
@@ -54,7 +54,7 @@ def shade_surface(scene: Scene, params: IntegratorParams, work: Workspace, path:
     if camera.sees_backdrop and bsdf.holdout > 0:
         record_transparency(params, path, Spectrum(bsdf.holdout))
     if params.has_surface_passes:
-        record_surface(params, work, path)
+        record_surface(scene, params, work, path)
     if max_component(abs(bsdf.emission)) > 0:
         collect_emission(scene, params, work, path)
 

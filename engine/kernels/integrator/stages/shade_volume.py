@@ -2,8 +2,9 @@
 
 from ....compiler import Float4, Vec3, inline, local, noinline, sqrt, with_lane
 from ...bsdf import BsdfSample
-from ...film.buffer import add_light
+from ...film.passes import FilmPass
 from ...geometry.surface import describe_volume_point
+from ...geometry.tables import object_of
 from ...kinds import RayKind
 from ...lights.along_rays import choose_nearby_light
 from ...sampling.distributions import sample_cone
@@ -23,7 +24,8 @@ from ..params import IntegratorParams
 from ..path import Purpose, bounce, randoms_for, scale_throughput
 from ..photon_mis import weigh_volume_scattering
 from ..queues import Stage, copy_path, enqueue
-from ..recording import record_cover, record_volume_scattering
+from ..recording.light import add_hit
+from ..recording.surfaces import record_cover, record_volume_scattering
 from ..scattering import survives_roulette
 from ..state import Path
 from ..vertex import visibility_for
@@ -109,15 +111,25 @@ def _branch_off(
 
 
 @inline
+def _light_group(scene: Scene, path: Path) -> int:
+    """Where glowing volumes overlap, the one that the path entered last stands for all."""
+    volumes, materials = path.media.volumes, scene.shading.materials
+    for index in range(volumes.count - 1, -1, -1):
+        instance, inside = volumes.instances[index], materials[volumes.materials[index]].volume
+        if instance >= 0 and inside >= 0 and materials[inside].may_emit:
+            return object_of(scene.geometry, instance).light_group
+    return scene.lights.lights[scene.lights.world_light].light_group
+
+
+@inline
 def _collect_emission(
     scene: Scene, params: IntegratorParams, work: Workspace, path: Path, medium: Medium, u: float
 ) -> None:
     camera = path.camera
     count = _EMISSION_SAMPLES_IN_VIEW if camera.is_specular else 1
     light = emitted_light(scene, work.other, medium, path.hit.distance, u, count)
-    add_light(
-        params.film, camera.pixel, camera.film_pass, light * path.throughput * path.tint, BLACK
-    )
+    group = _light_group(scene, path)
+    add_hit(params, path, light * path.throughput * path.tint, BLACK, FilmPass.EMISSION, group)
 
 
 @noinline

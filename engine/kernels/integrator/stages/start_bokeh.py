@@ -25,6 +25,7 @@ from ..media.volume_stack import copy_volumes
 from ..media_search import find_camera_media
 from ..params import IntegratorParams
 from ..queues import new_shadow
+from ..recording.light import new_route
 from ..state import ShadowKind
 from ..workspace import Workspace
 
@@ -84,6 +85,7 @@ def start_bokeh(scene: Scene, params: IntegratorParams, work: Workspace, index: 
     shadow = new_shadow(work.queues, ShadowKind.LIGHT, y * film.width + x, FilmPass.SPLATS)
     shadow.value = radiance * joined.weight * (projected_area * weight)
     shadow.caustic = BLACK
+    new_route(work.queues, shadow, scene.lights.lights[number].light_group)
     clear_history(shadow.history, RayKind.CAMERA)
     shadow.history.length = 0.0
     copy_volumes(shadow.volumes, media.volumes)

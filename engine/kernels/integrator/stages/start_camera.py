@@ -40,5 +40,7 @@ def start_camera_path(
     path.photon_pass, camera.branches_left = sample.index >> sample.log2_splits, MAX_BRANCHES
     camera.is_specular, camera.sees_backdrop = True, True
     camera.needs_normal, camera.needs_denoising_data = True, params.has_surface_passes
+    if params.has_surface_passes:
+        path.passes.guide_share = 1.0
     find_camera_media(scene, work, params.camera_media, path.media, ray.origin, ray.time)
     enqueue(work.queues, path, Stage.INTERSECT)

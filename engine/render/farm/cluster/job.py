@@ -15,15 +15,13 @@ from collections import Counter, deque
 from dataclasses import replace
 from typing import Any, NamedTuple
 
-import numpy as np
-
 from ....errors import SeidelError
 from ....scene.build import BuiltScene
 from ....scene.description import SceneDescription
 from ...job import RenderJob
 from ...settings import RenderSettings
 from .connection import REPLY_TIMEOUT_S, check_members, send_engine
-from .worker import ENGINE, SUMS_TYPE
+from .worker import ENGINE, add_packed
 
 _WAIT_S = 0.1
 _WORKERS_INTERVAL_S = 1.0
@@ -199,7 +197,7 @@ class ClusterJob(RenderJob):
             thread_seconds, sums = future.result()
         except (TimeoutError, KilledWorker):
             return
-        self.film.sums += np.frombuffer(sums, SUMS_TYPE).reshape(self.film.sums.shape)
+        add_packed(self.film, sums)
         self._ranges.popleft()
         self.samples_done += count
         self.ranges_added += 1

@@ -13,12 +13,27 @@ from typing import Any
 import numpy as np
 
 from ....device import entry_points
+from ....kernels.film.mattes import add_mattes
 from ....scene.build import SceneBuilder
+from ...film import Film
 from ...job import RenderJob
 
 # The name of the engine's package in this process. Blender and a worker know it by different ones.
 ENGINE = str(__package__).rpartition(".render.")[0]
 SUMS_TYPE = np.dtype("<f4")  # Half the bytes. The total of all ranges is still kept in doubles.
+
+
+def _packed(film: Film) -> bytes:
+    return film.sums.astype(SUMS_TYPE).tobytes() + film.mattes.astype("<i8").tobytes()
+
+
+def add_packed(film: Film, packed: bytes) -> None:
+    """Adds a film that a worker has sent."""
+    sums = np.frombuffer(packed, SUMS_TYPE, film.sums.size)
+    film.sums += sums.reshape(film.sums.shape)
+    if film.mattes.size:
+        mattes = np.frombuffer(packed, "<i8", offset=sums.nbytes).reshape(film.mattes.shape)
+        add_mattes(film.mattes, mattes.astype(np.int64), film.mattes.shape[2])
 
 
 class _Renaming(pickle.Unpickler):
@@ -64,7 +79,7 @@ class Frame:
                     raise Reschedule
                 job.step()
             seconds = time.perf_counter() - started
-            return seconds * job.settings.threads, job.film.sums.astype(SUMS_TYPE).tobytes()
+            return seconds * job.settings.threads, _packed(job.film)
 
     def _build(self, threads: int) -> RenderJob:
         description, settings = _Renaming(b"".join(self._pieces), self._their_engine).load()

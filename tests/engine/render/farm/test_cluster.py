@@ -11,10 +11,11 @@ bpy = pytest.importorskip("bpy")
 pytest.importorskip("distributed")
 import numpy as np
 from farm_rig import assert_same_picture, caustic_scene
+from pass_rig import assert_same_passes
 
 from seidel.engine.render.farm.cluster import connection
 from seidel.engine.render.farm.cluster import job as cluster_job
-from studio import build, render
+from studio import build, every_pass, render
 from studio.cluster import Cluster
 
 ERROR_WITHIN_S = 10
@@ -83,14 +84,15 @@ def test_two_workers_give_the_local_image_progressively(
     scene.camera.data.seidel.model = "LENS"
     scene.camera.data.seidel.lens_preset = "DOUBLE_GAUSS_50"
     scene.view_layers[0].use_pass_z = scene.view_layers[0].seidel.use_pass_caustics = True
+    every_pass.switch_on(scene.view_layers[0])
+    scene.objects["Lamp"].lightgroup = "Key"
     local, local_passes = f12(), render.passes()
     shown = set()
     after_each_step(monkeypatch, lambda job: shown.add(job.samples_done))
     began = time.time()
     client.get_task_stream()
     assert_same_picture(f12(farm.address), local)
-    for name, pixels in render.passes().items():
-        np.testing.assert_allclose(pixels, local_passes[name], rtol=1e-5, atol=1e-6)
+    assert_same_passes(render.passes(), local_passes, rtol=1e-5, atol=1e-6)
     assert len(shown) > 4
     tasks = client.get_task_stream(start=began)
     assert len({task["worker"] for task in tasks if "samples-" in task["key"]}) == 2

@@ -1,20 +1,26 @@
 """What a camera path writes to the film besides light: alpha, and the passes of surfaces."""
 
-from ...compiler import inline, kernel
-from ..bsdf import BsdfSample
-from ..emitters.sampling import world_radiance
-from ..film.buffer import Total, add_to_pass, channels_of, has_pass
-from ..film.passes import FilmPass
-from ..geometry.tables import clear_arrival
-from ..kinds import RayKind
-from ..scene import Scene
-from ..spectrum import Spectrum
-from ..vector_math import average
-from .params import IntegratorParams
-from .queues import Stage, copy_path, enqueue
-from .state import Path
-from .vertex import visibility_for
-from .workspace import Workspace
+from ....compiler import inline, kernel, noinline
+from ...bsdf import BsdfSample
+from ...emitters.sampling import world_radiance
+from ...film.buffer import Total, add_to_channel, add_to_pass, channels_of, has_pass
+from ...film.passes import FilmPass
+from ...geometry.surface import describe_world
+from ...geometry.tables import clear_arrival
+from ...kinds import RayKind
+from ...scene import Scene
+from ...spectrum import Spectrum
+from ...vector_math import average
+from ..params import IntegratorParams
+from ..queues import Stage, copy_path, enqueue
+from ..state import Path
+from ..vertex import visibility_for
+from ..workspace import Workspace
+from .first_hits import has_aovs, record_aovs, record_first_hit
+from .guides import record_guides, record_volume_guides
+from .light import note_first_bounce
+
+_NOTHING_HIT = 1e10
 
 
 @inline
@@ -32,19 +38,28 @@ def record_transparency(params: IntegratorParams, path: Path, share: Spectrum) -
         _add_to_fourth_channel(params, path, film_pass, average(share * path.throughput))
 
 
+@noinline
+def _world_behind(scene: Scene, work: Workspace, path: Path) -> Spectrum:
+    """The light that the path would collect if its ray met nothing."""
+    clear_arrival(work.other.point, RayKind.CAMERA)
+    work.other.point.history.depth = 1
+    return world_radiance(scene, work.other, path.ray.direction) * path.throughput * path.tint
+
+
 @kernel
 def catch_shadow(scene: Scene, params: IntegratorParams, work: Workspace, path: Path) -> None:
     """Renders a shadow catcher twice with the same numbers: among all objects, and without."""
-    if params.has_transparent_film:
+    film, pixel = params.film, path.camera.pixel
+    if params.has_transparent_film or has_pass(film, FilmPass.SHADOW_CATCHER):
         _add_to_fourth_channel(params, path, FilmPass.CATCHER_BEHIND, average(path.throughput))
-    else:
-        clear_arrival(work.other.point, RayKind.CAMERA)
-        work.other.point.history.depth = 1
-        behind = world_radiance(scene, work.other, path.ray.direction) * path.throughput * path.tint
-        add_to_pass(params.film, path.camera.pixel, FilmPass.CATCHER_BEHIND, behind)
+    if not params.has_transparent_film:
+        behind = _world_behind(scene, work, path)
+        add_to_pass(film, pixel, FilmPass.CATCHER_BEHIND, behind)
+        add_to_pass(film, pixel, FilmPass.ENVIRONMENT, behind)
     path.camera.film_pass, path.camera.branches_left = FilmPass.CATCHER_SHADED, 0
     twin = copy_path(work.queues, path)
     twin.camera.film_pass, twin.camera.needs_denoising_data = FilmPass.CATCHER_ALONE, False
+    twin.passes.guide_share = 0.0
     twin.ray.visibility = visibility_for(twin, path.last_vertex.ray_kind)
     enqueue(work.queues, twin, Stage.INTERSECT)
 
@@ -65,14 +80,15 @@ def shows_in_data_passes(params: IntegratorParams, work: Workspace) -> bool:
     return max(1 - passing, 0.0) >= params.pass_alpha_threshold
 
 
-@kernel
-def record_surface(params: IntegratorParams, work: Workspace, path: Path) -> None:
+@noinline
+def record_surface(scene: Scene, params: IntegratorParams, work: Workspace, path: Path) -> None:
     """Writes the passes whose source is `Source.SURFACE`."""
     film, bsdf, camera = params.film, work.bsdf, path.camera
     weight = path.throughput * camera.weight
     albedo, normal = bsdf.albedo * weight, bsdf.normal * average(weight)
     if path.history.depth == 0 and camera.film_pass != FilmPass.CATCHER_ALONE:
         add_to_pass(film, camera.pixel, FilmPass.ALBEDO, albedo)
+        record_first_hit(scene, params, work, path)
         if camera.needs_normal and shows_in_data_passes(params, work):
             add_to_pass(film, camera.pixel, FilmPass.NORMAL, normal)
             camera.needs_normal = False
@@ -80,29 +96,56 @@ def record_surface(params: IntegratorParams, work: Workspace, path: Path) -> Non
         opacity = 1 - average(bsdf.transparency)
         add_to_pass(film, camera.pixel, FilmPass.DENOISING_ALBEDO, albedo)
         add_to_pass(film, camera.pixel, FilmPass.DENOISING_NORMAL, normal * opacity)
+    if has_pass(film, FilmPass.GUIDE_ALBEDO) and path.passes.guide_share > 0:
+        record_guides(scene, params, work, path)
 
 
-@inline
-def record_escape_to_world(params: IntegratorParams, path: Path, surviving: Spectrum) -> None:
-    """To a denoiser the world is a white surface."""
-    camera = path.camera
-    if camera.needs_denoising_data:
-        albedo = path.throughput * surviving * camera.weight
-        add_to_pass(params.film, camera.pixel, FilmPass.DENOISING_ALBEDO, albedo)
+@noinline
+def record_escape_to_world(
+    scene: Scene, params: IntegratorParams, work: Workspace, path: Path, surviving: Spectrum
+) -> None:
+    film, camera, world = params.film, path.camera, scene.lights.world_material
+    weight = path.throughput * surviving * camera.weight
+    if camera.needs_denoising_data:  # To our denoiser the world is a white surface.
+        add_to_pass(film, camera.pixel, FilmPass.DENOISING_ALBEDO, weight)
+    if path.history.depth > 0 or camera.film_pass == FilmPass.CATCHER_ALONE:
+        return
+    add_to_channel(film, camera.pixel, FilmPass.GUIDE_DEPTH, 0, _NOTHING_HIT * average(weight))
+    if params.has_transparent_film and has_pass(film, FilmPass.ENVIRONMENT):  # As in Cycles.
+        behind = _world_behind(scene, work, path) * surviving
+        add_to_pass(film, camera.pixel, FilmPass.ENVIRONMENT, behind)
+    if camera.needs_normal and has_aovs(scene, params, world):
+        clear_arrival(work.other.point, RayKind.CAMERA)
+        describe_world(work.other.point, world, path.ray.direction)
+        record_aovs(scene, params, work, path, average(weight))
 
 
 @inline
 def record_volume_scattering(params: IntegratorParams, path: Path, albedo: Spectrum) -> None:
     """To a denoiser a volume is a surface that faces the ray."""
     camera, film = path.camera, params.film
+    albedo *= path.throughput * camera.weight
+    if has_pass(film, FilmPass.GUIDE_ALBEDO):
+        record_volume_guides(params, path, albedo)
     if camera.needs_denoising_data:
-        albedo *= path.throughput * camera.weight
         normal = path.ray.direction * -average(albedo)
         add_to_pass(film, camera.pixel, FilmPass.DENOISING_ALBEDO, albedo)
         add_to_pass(film, camera.pixel, FilmPass.DENOISING_NORMAL, normal)
     camera.needs_denoising_data, camera.sees_backdrop = False, False
     if path.history.depth == 0:
         channels_of(film, camera.pixel, FilmPass.TOTALS)[Total.ROUGH_BOUNCES] += 1
+        path.passes.began_in_volume = True
+
+
+@noinline
+def _record_bounce_for_passes(
+    params: IntegratorParams, work: Workspace, path: Path, sample: BsdfSample
+) -> None:
+    path.camera.needs_denoising_data &= not work.bsdf.has_non_delta_lobe
+    if has_pass(params.film, FilmPass.GUIDE_ALBEDO) and path.passes.guide_share > 0:
+        path.passes.guide_share *= path.passes.guide_share_left
+    if params.film.routes_light and path.history.depth == 0:
+        note_first_bounce(work, path, sample)
 
 
 @inline
@@ -111,7 +154,8 @@ def record_bounce(
 ) -> None:
     """For a path that is about to scatter. It settles what the path has still to record."""
     camera = path.camera
-    camera.needs_denoising_data &= not work.bsdf.has_non_delta_lobe
+    if params.has_surface_passes:
+        _record_bounce_for_passes(params, work, path, sample)
     is_clear = not sample.is_diffuse and sample.roughness <= params.transparent_glass_roughness
     camera.sees_backdrop &= sample.is_transmitted and is_clear
     if path.history.depth == 0:

@@ -6,21 +6,18 @@ bpy = pytest.importorskip("bpy")
 
 from seidel.engine.blender import passes
 from seidel.engine.kernels.film.passes import SWITCHES, FilmPass
-from studio import ROOT, build, render
+from studio import ROOT, every_pass, render
 
 
 @pytest.mark.parametrize("switch", SWITCHES, ids=lambda switch: switch.name)
-def test_a_switch_alone_delivers_its_passes_with_something_in_them(scene, switch):
-    floor = build.place(build.plane(build.diffuse()), scale=3)
-    floor.data.uv_layers.new()
-    floor.pass_index = floor.data.materials[0].pass_index = 1
-    build.place(build.sphere(build.glass()), (0, 0, 0.6), 0.5)
-    build.light("POINT", 100, (0, 1, 3))
-    build.camera((0, -4, 3))
+def test_a_switch_alone_delivers_its_passes_with_something_in_them(switch):
+    scene = every_pass.scene((32, 24))
     view_layer = scene.view_layers[0]
+    view_layer.pass_cryptomatte_depth = 2
     setattr(passes.holder_of(switch, view_layer), switch.name, True)
     outputs = passes.extra_outputs(scene, view_layer)
     assert [output.source.switch for output in outputs] == [switch] * max(len(outputs), 1)
+    assert passes.missing(view_layer) == []
 
     render.render(samples=4)
     delivered = render.passes()
@@ -31,7 +28,7 @@ def test_a_switch_alone_delivers_its_passes_with_something_in_them(scene, switch
 
 
 def test_the_manual_lists_every_pass_with_its_switch():
-    rows = (ROOT / "docs" / "scripting.md").read_text(encoding="utf-8").splitlines()
+    rows = (ROOT / "docs" / "passes.md").read_text(encoding="utf-8").splitlines()
     for each in (each for each in FilmPass if each.switch):
         assert any(each.label in row and each.switch.name in row for row in rows), each.label
 

@@ -1,0 +1,1 @@
+"""What camera paths and chief rays write to the film besides Combined's light."""
