@@ -20,6 +20,7 @@ from ....compiler import (
     floor,
     inline,
     kernel,
+    prefetch,
     with_lane,
 )
 from ...bvh.build import NUMBER_BIAS
@@ -141,3 +142,17 @@ def bucket_at(photon_map: PhotonMap, position: Vec3, radius: float) -> int:
     level = _level(radius)
     cell = _cell(position, level)
     return _bucket(photon_map, cell.x, cell.y, cell.z, level)
+
+
+@inline
+def prefetch_bucket(photon_map: PhotonMap, position: Vec3) -> int:
+    """The first of two steps that fetch a bucket while other work goes on. Returns its number."""
+    bucket = bucket_at(photon_map, position, radius_at(photon_map, position))
+    prefetch(photon_map.bucket_starts, 4 * bucket)
+    return bucket
+
+
+@inline
+def prefetch_entries(photon_map: PhotonMap, bucket: int) -> None:
+    for line in range(2):
+        prefetch(photon_map.entries, 16 * photon_map.bucket_starts[bucket] + 64 * line)
