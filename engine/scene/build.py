@@ -109,8 +109,9 @@ class SceneBuilder:
 
         lamps = [list(vars(lamp).values()) for lamp in description.lamps]
         lighting = tables, shading, lamps, description.world, description.world_visibility
-        lighting += (description.world_light_group,)
-        geometry, lights = self._reusing("lights", lighting, light)
+        geometry, lights = self._reusing(
+            "lights", (*lighting, description.world_light_group), light
+        )
         to_working = description.rec709_to_working
         scene = Scene(
             geometry=geometry,

@@ -32,7 +32,7 @@ def read_aovs(translation: Translation) -> MaterialDescription | None:
         (ClosureKind.COLOR_AOV, around.color_aovs, "Color"),
         (ClosureKind.VALUE_AOV, around.value_aovs, "Value"),
     )
-    closures = [
+    closures: list[Any] = [
         (kind, {"size": float(names.index(node.settings.aov_name)), "color": node[socket]})
         for node in _outputs(
             translation, output.scope if output else Scope(translation.owner.node_tree)

@@ -143,13 +143,15 @@ OF_THE_ADD_ON: Mapping[str, Group] = {
     ),
     "scene.cycles_curves": Group(honoured="shape subdivisions"),
     "view_layer.cycles": Group(
+        honoured="""
+            use_pass_shadow_catcher use_pass_volume_direct use_pass_volume_indirect
+            pass_debug_sample_count denoising_store_passes
+        """,
         sampling="use_denoising",
         named_with={
             "missing passes": """
-                use_pass_shadow_catcher use_pass_volume_direct use_pass_volume_indirect
                 use_pass_volume_scatter use_pass_volume_transmit use_pass_volume_majorant
-                pass_debug_sample_count pass_render_time denoising_store_passes
-                denoising_store_motion_passes denoising_pass_follow_reflections
+                pass_render_time denoising_store_motion_passes denoising_pass_follow_reflections
                 denoising_pass_use_albedo_roughness_weighting
             """
         },
@@ -242,29 +244,25 @@ OF_BLENDER: Mapping[str, Group] = {
             samples material_override world_override use_sky use_solid use_strand use_motion_blur
             use_freestyle use_grease_pencil pass_alpha_threshold use_pass_combined use_pass_z
             use_pass_position use_pass_normal use_pass_uv use_pass_object_index
-            use_pass_material_index use_volumes
+            aovs lightgroups use_pass_mist use_pass_vector use_pass_emit use_pass_environment
+            use_pass_diffuse_direct use_pass_diffuse_indirect use_pass_diffuse_color
+            use_pass_glossy_direct use_pass_glossy_indirect use_pass_glossy_color
+            use_pass_transmission_direct use_pass_transmission_indirect use_pass_transmission_color
+            use_pass_cryptomatte_object use_pass_cryptomatte_material use_pass_cryptomatte_asset
+            pass_cryptomatte_depth use_pass_ambient_occlusion use_pass_material_index use_volumes
         """,
         named_with={
-            "missing passes": """
-                aovs lightgroups use_pass_mist use_pass_vector use_pass_emit use_pass_environment
-                use_pass_ambient_occlusion use_pass_grease_pencil
-                use_pass_diffuse_direct use_pass_diffuse_indirect use_pass_diffuse_color
-                use_pass_glossy_direct use_pass_glossy_indirect use_pass_glossy_color
-                use_pass_transmission_direct use_pass_transmission_indirect
-                use_pass_transmission_color use_pass_cryptomatte_object
-                use_pass_cryptomatte_material use_pass_cryptomatte_asset pass_cryptomatte_depth
-            """,
+            "missing passes": "use_pass_grease_pencil",
         },
     ),
     "object": Group(
         honoured="""
             hide_render hide_viewport visible_camera visible_diffuse visible_glossy
             visible_transmission visible_shadow visible_volume_scatter
-            is_holdout is_shadow_catcher pass_index color
+            is_holdout is_shadow_catcher pass_index color lightgroup
             shadow_terminator_geometry_offset shadow_terminator_shading_offset
         """,
         named_with={
-            "missing passes": "lightgroup",
             "the Raycast node": "visible_raycast",
         },
     ),
@@ -313,8 +311,8 @@ OF_BLENDER: Mapping[str, Group] = {
             spread angle
         """
     ),
-    "world": Group(honoured="color", named_with={"missing passes": "lightgroup mist_settings"}),
-    "world.light_settings": Group(named_with={"Fast GI": "ao_factor distance"}),
+    "world": Group(honoured="color lightgroup mist_settings"),
+    "world.light_settings": Group(honoured="distance", named_with={"Fast GI": "ao_factor"}),
     "material": Group(
         honoured="diffuse_color pass_index use_transparent_shadow displacement_method",
     ),

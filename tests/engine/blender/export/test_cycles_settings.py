@@ -17,6 +17,7 @@ from seidel.engine.blender import unsupported
 from seidel.engine.blender.export.cycles_settings.audit import unsorted
 from seidel.engine.blender.export.cycles_settings.table import OF_BLENDER, OF_THE_ADD_ON
 from seidel.engine.blender.export.exporter import SceneExporter
+from seidel.engine.kernels.film.passes import MAX_LIGHT_GROUPS
 from studio import ROOT, SHARED, build, render
 
 TABLE = {**OF_THE_ADD_ON, **OF_BLENDER}
@@ -314,22 +315,22 @@ def test_a_property_of_a_newer_blender_is_named_when_it_is_set(owners, path, kin
     assert '"Novel"' in note
 
 
-def test_missing_passes_and_light_groups_are_named(owners):
+def test_missing_passes_and_light_groups_beyond_the_limit_are_named(owners):
     layer = owners.view_layer
-    layer.lightgroups.add(name="Key")
-    layer.aovs.add().name = "Dirt"
+    for name in *(f"Group{number}" for number in range(MAX_LIGHT_GROUPS)), "Key":
+        layer.lightgroups.add(name=name)
+    layer.aovs.add().name = "Combined"
     switches = [
         (holder, name)
         for holder, path in ((layer, "view_layer"), (layer.cycles, "view_layer.cycles"))
         for name in TABLE[path].named_with["missing passes"].split()
-        if re.match("use_pass|pass_debug|pass_render|denoising_store_passes", name)
-        and hasattr(holder, name)
+        if re.match("use_pass|pass_render|denoising_store", name) and hasattr(holder, name)
     ]
     for holder, name in switches:
         setattr(holder, name, True)
     (note,) = notes()
     labels = [holder.bl_rna.properties[name].name for holder, name in switches]
-    assert [label for label in ("Key", "Dirt", *labels) if label not in note] == []
+    assert [label for label in ("Key", "AOV Combined", *labels) if label not in note] == []
 
 
 def velocity(owners):
