@@ -1,10 +1,20 @@
 """Volume and subsurface nodes, side by side with Cycles."""
 
+import math
+import pickle
+
 import pytest
 from fog_rig import bare_volume, fill
 
 bpy = pytest.importorskip("bpy")
+from seidel.engine.blender.export.cameras import export_camera
+from seidel.engine.blender.export.exporter import SceneExporter
+from seidel.engine.kernels.kinds import PixelFilter
+from seidel.engine.render.job import RenderJob
+from seidel.engine.render.settings import RenderSettings
+from seidel.engine.scene.build import SceneBuilder
 from studio import build, render
+from studio.noise import assert_agree, mean_colour
 
 HAS_PHASES = bpy.app.version >= (4, 3)
 # Before Blender 5, Cycles marches through volumes in steps, which is a little off.
@@ -161,3 +171,50 @@ def test_skin_with_default_settings(stage):
     wax = build.material("BsdfPrincipled", Base_Color=(0.8, 0.5, 0.4), Subsurface_Weight=1)
     build.place(build.sphere(wax, 3))
     render.assert_defaults_match_cycles(256, bias=0.01)
+
+
+@pytest.fixture
+def wax_in_smoke(stage):
+    material, node = bare_volume("VolumePrincipled", Color=(0.7, 0.7, 0.7))
+    build.set_inputs(node, Density=clouds(material, 0.6))
+    build.place(build.cube(material), scale=2)
+    build.place(build.cube(build.material("BsdfPrincipled", Subsurface_Weight=1)), scale=0.7)
+    stage.camera.location, stage.camera.rotation_euler = (0, -5, 0), (math.pi / 2, 0, 0)
+    return material, node
+
+
+def test_a_real_lens_focuses_through_smoke_and_sees_what_a_pinhole_does(stage, wax_in_smoke):
+    camera = stage.camera.data
+    camera.lens = 50.36
+    pinhole = render.runs("SEIDEL", 256)
+    camera.seidel.model, camera.seidel.lens_preset = "LENS", "DOUBLE_GAUSS_50"
+    camera.dof.aperture_fstop, camera.dof.use_dof, camera.dof.focus_distance = 8, True, 1
+    bpy.ops.seidel.autofocus()
+    assert camera.dof.focus_distance == pytest.approx(4.3, abs=0.05)
+
+    def middle(picture):
+        return mean_colour(picture[5:-5, 9:-9])
+
+    assert_agree(render.runs("SEIDEL", 256).map(middle), pinhole.map(middle), 0.02, 0.05)
+
+
+def test_the_viewport_and_a_worker_render_smoke_and_wax_as_f12_does(stage, wax_in_smoke):
+    exporter, builder = SceneExporter(), SceneBuilder(interactive=True)
+    bpy.context.view_layer.update()
+    camera = export_camera(stage.camera, stage, 24, 16)
+
+    def picture():
+        description = exporter.export_still(bpy.context.evaluated_depsgraph_get(), camera)
+        built = pickle.loads(pickle.dumps(builder.build(description)))
+        settings = RenderSettings(24, 16, samples=64, max_depth=16, pixel_filter=PixelFilter.BOX)
+        with RenderJob(built, settings) as job:
+            while not job.is_finished:
+                job.step()
+            return mean_colour(job.read())
+
+    before = picture()
+    material, node = wax_in_smoke
+    build.set_inputs(node, Density=clouds(material, 8))
+    after = picture()
+    assert after != pytest.approx(before, rel=0.1)
+    assert after == pytest.approx(mean_colour(render.render(samples=64)), rel=0.02)
