@@ -15,7 +15,6 @@ import numpy as np
 from studio import SHARED, build, enable_addon, render
 
 LIT = 1e-4  # A channel at least this bright in the long render should not be 0 in the short one.
-UNSUPPORTED = {"spell"}
 
 
 def openers() -> dict:
@@ -23,8 +22,7 @@ def openers() -> dict:
     yardstick = importlib.import_module("scenes")
     found = {opener.__name__: opener for opener in yardstick.GENERAL + yardstick.CAUSTIC}
     for path in sorted([*SHARED.glob("blends/*.blend"), *SHARED.glob("scenes/*.blend")]):
-        if path.stem not in UNSUPPORTED:
-            found[path.stem] = partial(bpy.ops.wm.open_mainfile, filepath=str(path), load_ui=False)
+        found[path.stem] = partial(bpy.ops.wm.open_mainfile, filepath=str(path), load_ui=False)
     return found
 
 

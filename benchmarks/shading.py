@@ -12,7 +12,7 @@ from seidel.engine.kernels.bsdf import Bsdf, build_bsdf, evaluate_bsdf, sample_b
 from seidel.engine.kernels.closure import Closure
 from seidel.engine.kernels.geometry.tables import ShadingPoint
 from seidel.engine.kernels.kinds import ClosureKind, RayKind
-from seidel.engine.kernels.vector_math import ZERO
+from seidel.engine.kernels.spectrum import BLACK, Spectrum
 
 HITS = 20_000
 MATERIALS = {
@@ -30,8 +30,8 @@ SOCKETS = WHITE | {"color": 0.5, "ior": 1.5, "coat_ior": 1.5, "specular_ior_leve
 
 
 @entry
-def shade(closures: Array[Closure], directions: Array[Vec3], randoms: Array[Vec3]) -> Vec3:
-    bsdf, point, total = local(Bsdf), local(ShadingPoint), ZERO
+def shade(closures: Array[Closure], directions: Array[Vec3], randoms: Array[Vec3]) -> Spectrum:
+    bsdf, point, total = local(Bsdf), local(ShadingPoint), BLACK
     point.normal = point.geometric_normal = Vec3(0.0, 0.6, 0.8)
     point.is_backfacing = False
     for index in range(1, len(randoms)):
@@ -40,7 +40,7 @@ def shade(closures: Array[Closure], directions: Array[Vec3], randoms: Array[Vec3
         if bsdf.has_non_delta_lobe:
             total += evaluate_bsdf(bsdf, directions[index - 1], RayKind.ALL).value
         sample = sample_bsdf(bsdf, randoms[index])
-        total += sample.weight * sample.direction
+        total += sample.weight * Spectrum(sample.direction)
     return total
 
 
