@@ -34,6 +34,8 @@ def look_up(mesh, positions, name="density", footprint=0.0, time=0.5, **placemen
 
 def openvdb():
     bpy = pytest.importorskip("bpy")
+    if not bpy.app.build_options.openvdb:
+        pytest.skip("this Blender was built without OpenVDB")
     if hasattr(bpy.utils, "expose_bundled_modules"):
         bpy.utils.expose_bundled_modules()
     return vdb.openvdb() or pytest.skip("this Blender has no OpenVDB module")

@@ -8,9 +8,10 @@ import numpy as np
 
 from ...scene.description import Deformation, Mesh
 from .meshes.attributes import read_attribute
-from .meshes.poses import deformation_through, fitted
+from .meshes.cages import adaptive_modifier
+from .meshes.poses import Pose, deformation_through, fitted
 from .motion import Motion, blurs_deformation
-from .survey import Shape, Survey
+from .survey import Source, Survey
 
 
 class Deformed(NamedTuple):
@@ -23,34 +24,60 @@ def deform(found: Survey, meshes: Mapping[Hashable, Mesh], motion: Motion | None
     result = Deformed({**meshes}, [])
     if motion is None:
         return result
-    poses = {}
-    for (row, hair_name), each in motion.poses.items():
-        source = found.sources[found.source_of[row]]
-        poses[source.owner.particle_systems[hair_name] if hair_name else source.data] = each
+    poses = _poses(found, motion)
     for geometry, shape in {shape.geometry: shape for shape in reversed(found.shapes)}.items():
-        mesh, source, deformation = meshes[geometry], shape.source, None
-        has_points = mesh.primitive_count and mesh.voxels is None
-        if not has_points or not blurs_deformation(source.owner, source.parent):
+        mesh, source = meshes[geometry], shape.source
+        is_diced = adaptive_modifier(source.owner, source.data, found.scene, found.is_for_render)
+        if not mesh.primitive_count or mesh.voxels or (is_diced and not shape.hair):
             continue
-        if (velocity := _velocity(shape)) is not None:
-            deformation = _drift(mesh, velocity, motion.shutter_s)
-            if deformation is None:
-                remark = 'motion blur needs the "velocity" attribute to be a vector on points'
-                result.remarks.append((remark, source.name))
-        elif geometry in poses:
-            matched = [fitted(pose, mesh) for pose in poses[geometry]]
-            deformation = deformation_through(matched, mesh)
-            if any(pose is None for pose in matched):
-                remark = "motion blur leaves out deformation while the number of points changes"
-                result.remarks.append((remark, source.name))
-        if deformation and (deformation.positions.any() or deformation.radii is not None):
+        velocity = None if shape.hair else source.data.attributes.get("velocity")
+        deformation, remark = _deformation(source, mesh, velocity, poses.get(geometry), motion)
+        if remark:
+            result.remarks.append((remark, source.name))
+        if deformation:
             result.meshes[geometry] = replace(mesh, deformation=deformation)
     return result
 
 
-def _velocity(shape: Shape) -> Any:
-    """Simulations and caches write it, since their points cannot be followed between frames."""
-    return None if shape.hair else shape.source.data.attributes.get("velocity")
+def cage_moves(
+    found: Survey, source: Source, cage: Any, motion: Motion | None
+) -> np.ndarray | None:
+    """For adaptive subdivision, which dices the cage's poses along with it."""
+    if motion is None or not cage.polygons:
+        return None
+    still = Mesh(cage.name, read_attribute(cage.attributes["position"]), np.empty((0, 3), np.int32))
+    velocity, poses = cage.attributes.get("velocity"), _poses(found, motion).get(source.data)
+    deformation, _ = _deformation(source, still, velocity, poses, motion)
+    return deformation.positions if deformation else None
+
+
+def _poses(found: Survey, motion: Motion) -> dict[Hashable, list[Pose | None]]:
+    """By `Shape.geometry`."""
+    poses = {}
+    for (row, hair_name), each in motion.poses.items():
+        source = found.sources[found.source_of[row]]
+        poses[source.owner.particle_systems[hair_name] if hair_name else source.data] = each
+    return poses
+
+
+def _deformation(
+    source: Source, mesh: Mesh, velocity: Any, poses: list[Pose | None] | None, motion: Motion
+) -> tuple[Deformation | None, str]:
+    """And any remark. Simulations and caches write a velocity, as their points come and go."""
+    deformation, remark = None, ""
+    if not blurs_deformation(source.owner, source.parent):
+        return None, ""
+    if velocity is not None:
+        deformation = _drift(mesh, velocity, motion.shutter_s)
+        if deformation is None:
+            remark = 'motion blur needs the "velocity" attribute to be a vector on points'
+    elif poses is not None:
+        matched = [fitted(pose, mesh) for pose in poses]
+        deformation = deformation_through(matched, mesh)
+        if any(pose is None for pose in matched):
+            remark = "motion blur leaves out deformation while the number of points changes"
+    moves = deformation and (deformation.positions.any() or deformation.radii is not None)
+    return (deformation if moves else None), remark
 
 
 def _drift(mesh: Mesh, velocity: Any, shutter_s: tuple[float, float]) -> Deformation | None:

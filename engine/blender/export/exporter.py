@@ -93,7 +93,7 @@ class SceneExporter:
     ) -> SceneDescription:
         found = survey(depsgraph, space)
         materials = export_materials(found, self._materials)
-        meshes = self._export_meshes(found, materials, settings, reshaped)
+        meshes = self._export_meshes(found, materials, settings, motion, reshaped)
         meshes, unshifted = with_shifts(found, meshes, neighbours) if neighbours else (meshes, [])
         meshes, unblurred = deform(found, meshes, motion)
         unblurred += unshifted
@@ -123,13 +123,14 @@ class SceneExporter:
         found: Survey,
         materials: Materials,
         settings: RenderSettings | None,
+        motion: Motion | None,
         reshaped: Collection[int] | None,
     ) -> dict[Hashable, Mesh]:
         """By `Shape.geometry`. A scene too large for memory is refused before any is read."""
         has_uv_pass = settings is not None and FilmPass.UV in settings.passes
         for_passes = [AttributeKey(AttributeKind.UV)] if has_uv_pass else []
         for_materials = (materials.attribute_keys[slots] for slots in materials.slots)
-        subdivisions = Subdivisions(found)
+        subdivisions = Subdivisions(found, motion)
 
         def request(shape: Shape, keys: Collection[AttributeKey]) -> Request:
             if shape.source.kind == "VOLUME":

@@ -7,7 +7,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from .. import memory
-from .meshes.poses import Pose, pose_of, pose_of_hair
+from .meshes.cages import adaptive_modifier
+from .meshes.poses import Pose, pose_of, pose_of_cage, pose_of_hair
 from .survey import GEOMETRY_TYPES, Survey, hair_systems, instance_matrices
 
 MIN_STEPS, MAX_STEPS = 5, 33
@@ -130,7 +131,11 @@ def _read_poses(
                 owner = instance.instance_object or instance.object
                 shapes[row, name][place] = pose_of_hair(owner, owner.particle_systems[name])
             elif instance.object.type in GEOMETRY_TYPES:
-                shapes[row, name][place] = pose_of(instance.object)
+                owner, data = instance.instance_object or instance.object, instance.object.data
+                is_cage = adaptive_modifier(owner, data, depsgraph.scene_eval, True)
+                shapes[row, name][place] = (
+                    pose_of_cage(owner) if is_cage else pose_of(instance.object)
+                )
 
 
 def is_moving(found: Survey, motion: Motion, rows: np.ndarray | slice = slice(None)) -> np.ndarray:

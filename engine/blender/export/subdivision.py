@@ -19,10 +19,13 @@ from ...scene.vertex_normals import NORMAL_SCALE, face_normals
 from .. import memory
 from ..arrays import read
 from .cameras import export_camera
+from .deformation import cage_moves
 from .meshes.attributes import read_attribute
+from .meshes.cages import adaptive_modifier, cage_of
 from .meshes.evaluated import MeshSource, fingerprint_of
 from .meshes.requests import Request, wanted_of
 from .meshes.tangents import corner_tangents
+from .motion import Motion
 from .survey import Source, Survey
 
 _SMALLEST_EDGE_PX = 0.1
@@ -40,20 +43,26 @@ _UV_BORDERS = {
 class Subdivisions:
     """Those of one export, which share its camera and its memory."""
 
-    def __init__(self, found: Survey) -> None:
-        self._found = found
+    def __init__(self, found: Survey, motion: Motion | None) -> None:
+        self._found, self._motion = found, motion
         self._triangles = 0
 
     def request(self, source: Source, keys: Collection[AttributeKey]) -> Request | None:
         """None unless the source is to be subdivided adaptively."""
-        if (modifier := self._adaptive_modifier(source)) is None:
+        found = self._found
+        modifier = adaptive_modifier(source.owner, source.data, found.scene, found.is_for_render)
+        if modifier is None:
             return None
-        uid, wanted = source.owner.original.session_uid, wanted_of(self._found, source, keys)
+        uid, wanted = source.owner.original.session_uid, wanted_of(found, source, keys)
         dicing = self._dicing(source, modifier)
         # As in Cycles, the viewport does not dice again just because something has moved.
         settings = dicing.edge_length, dicing.max_level, dicing.view and dicing.view.offscreen_scale
         key = uid, source.data.as_pointer(), wanted, settings
         return Request(key, uid, 0, partial(_CageSource, source, modifier, wanted, dicing, self))
+
+    def moves(self, source: Source, cage: Any) -> np.ndarray | None:
+        """What to add to the cage's vertices in each pose of a motion blur."""
+        return cage_moves(self._found, source, cage, self._motion)
 
     def make(self, cage: Cage, dicing: Dicing, owner_name: str) -> Mesh:
         def check_fits(triangles: int) -> None:
@@ -66,19 +75,6 @@ class Subdivisions:
         mesh = subdivided(cage, dicing, check_fits)
         self._triangles += len(mesh.triangles)
         return mesh
-
-    def _adaptive_modifier(self, source: Source) -> Any:
-        owner, scene = source.owner, self._found.scene
-        if not (modifiers := owner.modifiers) or (last := modifiers[-1]).type != "SUBSURF":
-            return None
-        is_on = last.show_render if self._found.is_for_render else last.show_viewport
-        is_own_mesh = source.kind == owner.type == "MESH" and source.data == owner.data
-        if not (is_on and is_own_mesh and hasattr(scene, "cycles")) or source.edit_mode_copy:
-            return None
-        if bpy.app.version >= (5, 0):
-            return last if last.use_adaptive_subdivision else None
-        is_experimental = scene.cycles.feature_set == "EXPERIMENTAL"
-        return last if is_experimental and owner.cycles.use_adaptive_subdivision else None
 
     def _dicing(self, source: Source, modifier: Any) -> Dicing:
         cycles = self._found.scene.cycles
@@ -107,17 +103,6 @@ class Subdivisions:
         return View.of(camera, size[0] * scale, size[1] * scale, offscreen_scale)
 
 
-def _cage_mesh(source: Source) -> tuple[Any, Any]:
-    """The mesh before the last modifier, and what keeps that alive."""
-    if hasattr(source.owner, "evaluated_geometry"):
-        geometry = source.owner.evaluated_geometry()
-        return geometry.mesh_base or source.data, geometry
-    # Before Blender 4.5 it can be had only where nothing else has changed the original.
-    original = source.owner.original
-    is_untouched = len(original.modifiers) == 1 and not original.data.shape_keys
-    return (original.data if is_untouched else source.data), None
-
-
 class _CageSource(MeshSource):
     def __init__(
         self,
@@ -127,9 +112,10 @@ class _CageSource(MeshSource):
         dicing: Dicing,
         subdivisions: Subdivisions,
     ) -> None:
-        mesh, self._keeper = _cage_mesh(source)
+        mesh, self._keeper = cage_of(source.owner)
         super().__init__(mesh, wanted, source.vertex_groups)
         self._name, self._dicing, self._subdivisions = source.name, dicing, subdivisions
+        self._moves = subdivisions.moves(source, mesh)
         self._edge_creases = _creases(mesh, "crease_edge", "EDGE", modifier)
         self._vertex_creases = _creases(mesh, "crease_vert", "POINT", modifier)
         self._border = Border.EDGES if modifier.boundary_smooth == "ALL" else Border.CORNERS
@@ -140,10 +126,12 @@ class _CageSource(MeshSource):
         self._uv_border = _UV_BORDERS[modifier.uv_smooth]
 
     def fingerprint(self) -> bytes:
-        creases = self._edge_creases, self._vertex_creases
+        arrays = self._edge_creases, self._vertex_creases, self._moves
         with np.printoptions(floatmode="unique"):
             settings = self._border, self._uv_border, self._dicing
-            return fingerprint_of(creases, super().fingerprint(), *settings)
+            return fingerprint_of(
+                [a for a in arrays if a is not None], super().fingerprint(), *settings
+            )
 
     def triangulated(self) -> Mesh:
         if not self._mesh.polygons:
@@ -174,6 +162,7 @@ class _CageSource(MeshSource):
             is_flat=shape.get("sharp_face", absent).ravel(),
             slots=slots.clip(0, np.iinfo(np.int16).max).astype(np.int16),
             attributes=self._attributes,
+            moves=self._moves,
             border=self._border,
             uv_border=self._uv_border,
         )

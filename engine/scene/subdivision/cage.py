@@ -9,7 +9,7 @@ import numpy as np
 
 from ...kernels.kinds import AttributeDomain
 from ..attribute_keys import AttributeKey, AttributeKind
-from ..description import Attribute, Mesh
+from ..description import Attribute, Deformation, Mesh
 from ..displacement.formulas import SMOOTH_NORMAL
 from ..vertex_normals import face_normals, packed_normals, unit, vertex_normals
 from .dicing import dice
@@ -40,6 +40,7 @@ class Cage:
     slots: np.ndarray  # For each face.
     # The TRIANGLE domain has a value for each face. `SMOOTH_NORMAL` replaces the surface's normals.
     attributes: Mapping[AttributeKey, Attribute]
+    moves: np.ndarray | None = None  # (poses, vertices, 3), as in `Deformation`.
     border: Border = Border.EDGES
     uv_border: Border = Border.VERTICES
 
@@ -61,13 +62,15 @@ def subdivided(cage: Cage, dicing: Dicing, check_fits: Callable[[int], None]) ->
         for key, each in cage.attributes.items()
         if key not in with_shape and each.domain is not AttributeDomain.TRIANGLE
     }
-    values = np.hstack([cage.positions, *(each.values for each in with_shape.values())])
+    moves = [] if cage.moves is None else [*cage.moves]
+    values = np.hstack([cage.positions, *moves, *(each.values for each in with_shape.values())])
     shape = _net(cage, cage.corners, values, np.arange(len(values)), cage.border)
     corner_nets = [_corner_net(cage, each) for each in on_corners.values()]
     values, triangles = dice(shape, corner_nets, dicing, check_fits)
 
-    positions = np.ascontiguousarray(values[:, :3])
-    attributes = _split(values[:, 3:], with_shape, AttributeDomain.VERTEX)
+    positions, *moves, values = np.hsplit(values, range(3, 3 * len(moves) + 4, 3))
+    positions = np.ascontiguousarray(positions)
+    attributes = _split(values, with_shape, AttributeDomain.VERTEX)
     attributes |= _split(triangles.corner_values, on_corners, AttributeDomain.CORNER)
     for key, each in cage.attributes.items():
         if each.domain is AttributeDomain.TRIANGLE:
@@ -87,6 +90,7 @@ def subdivided(cage: Cage, dicing: Dicing, check_fits: Callable[[int], None]) ->
         normals=normals,
         normal_domain=normal_domain,
         attributes=attributes,
+        deformation=Deformation(np.array(moves)) if moves else None,
     )
 
 

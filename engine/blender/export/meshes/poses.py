@@ -7,6 +7,7 @@ import numpy as np
 
 from ....scene.description import Deformation, Mesh
 from .attributes import read_attribute
+from .cages import cage_of
 from .evaluated import shading_normals
 from .hair_paths import read_paths
 from .particle_hair import radii_along
@@ -36,6 +37,13 @@ def pose_of(obj: Any) -> Pose:
     if data.is_editmode or not data.polygons:
         return Pose(np.empty((0, 3), np.float32))
     return Pose(read_attribute(data.attributes["position"]), shading_normals(data)[0])
+
+
+def pose_of_cage(obj: Any) -> Pose:
+    cage, _keeper = cage_of(obj)
+    if not cage.polygons:
+        return Pose(np.empty((0, 3), np.float32))
+    return Pose(read_attribute(cage.attributes["position"]))
 
 
 def pose_of_hair(obj: Any, system: Any) -> Pose:

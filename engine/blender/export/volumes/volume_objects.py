@@ -58,8 +58,7 @@ class VolumeObject:
     def _saved(self, volume: Any) -> tuple[str, object]:
         """Likewise. Blender gives out evaluated grids only as a file."""
         if not volume.grids.load():
-            self._own_file(volume)
-            raise vdb.damaged(volume.grids.frame_filepath, volume.grids.error_message)
+            raise vdb.damaged(self._own_file(volume)[0], volume.grids.error_message)
         if not len(volume.grids):
             return "", None
         folder = tempfile.mkdtemp(prefix="seidel-")

@@ -111,6 +111,23 @@ def test_flat_faces_are_displaced_as_in_cycles(scene, kind, flat_faces):
     assert share_that_differs(0.03) < 0.05
 
 
+def test_a_cage_that_bends_is_blurred_as_in_cycles():
+    scene = build.new_scene((32, 24))
+    build.camera((3, -4, 2.5))
+    cube = build.place(build.cube(build.emission()))
+    bend = cube.modifiers.new("Bend", "SIMPLE_DEFORM")
+    bend.deform_method = "STRETCH"
+    for frame, factor in ((0, -0.5), (2, 1.5)):
+        bend.factor = factor
+        bend.keyframe_insert("factor", frame=frame)
+    adaptive(cube)
+    scene.frame_set(1)
+    still = render.render(samples=16)
+    scene.render.use_motion_blur, scene.render.motion_blur_shutter = True, 1
+    assert abs(render.render(samples=16) - still).max() > 0.2
+    render.assert_matches_cycles(128, bias=0.015)
+
+
 def sides_px(mesh, eye, pixel_rad):
     a, b, c = mesh.positions[mesh.triangles.T]
     distances = np.linalg.norm((a + b + c) / 3 - eye, axis=1)
