@@ -28,7 +28,15 @@ def deform(found: Survey, meshes: Mapping[Hashable, Mesh], motion: Motion | None
     for geometry, shape in {shape.geometry: shape for shape in reversed(found.shapes)}.items():
         mesh, source = meshes[geometry], shape.source
         is_diced = adaptive_modifier(source.owner, source.data, found.scene, found.is_for_render)
-        if not mesh.primitive_count or mesh.voxels or (is_diced and not shape.hair):
+        if not mesh.primitive_count or mesh.voxels:
+            continue
+        if (
+            is_diced and not shape.hair
+        ):  # Its poses are the cage's, and are diced with that or never.
+            distinct = {pose.positions.tobytes() for pose in poses.get(geometry, ()) if pose}
+            if len(distinct) > 1 and mesh.deformation is None:
+                remark = "motion blur leaves out the deformation of this adaptive subdivision"
+                result.remarks.append((remark, source.name))
             continue
         velocity = None if shape.hair else source.data.attributes.get("velocity")
         deformation, remark = _deformation(source, mesh, velocity, poses.get(geometry), motion)

@@ -65,7 +65,7 @@ def with_shifts(
     posed, remarks = deform(found, meshes, neighbours)
     shifted = {**meshes}
     for geometry, mesh in posed.items():
-        if mesh.deformation is not None:
+        if mesh is not meshes[geometry] and mesh.deformation is not None:
             ends = mesh.deformation.positions[[0, -1]]
             shifts = (Attribute(AttributeDomain.VERTEX, each) for each in ends)
             attributes = {**mesh.attributes, **dict(zip(SHIFT_KEYS, shifts, strict=True))}

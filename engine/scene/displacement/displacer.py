@@ -50,7 +50,7 @@ class Displacer:
             alone = _alone(description, owner, row)
             key = _all_that_matters(alone)
             if key not in self._meshes:
-                self._meshes[key] = earlier.pop(key, None) or _displaced(alone, pool)
+                self._meshes[key] = earlier[key] if key in earlier else _displaced(alone, pool)
             objects[number] = replace(owner, mesh=self._meshes[key])
         return replace(description, objects=objects)
 

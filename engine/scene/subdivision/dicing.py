@@ -55,7 +55,7 @@ def dice(
         is_live, cage_faces = is_halved[faces.face_of[kept]], cage_faces[faces.face_of[kept]]
 
     corner_vertices = np.concatenate(quads).ravel()
-    corners = np.arange(0, len(corner_vertices), 4, np.int32)[:, None] + _QUAD_TRIANGLES
+    corners = np.arange(0, len(corner_vertices), 4, dtype=np.int32)[:, None] + _QUAD_TRIANGLES
     corners = corners.reshape(-1, 3)
     values, origins = np.concatenate(quad_values), np.concatenate(quad_faces).repeat(2)
     triangles = Triangles(corner_vertices[corners], corners, values, origins)

@@ -20,8 +20,9 @@ _LARGEST_VALUE = 1e18  # The difference of two values must stay finite.
 _BRICKS_A_SIDE = BLOCK_SIDE // BRICK_SIDE
 
 
-def pieces(lower: np.ndarray, upper: np.ndarray, side: int) -> Iterator[np.ndarray]:
+def pieces(bounds: np.ndarray, side: int) -> Iterator[np.ndarray]:
     """The (2, 3) bounds of a box's part in each cube of a lattice. All bounds are inclusive."""
+    lower, upper = bounds
     starts = (range(a - a % side, b + 1, side) for a, b in zip(lower, upper, strict=True))
     for start in map(np.array, itertools.product(*starts)):
         yield np.array([np.maximum(start, lower), np.minimum(start + side - 1, upper)])
@@ -96,7 +97,7 @@ class GridBuilder:
         """`to_mesh` maps the caller's indices."""
         shift = np.eye(4)
         shift[:3, 3] = self._origin
-        content = np.array(self._content or [[self._bounds[0], self._bounds[0] - 1]])
+        content = np.array(self._content or [self._bounds[0] - np.array([[0], [1]])])
         lower = np.maximum(content[:, 0].min(axis=0), self._bounds[0])
         upper = np.minimum(content[:, 1].max(axis=0), self._bounds[1])
         return Grid(
@@ -138,12 +139,14 @@ class GridBuilder:
         return self._even_blocks[value]
 
 
-def from_dense(values: np.ndarray, to_mesh: np.ndarray, clipping: float = 0.0) -> Grid:
+def from_dense(
+    values: np.ndarray, to_mesh: np.ndarray, is_exact: bool = False, clipping: float = 0.0
+) -> Grid:
     """A grid of (x, y, z) voxels, with zeros around them."""
     bounds = np.array([(0, 0, 0), values.shape]) - [[0], [1]]
     padded = np.pad(values.astype(np.float32), [(0, -size % BRICK_SIDE) for size in values.shape])
-    builder = GridBuilder(bounds, padded.size // BRICK_VOXELS, clipping=clipping)
-    for lower, upper in pieces(*whole_bricks(bounds), BLOCK_SIDE):
+    builder = GridBuilder(bounds, padded.size // BRICK_VOXELS, is_exact, clipping)
+    for lower, upper in pieces(whole_bricks(bounds), BLOCK_SIDE):
         builder.add(lower, padded[tuple(map(slice, lower, upper + 1))])
     return builder.finish(to_mesh)
 
@@ -153,7 +156,7 @@ def _finite(values: np.ndarray) -> np.ndarray:
 
 
 def _bounds_of(mask: np.ndarray) -> np.ndarray:
-    across_x = mask.any(axis=0)
+    across_x = np.asarray(mask.any(axis=0))
     shadows = mask.any(axis=(1, 2)), across_x.any(axis=1), across_x.any(axis=0)
     return np.array([np.flatnonzero(shadow)[[0, -1]] for shadow in shadows]).T
 

@@ -129,6 +129,6 @@ def _convert(grid: Any, query: Query) -> Channels:
 
 def _blocks_in_tree(accessor: Any, bounds: np.ndarray) -> Iterator[np.ndarray]:
     """The part of the bounds in each block, but for those that lie far from any voxel."""
-    for lower, upper in pieces(*bounds, _TOP_NODE_SIDE):
-        if accessor.getValueDepth(tuple(lower.tolist())) >= 0:
-            yield from pieces(lower, upper, BLOCK_SIDE)
+    for piece in pieces(bounds, _TOP_NODE_SIDE):
+        if accessor.getValueDepth(tuple(piece[0].tolist())) >= 0:
+            yield from pieces(piece, BLOCK_SIDE)

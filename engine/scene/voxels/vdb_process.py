@@ -73,8 +73,8 @@ def serve() -> None:
         answer: Any
         try:
             needed_bytes, grids, extent = _read_within_limits(vdb.Query(*fields), room_bytes)
-            plain = grids and {name: [*map(tuple, each)] for name, each in grids.items()}
-            answer = needed_bytes, plain, extent
+            plain = {name: [*map(tuple, each)] for name, each in (grids or {}).items()}
+            answer = needed_bytes, None if grids is None else plain, extent
         except SeidelError as error:
             answer = str(error)
         pickle.dump(answer, answers, protocol=5)  # This protocol copies no arrays.

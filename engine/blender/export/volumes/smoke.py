@@ -1,5 +1,6 @@
 """The grids of a fluid domain that simulates smoke or fire."""
 
+import sys
 from typing import Any
 
 import numpy as np
@@ -78,5 +79,6 @@ class Smoke:
             return ()
         to_mesh: Any = np.diag([*voxel_size, 1])
         to_mesh[:3, 3] = centre - half_size + voxel_size / 2
-        least = max(clipping, np.finfo(np.float32).tiny)  # So that zeros never count as content.
-        return tuple(from_dense(channel, to_mesh, least) for channel in values.T)
+        least = max(clipping, sys.float_info.epsilon)  # So that zeros never count as content.
+        is_exact = values.shape[-1] == 4  # Dividing a colour by its weight magnifies any rounding.
+        return tuple(from_dense(channel, to_mesh, is_exact, least) for channel in values.T)
