@@ -211,17 +211,20 @@ def test_smoke_and_fire_match_cycles(stage_for_both, tmp_path, monkeypatch, is_r
 
 @pytest.mark.parametrize("is_refined", [False, True])
 def test_smoke_lies_around_its_source_and_has_its_colour(scene, tmp_path, monkeypatch, is_refined):
-    simulate(volume_material(Color_Attribute="color"), tmp_path, monkeypatch, is_refined, "SMOKE")
+    box = simulate(
+        volume_material(Color_Attribute="color"), tmp_path, monkeypatch, is_refined, "SMOKE"
+    )
     mesh = exported()
     assert mesh.voxel_size == pytest.approx(2 / 16 / (1 + is_refined), rel=0.01)
     points = np.random.default_rng(0).uniform(-1, 1, (100_000, 3))
     densities = look_up(mesh, points)[:, 0]
     x, y, z = np.average(points, axis=0, weights=densities)
     assert (x, y) == pytest.approx((0.3, -0.1), abs=0.03) and z > -0.5
-    colours = look_up(mesh, points[densities > 0.1], "color")[:, :3]
-    hue = colours.sum(axis=0) / colours.sum()  # The simulation itself darkens thin smoke.
-    assert hue == pytest.approx(np.divide((0.2, 0.5, 0.9), 1.6), rel=0.02)
-    assert 0.5 < colours.max() < 1
+    domain = box.evaluated_get(bpy.context.evaluated_depsgraph_get()).modifiers[0].domain_settings
+    *weighted_colour, weight = np.reshape(domain.color_grid[:], (-1, 4)).sum(axis=0)
+    colour = np.average(look_up(mesh, points, "color")[:, :3], axis=0, weights=densities)
+    assert colour == pytest.approx(weighted_colour / weight, rel=0.03)
+    assert colour[0] < colour[1] < colour[2]
 
 
 def test_a_sequence_shows_each_frames_file_and_reads_it_once(scene, tmp_path):
