@@ -88,7 +88,8 @@ def can_gather(point: ShadingPoint) -> bool:
 @inline
 def casts_by_all_lobes(scene: Scene, point: ShadingPoint) -> bool:
     """Photons straight from a light scatter by the soft part of a shiny metal too."""
-    return scene.shading.materials[point.material].is_shiny_metal
+    # A point in fog has no instance, and the world's material, which may be anything.
+    return point.instance >= 0 and scene.shading.materials[point.material].is_shiny_metal
 
 
 @inline

@@ -218,3 +218,15 @@ def test_the_viewport_and_a_worker_render_smoke_and_wax_as_f12_does(stage, wax_i
     after = picture()
     assert after != pytest.approx(before, rel=0.1)
     assert after == pytest.approx(mean_colour(render.render(samples=64)), rel=0.02)
+
+
+def test_a_metal_on_the_worlds_surface_changes_nothing_in_its_fog(stage):
+    output = stage.world.node_tree.get_output_node("ALL")
+    fog = build.add_node(stage.world, "VolumeScatter", Density=0.1)
+    pictures = []
+    for shader in ("BsdfDiffuse", "BsdfAnisotropic"):
+        surface = build.add_node(stage.world, shader, Roughness=0.1)
+        build.set_inputs(output, Surface=surface.outputs[0], Volume=fog.outputs[0])
+        pictures.append(render.render("SEIDEL", 2, max_depth=4))
+    assert pictures[0][..., :3].any()
+    assert (pictures[0] == pictures[1]).all()
