@@ -20,8 +20,9 @@ from ..scene.build import BuiltScene, SceneBuilder
 from ..scene.description import SceneDescription
 from . import denoise, passes, precompile, unsupported
 from .calibration import saved_frames
+from .delivery import Delivery, delivery_of
 from .export.exporter import SceneExporter
-from .export.render_settings import film_gain, final_settings
+from .export.render_settings import final_settings
 from .farm import long_render
 
 PREVIEW_SAMPLES = 32
@@ -62,19 +63,20 @@ def render(engine: Any, depsgraph: Any, session: Session) -> None:
         if engine.should_stop():
             return
         engine.active_view_set(view)
-        _render_view(engine, depsgraph, session)
+        _render_view(engine, depsgraph, session, is_last=view == views[-1])
 
 
-def _render_view(engine: Any, depsgraph: Any, session: Session) -> None:
+def _render_view(engine: Any, depsgraph: Any, session: Session, is_last: bool) -> None:
     scene, view_layer = depsgraph.scene_eval, depsgraph.view_layer_eval
     settings = final_settings(scene, view_layer, engine.resolution_x, engine.resolution_y)
+    options, delivery = long_render.options_of(scene), delivery_of(scene, view_layer)
     if engine.is_preview:
         settings = replace(
             settings, samples=PREVIEW_SAMPLES, max_depth=PREVIEW_DEPTH, integrator=Integrator.PATH
         )
     else:
         saved_frames.check_output_folder(depsgraph.scene)
-        settings = long_render.prepare(scene, settings)
+        settings = long_render.prepare(options, settings)
 
     def show_status(text: str) -> None:
         engine.update_stats("", text)
@@ -84,6 +86,10 @@ def _render_view(engine: Any, depsgraph: Any, session: Session) -> None:
     if not engine.is_preview:
         unsupported.report(engine, depsgraph, session.exporter.notes)
         saved_frames.record(engine, depsgraph, description.camera)
+        # From here on, touching the depsgraph or what came from it would crash Blender. With a
+        # window it is kept, as Cycles keeps it, since the interface may be reading it.
+        if is_last and bpy.app.background:
+            engine.free_blender_memory()
     if engine.should_stop() or not precompile.wait(show_status, engine.should_stop):
         return
     show_status("Building")
@@ -91,30 +97,31 @@ def _render_view(engine: Any, depsgraph: Any, session: Session) -> None:
     if built is None:
         return
 
-    pictures = _render_pictures(engine, depsgraph, description, built, settings)
-    _deliver(engine, depsgraph, built, settings, pictures)
+    pictures = _render_pictures(engine, options, delivery, description, built, settings)
+    _deliver(engine, delivery.layer, built, settings, pictures)
 
 
 def _render_pictures(
     engine: Any,
-    depsgraph: Any,
+    options: long_render.Options,
+    delivery: Delivery,
     description: SceneDescription,
     built: BuiltScene,
     settings: RenderSettings,
 ) -> dict[passes.Output, np.ndarray]:
-    scene, view_layer = depsgraph.scene_eval, depsgraph.view_layer_eval
-    outputs, gain = passes.extra_outputs(scene, view_layer), film_gain(scene)
+    outputs, gain = delivery.outputs, delivery.gain
 
     def read(output: passes.Output) -> np.ndarray:
         pixels = job.read(output.source, output.item)
         is_scaled = output.source.source == Source.LIGHT and (gain != 1).any()
         return pixels * gain[: pixels.shape[2]] if is_scaled else pixels
 
-    with long_render.open_job(engine, depsgraph, description, built, settings) as (job, after_step):
-        with _result(engine, settings, view_layer.name) as result:
+    opened = long_render.open_job(engine, options, delivery, description, built, settings)
+    with opened as (job, after_step):
+        with _result(engine, settings, delivery.layer) as result:
             _refine(engine, job, after_step, result, lambda: read(passes.COMBINED))
         pictures = {output: read(output) for output in (passes.COMBINED, *outputs)}
-        if passes.is_denoised(scene) and not engine.should_stop():
+        if delivery.is_denoised and not engine.should_stop():
             engine.update_stats("", "Denoising")
             guides = job.read(FilmPass.DENOISING_ALBEDO), job.read(FilmPass.DENOISING_NORMAL)
             for output, noisy in pictures.items():
@@ -127,13 +134,12 @@ def _render_pictures(
 
 def _deliver(
     engine: Any,
-    depsgraph: Any,
+    layer: str,
     built: BuiltScene,
     settings: RenderSettings,
     pictures: dict[passes.Output, np.ndarray],
 ) -> None:
     """Empties `pictures`. Blender keeps two copies of each, so the film is freed before this."""
-    layer = depsgraph.view_layer_eval.name
     for output in (each for each in pictures if each != passes.COMBINED):
         engine.add_pass(output.name, len(output.channels), output.channels, layer=layer)
     with _result(engine, settings, layer) as result:

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import bpy
 
@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from ...render.settings import RenderSettings
     from ...scene.build import BuiltScene
     from ...scene.description import SceneDescription
+    from ..delivery import Delivery
 
 OFFLINE = (
     "Rendering on a cluster needs online access. Allow it in Preferences > System > Network, "
@@ -26,13 +27,28 @@ OFFLINE = (
 )
 
 
-def prepare(scene: Any, settings: "RenderSettings") -> "RenderSettings":
+class Options(NamedTuple):
+    """What a long render needs of the scene, which Blender may have freed by then."""
+
+    scheduler: str = ""
+    checkpoint_folder: Path | None = None
+    checkpoint_interval: float = 0.0
+
+
+def options_of(scene: Any) -> Options:
+    own = scene.seidel
+    folder = own.checkpoint_folder.strip()
+    path = Path(bpy.path.abspath(folder)).expanduser() if folder else None
+    return Options(own.scheduler.strip(), path, own.checkpoint_interval)
+
+
+def prepare(options: Options, settings: "RenderSettings") -> "RenderSettings":
     """The settings to render with. It checks the folder and the cluster before a long export."""
     from ...render.farm import checkpoint
 
-    if folder := _checkpoint_folder(scene):
+    if folder := options.checkpoint_folder:
         checkpoint.check_folder(folder)
-    if address := scene.seidel.scheduler.strip():
+    if address := options.scheduler:
         _connect(address).close()
     # Which pixels have converged depends on all earlier samples, and a range has not seen those.
     is_range = address or settings.sample_offset
@@ -42,7 +58,8 @@ def prepare(scene: Any, settings: "RenderSettings") -> "RenderSettings":
 @contextmanager
 def open_job(
     engine: Any,
-    depsgraph: Any,
+    options: Options,
+    delivery: "Delivery",
     description: "SceneDescription",
     built: "BuiltScene",
     settings: "RenderSettings",
@@ -62,9 +79,9 @@ def open_job(
         print(f"Seidel: {message}", flush=True)
         engine.report({"WARNING"}, message)
 
-    scene, digest = depsgraph.scene_eval, scene_digest(description)
+    digest = scene_digest(description)
     with ExitStack() as cleanup:
-        if address := scene.seidel.scheduler.strip():
+        if address := options.scheduler:
             client = _connect(address)
             cleanup.callback(client.close)
             job = cleanup.enter_context(
@@ -73,8 +90,8 @@ def open_job(
         else:
             job = cleanup.enter_context(RenderJob(built, settings))
         checkpoints = None
-        if folder := _checkpoint_folder(scene):
-            checkpoints = Checkpoints(job, digest, folder, scene.seidel.checkpoint_interval, warn)
+        if folder := options.checkpoint_folder:
+            checkpoints = Checkpoints(job, digest, folder, options.checkpoint_interval, warn)
             checkpoints.resume()
             cleanup.callback(checkpoints.save)  # This runs after Esc or a lost cluster too.
         else:  # Only without checkpoints may Esc cut a step short: half a step cannot be saved.
@@ -86,16 +103,11 @@ def open_job(
         if isinstance(job, ClusterJob):
             _await_cluster(engine, job)
         yield job, checkpoints.after_step if checkpoints else lambda: None
-        _stamp(engine, depsgraph, digest, job)
+        _stamp(engine, delivery, digest, job)
         if checkpoints and job.is_finished:
             finished_layers.add(checkpoints.path, engine.is_animation)
         elif checkpoints:
             checkpoints.finish_sample()
-
-
-def _checkpoint_folder(scene: Any) -> Path | None:
-    folder = scene.seidel.checkpoint_folder.strip()
-    return Path(bpy.path.abspath(folder)).expanduser() if folder else None
 
 
 def allows_plain_tcp() -> bool:
@@ -123,21 +135,19 @@ def _await_cluster(engine: Any, job: Any) -> None:
             engine.update_stats("", shown := status)
 
 
-def _stamp(engine: Any, depsgraph: Any, scene_digest: str, job: "RenderJob") -> None:
+def _stamp(engine: Any, delivery: "Delivery", scene_digest: str, job: "RenderJob") -> None:
     """Notes in the picture's metadata which samples of which scene it holds, for merging."""
     from ...render.farm.digest import digest, sampled_settings
-    from .. import passes
-    from ..export.render_settings import film_gain
 
-    scene, first = depsgraph.scene_eval, job.settings.sample_offset
+    first = job.settings.sample_offset
     of_any_range = replace(
         sampled_settings(job.settings), samples=1, sample_offset=0, passes=frozenset()
     )
     stamp = merge.Stamp(
-        digest((scene_digest, replace(of_any_range, adaptive_threshold=0.0), film_gain(scene))),
+        digest((scene_digest, replace(of_any_range, adaptive_threshold=0.0), delivery.gain)),
         ((first, first + job.samples_done),),
         is_adaptive=len(job.pixels) < len(job.film.sums),
-        is_denoised=passes.is_denoised(scene) and not engine.should_stop(),
+        is_denoised=delivery.is_denoised and not engine.should_stop(),
     )
-    name = merge.PREFIX + depsgraph.view_layer_eval.name
+    name = merge.PREFIX + delivery.layer
     engine.get_result().stamp_data_add_field(name, stamp.to_text())
