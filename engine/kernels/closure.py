@@ -31,15 +31,28 @@ class SubsurfaceMethod(enum.IntEnum):
 
 
 class Closure(Struct):
-    """Fields are named after Blender's sockets. A material is a weighted sum of these."""
+    """A material is a weighted sum of these. Fields are named after Principled BSDF's sockets.
+
+    Every hit copies one, so it is kept small: other nodes share its fields, as follows.
+
+    - Emission, Background: Color and Strength are `emission_color` and `emission_strength`.
+    - Glossy, Metallic: Anisotropy and Rotation are `anisotropic` and `anisotropic_rotation`.
+    - Metallic: Edge Tint is `specular_tint`, and IOR is `conductor_ior`.
+    - Principled Hair: `specular_tint` holds the strengths of its three lobes, `extinction` what it
+      absorbs across one radius, and `tangent` the long axis of its cross-section.
+    - Ray Portal: Direction is `tangent`.
+    - A volume: `extinction` is its coefficient, `color` the part of that which scatters, and
+      `anisotropic` its phase function's g.
+    - AOV Output: `color` goes to the AOV whose number is `size`.
+    """
 
     kind: ClosureKind
     weight: float  # From the Mix Shaders above it.
     roughness: float
     ior: float
-    color: Spectrum  # Principled's and Metallic's base colour too.
+    color: Spectrum  # Or Base Color.
     normal: Vec3  # Zero for the surface's own, as are `coat_normal` and `tangent`.
-    emission_color: Spectrum  # These two serve Emission and Background too.
+    emission_color: Spectrum
     emission_strength: float
     metallic: float
     alpha: float
@@ -49,15 +62,15 @@ class Closure(Struct):
     coat_weight: float
     sheen_weight: float
     thin_film_thickness: float  # Nanometres.
-    anisotropic: float  # These two are Glossy's and Metallic's Anisotropy and Rotation too.
+    anisotropic: float
     anisotropic_rotation: float
     distribution: Distribution
-    specular_tint: Spectrum  # Metallic's edge tint too, and the strengths of a hair's three lobes.
+    specular_tint: Spectrum
     thin_wall: float  # On unless 0.
     thin_film_ior: float
     abbe_number: float  # 0 for no dispersion. Principled's is its Abbe number over its scale.
     medium: Int32  # The number of `material.seidel.medium`. Any but 0 overrides `ior` too.
-    tangent: Vec3  # The long axis of an elliptical hair, and a Ray Portal's Direction too.
+    tangent: Vec3
     coat_tint: Spectrum
     coat_normal: Vec3
     sheen_tint: Spectrum
@@ -71,14 +84,13 @@ class Closure(Struct):
     backscatter: float
     fresnel_type: MetalFresnel
     subsurface_radius: Spectrum  # Times the scale.
-    conductor_ior: Spectrum  # Metallic's IOR.
-    extinction: Spectrum  # Metallic's, or a volume's. There `color` is the part that scatters.
+    conductor_ior: Spectrum
+    extinction: Spectrum
     # Cycles 5.3 corrected its rough diffuse and its rough thin wall. Each Blender keeps its look.
     follows_cycles_5_3: float  # On unless 0.
-    # For Principled Hair, `extinction` is what it absorbs across one radius.
     radial_roughness: float  # Round a hair, where `roughness` is along it.
     tilt_rad: float  # Of a hair's scales: its Offset.
     aspect_ratio: float
-    size: float  # These two are Toon's.
-    smooth: float
+    size: float  # Toon's.
+    smooth: float  # Toon's.
     portal_shift: Vec3  # From the point to a Ray Portal's Position.

@@ -63,8 +63,9 @@ class ClosureKind(enum.IntEnum):
     DIFFUSE_TOON = 18
     GLOSSY_TOON = 19
     RAY_PORTAL = 20
-    SURFACE_NORMAL = 21  # No shader: for those after it, its normal is the surface's own.
-    COLOR_AOV = 22  # For these two, `color` goes to the AOV whose number is `size`.
+    # The rest scatter nothing. The first sets the surface's normal for the closures that follow.
+    SURFACE_NORMAL = 21
+    COLOR_AOV = 22
     VALUE_AOV = 23
 
 

@@ -48,7 +48,8 @@ def keep_sharp_lobes(bsdf: Bsdf) -> None:
                 bsdf.lobes[bsdf.lobe_count] = bsdf.lobes[index]
             lobe = bsdf.lobes[bsdf.lobe_count]
             lobe.weight *= lobe.sharpness
-            lobe.transmitted *= lobe.sharpness
+            if lobe.refracts:
+                lobe.transmitted *= lobe.sharpness
             lobe.chance *= lobe.sharpness
             lobe.sharpness = 1.0
             count_lobe(bsdf, lobe)

@@ -29,13 +29,17 @@ MIRROR_Z = Vec3(1.0, 1.0, -1.0)
 
 
 class LobeKind(enum.IntEnum):
-    """Kinds up to OREN_NAYAR are sampled as a cosine. Those up to SHEEN are shadowed by bumps."""
+    """The order matters, since kernels test for ranges of kinds.
+
+    Up to OREN_NAYAR, they are sampled as a cosine. Up to SHEEN, bumps shadow them and their light
+    goes to the diffuse passes. Up to VELVET, the Light Path node calls their rays diffuse.
+    """
 
     LAMBERT = 0
     OREN_NAYAR = 1
     DIFFUSE_TOON = 2
     SHEEN = 3
-    VELVET = 4  # The last that is diffuse.
+    VELVET = 4
     GLOSSY_TOON = 5
     MICROFACET = 6
     DELTA = 7  # A microfacet lobe so narrow that it is treated as one direction.
