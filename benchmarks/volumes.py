@@ -4,6 +4,7 @@ Each is rendered at one sample with a tiny border, so that nearly all of the cos
 Times are of the CPU, and both figures include the process that reads a VDB file.
 """
 
+import contextlib
 import os
 import tempfile
 import threading
@@ -57,11 +58,10 @@ def cost_of_f12(engine: str) -> tuple[float, float]:
     process, is_done, sizes = psutil.Process(), threading.Event(), []
 
     def measure() -> None:
-        try:
-            family = process, *process.children()
-            sizes.append(sum(each.memory_info().rss for each in family) / 1e6)
-        except psutil.NoSuchProcess:
-            pass
+        with contextlib.suppress(psutil.NoSuchProcess):
+            # A child that is yet to start its own program shares this one's memory.
+            children = [each for each in process.children() if each.cmdline() != process.cmdline()]
+            sizes.append(sum(each.memory_info().rss for each in (process, *children)) / 1e6)
 
     def watch() -> None:
         while not is_done.wait(0.05):
@@ -80,13 +80,13 @@ def cost_of_f12(engine: str) -> tuple[float, float]:
 def compare(name: str, fill: Callable[[], None]) -> None:
     for engine in ("SEIDEL", "CYCLES"):
         output = build.new_scene((1280, 720), world=(1, 1, 1)).render
-        output.use_border = True
+        output.use_border = output.use_crop_to_border = True
         output.border_min_x = output.border_min_y = 0.49
         output.border_max_x = output.border_max_y = 0.51
         build.camera((0, -2.5, 2))
         fill()
         seconds, megabytes = cost_of_f12(engine)
-        is_shown = render.result()[..., :3].max(axis=2).mean() < 1 or name == "ground"
+        is_shown = render.result()[..., :3].mean() < 0.99
         remark = "" if is_shown else "  (this build did not render it)"
         print(f"{name:8}{engine.title():8}{seconds:6.1f} s{megabytes:7.0f} MB{remark}", flush=True)
 
