@@ -19,6 +19,8 @@ from .description import Grid
 _STARTED = b"+"  # The process has loaded OpenVDB, so any failure from here on is the file's.
 _SPARE_BYTES = (512 + 8 * (os.cpu_count() or 1)) << 20  # For Python, and a stack for each thread.
 _LARGEST_UNDERSTATEMENT = 4  # Of the memory that a sound file's header says its grids need.
+# Otherwise NumPy starts threads that nothing uses, and OpenVDB copies the file and maps the copy.
+_THRIFTY = {"OPENBLAS_NUM_THREADS": "1", "OPENVDB_DISABLE_DELAYED_LOAD": "1"}
 _PROGRAM = """
 import sys, types
 sys.modules["engine"] = package = types.ModuleType("engine")
@@ -48,7 +50,7 @@ def _start() -> "subprocess.Popen[bytes]":
         stdin=subprocess.PIPE,
         stdout=subprocess.PIPE,
         stderr=subprocess.DEVNULL,
-        env={**os.environ, "PYTHONPATH": os.pathsep.join(sys.path), "OPENBLAS_NUM_THREADS": "1"},
+        env={**os.environ, "PYTHONPATH": os.pathsep.join(sys.path), **_THRIFTY},
         creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0),
     )
 
