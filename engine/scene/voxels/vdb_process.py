@@ -5,6 +5,7 @@ values, since the add-on has another name there.
 """
 
 import contextlib
+import ctypes
 import os
 import pickle
 import subprocess
@@ -79,6 +80,8 @@ def serve() -> None:
             answer = needed_bytes, None if grids is None else plain, extent
         except SeidelError as error:
             answer = str(error)
+        if sys.platform == "linux" and hasattr(libc := ctypes.CDLL(None), "malloc_trim"):
+            libc.malloc_trim(0)  # Hands OpenVDB's freed tree back before the answer is copied.
         pickle.dump(answer, answers, protocol=5)  # This protocol copies no arrays.
 
 
