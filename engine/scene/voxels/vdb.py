@@ -14,6 +14,7 @@ from ...errors import SeidelError
 from ...kernels.geometry.voxels import BLOCK_SIDE
 from .bricks import GridBuilder, block_counts, pieces, whole_bricks
 from .description import Channels, box_corners
+from .vdb_length import is_cut_short
 
 MODULE_NAMES = ("openvdb", "pyopenvdb")  # The second is its name before Blender 4.4.
 _TOP_NODE_SIDE = 4096  # In voxels. OpenVDB's tree has nodes of this size, then blocks, then bricks.
@@ -54,6 +55,8 @@ def damaged(path: str, reason: object) -> SeidelError:
 def read(query: Query, room_bytes: int) -> Contents:
     module = openvdb()
     try:
+        if is_cut_short(Path(query.path)):
+            raise EOFError("it ends too soon")
         # Of two grids with one name, Cycles reads the first.
         headers = {each.name: each for each in module.readAllGridMetadata(query.path)[::-1]}
         extent = np.reshape([*map(_extent, filter(_declares_voxels, headers.values()))], (-1, 3))

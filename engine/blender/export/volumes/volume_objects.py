@@ -15,13 +15,13 @@ from ....errors import SeidelError
 from ....scene.description import Mesh
 from ....scene.voxels import vdb, vdb_process
 from ....scene.voxels.description import Channels, Flow, Voxels
+from ....scene.voxels.vdb_length import HEADER_BYTES
 from ... import memory
 from ..meshes.evaluated import fingerprint_of
 from ..survey import Source
 from .box import Needs, Triple, box_around, nothing
 
 _NO_FRAME = 2**31 - 1  # Blender's number for a time at which a sequence shows nothing.
-_HEADER_BYTES = 57  # A VDB file's header ends in a random identifier.
 _VELOCITY_SUFFIXES = ("xyz", (".x", ".y", ".z"), ("_x", "_y", "_z"))  # Of a grid for each axis.
 
 
@@ -67,7 +67,7 @@ class VolumeObject:
         if not volume.grids.save(str(path)):
             raise SeidelError(f'The grids of "{self._name}" cannot be written to "{folder}".')
         with path.open("rb") as file:
-            file.seek(_HEADER_BYTES)
+            file.seek(HEADER_BYTES)
             return str(path), hashlib.file_digest(file, "sha1").digest()
 
     def fingerprint(self) -> bytes:
