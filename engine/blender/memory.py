@@ -13,7 +13,7 @@ from ..render.settings import RenderSettings
 BYTES_PER_TRIANGLE = 270
 BYTES_PER_INSTANCE = 1000
 BYTES_PER_PIXEL = 96
-BYTES_PER_SUM, BYTES_PER_CHANNEL = 8, 8  # Of each pixel of a further pass.
+BYTES_PER_SUM, BYTES_PER_CHANNEL = 8, 4  # Of each pixel of a further pass.
 GIGABYTE = 1e9
 # Windows grows its page file on demand, up to three times the memory. macOS swaps likewise.
 SWAP_BYTES_PER_MEMORY_BYTE = 3

@@ -51,6 +51,7 @@ ENTRY_POINTS: tuple[Kernel[Any, Any], ...] = (
     # Reading the film.
     resolve.resolve,
     resolve.resolve_mean,
+    resolve.resolve_matte,
     mattes.add_mattes,
     convergence.estimate_errors,
     convergence.judge_pixels,

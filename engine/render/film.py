@@ -1,17 +1,18 @@
 """The film's memory, and reading passes off it."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
+from functools import partial
 
 import numpy as np
 
 from ..device.thread_pool import ThreadPool
 from ..kernels.film.buffer import CHANNELS, PASS_COUNT, FilmBuffer, Total
-from ..kernels.film.mattes import COVERAGE_UNIT, NAME_BITS, NAME_MASK
 from ..kernels.film.passes import COLOR_OF, FilmPass, Source
-from ..kernels.film.resolve import resolve, resolve_mean
+from ..kernels.film.resolve import resolve, resolve_matte, resolve_mean
 from ..kernels.scene import Scene
 from .settings import Region
 
+ALL_ROWS = slice(None)
 _TILE_BITS = 2  # Pixels are listed in small squares, whose camera rays meet the same geometry.
 _ROUTED = {
     *COLOR_OF,
@@ -39,8 +40,9 @@ def _divided_by_colour(light: np.ndarray, colour: np.ndarray) -> np.ndarray:
     """As in Cycles, a channel with no colour gets the mean of the others."""
     has_colour = colour != 0
     ratio = np.divide(light, colour, out=np.zeros_like(light), where=has_colour)
-    count = has_colour.sum(axis=2, keepdims=True, dtype=np.float32)
-    return np.where(has_colour, ratio, ratio.sum(axis=2, keepdims=True) / np.maximum(count, 1))
+    ones = np.ones((3, 1), np.float32)  # A product sums so short an axis far faster than `sum`.
+    mean = ratio @ ones / np.maximum(has_colour.astype(np.float32) @ ones, 1)
+    return np.where(has_colour, ratio, mean)
 
 
 class Film:
@@ -103,49 +105,49 @@ class Film:
         tiled = numbers.reshape(len(numbers) // side, side, -1, side).transpose(0, 2, 1, 3).ravel()
         return tiled[tiled >= 0]
 
-    def picture(self, film_pass: FilmPass, pool: ThreadPool, item: int = 0) -> np.ndarray:
+    def picture(
+        self, film_pass: FilmPass, pool: ThreadPool, item: int = 0, rows: slice = ALL_ROWS
+    ) -> np.ndarray:
         """Of any pass but a matte: (height, width, channels) float32, bottom row first."""
-        if film_pass == FilmPass.SAMPLE_COUNT:  # As in Cycles, 1 is the most that any pixel has.
-            return self._shaped(self.sample_counts / max(self.sample_counts.max(), 1))
+        if film_pass == FilmPass.SAMPLE_COUNT:
+            return self._shaped(self.sample_counts)[rows].astype(np.float32)
         if film_pass in (FilmPass.COMBINED, FilmPass.SHADOW_CATCHER):
-            picture = np.empty((self.region.height, self.region.width, CHANNELS), np.float32)
-            pool.over_range(
-                lambda start, end: resolve(self.buffer, film_pass, picture, start, end),
-                len(self.sums),
-            )
+            picture = self._resolved(partial(resolve, self.buffer, film_pass), CHANNELS, pool, rows)
             return np.ascontiguousarray(picture[..., : len(film_pass.channels)])
-        mean = self._mean(film_pass, pool, item)
+        mean = self._mean(film_pass, pool, item, rows)
         if film_pass in COLOR_OF:
-            return _divided_by_colour(mean, self._mean(COLOR_OF[film_pass], pool, 0))
+            return _divided_by_colour(mean, self._mean(COLOR_OF[film_pass], pool, 0, rows))
         if (splats := _SPLATS_OF.get(film_pass)) in self.passes:
             samples = max(self.sums_of(FilmPass.SPLATS)[0, 3], 1)
-            mean += self._shaped(self.sums_of(splats)[:, 3 * item : 3 * item + 3] / samples)
+            mean += self._shaped(self.sums_of(splats))[rows, :, 3 * item : 3 * item + 3] / samples
         return np.clip(1 - mean, 0, 1) if film_pass == FilmPass.MIST else mean
 
-    def matte_picture(self, matte: FilmPass, pair: int, ids: np.ndarray) -> np.ndarray:
-        """A pair of ranks, each an id and its coverage. `ids` has the id for each name's number."""
-        ranks = self.mattes[:, self._offsets[matte] // self.mattes.shape[2]]
-        ranks = np.sort(ranks)[:, ::-1][:, 2 * pair : 2 * pair + 2]
-        weight = self.sums_of(FilmPass.TOTALS)[:, Total.CAMERA_WEIGHT, None]
-        picture = np.zeros((len(ranks), 2, 2), np.float32)
-        if len(ids):
-            picture[..., 0] = np.where(ranks > 0, ids[ranks & NAME_MASK], 0)
-        np.divide((ranks >> NAME_BITS) * COVERAGE_UNIT, weight, picture[..., 1], where=weight > 0)
-        return self._shaped(picture)
+    def matte_picture(
+        self, matte: FilmPass, pool: ThreadPool, pair: int, ids: np.ndarray, rows: slice
+    ) -> np.ndarray:
+        """`ids` has the id for each name's number."""
+        if matte not in self.passes or pair < 0:
+            raise IndexError(f"The film has no pair {pair} of {matte.name}")
+        return self._resolved(partial(resolve_matte, self.buffer, matte, pair, ids), 4, pool, rows)
 
     def _shaped(self, values: np.ndarray) -> np.ndarray:
-        shape = self.region.height, self.region.width, -1
-        return values.astype(np.float32, copy=False).reshape(shape)
+        return values.reshape(self.region.height, self.region.width, -1)
 
-    def _mean(self, film_pass: FilmPass, pool: ThreadPool, item: int) -> np.ndarray:
+    def _mean(self, film_pass: FilmPass, pool: ThreadPool, item: int, rows: slice) -> np.ndarray:
         channels = len(film_pass.channels)
-        if not channels * (item + 1) <= self._widths[film_pass]:
-            raise IndexError(f"{film_pass.name} has no item {item}")
+        if not 0 <= item < self._widths.get(film_pass, 0) // channels:
+            raise IndexError(f"The film has no item {item} of {film_pass.name}")
         offset = int(self._offsets[film_pass]) + channels * item
-        mean = np.empty((self.region.height, self.region.width, channels), np.float32)
         divisor = Total.SAMPLES if film_pass.source == Source.LIGHT else Total.CAMERA_WEIGHT
-        pool.over_range(
-            lambda start, end: resolve_mean(self.buffer, offset, divisor, mean, start, end),
-            len(self.sums),
-        )
-        return mean
+        fill = partial(resolve_mean, self.buffer, offset, channels, divisor)
+        return self._resolved(fill, channels, pool, rows)
+
+    def _resolved(
+        self, fill: Callable[[int, np.ndarray], None], channels: int, pool: ThreadPool, rows: slice
+    ) -> np.ndarray:
+        """`fill` takes the first pixel of a run, and the room for its values."""
+        chosen, width = range(self.region.height)[rows], self.region.width
+        values = np.empty((len(chosen) * width, channels), np.float32)
+        first = chosen.start * width
+        pool.over_range(lambda start, end: fill(first + start, values[start:end]), len(values))
+        return values.reshape(len(chosen), width, channels)

@@ -22,7 +22,7 @@ from ..scene.cryptomatte import id_of
 from .adaptive import StoppingRule
 from .chief_passes import trace_chief_passes
 from .colour_balance import ColourBalance
-from .film import Film, catcher_passes
+from .film import ALL_ROWS, Film, catcher_passes
 from .prepass.bokeh import plan_bokeh
 from .prepass.camera_media import plan_camera_media
 from .prepass.prepass import Prepass
@@ -230,15 +230,19 @@ class RenderJob:
     def _matte_ids(self) -> np.ndarray:
         return np.array([id_of(name) for name in self.built.passes.names], np.float32)
 
-    def read(self, film_pass: FilmPass = FilmPass.COMBINED, item: int = 0) -> np.ndarray:
+    def read(
+        self, film_pass: FilmPass = FilmPass.COMBINED, item: int = 0, rows: slice = ALL_ROWS
+    ) -> np.ndarray:
         """A pass that the settings asked for, as (height, width, channels), bottom row first."""
         if film_pass.source == Source.MATTE:
-            return self.film.matte_picture(film_pass, item, self._matte_ids)
+            return self.film.matte_picture(film_pass, self._device, item, self._matte_ids, rows)
+        if film_pass == FilmPass.SAMPLE_COUNT:  # As in Cycles, 1 stands for all the samples.
+            return self.film.picture(film_pass, self._device, 0, rows) / max(self.samples_done, 1)
         if film_pass.source != Source.CHIEF_RAY:
-            return self.film.picture(film_pass, self._device, item)
+            return self.film.picture(film_pass, self._device, item, rows)
         if film_pass not in self._chief_passes:
             wanted = _from_chief_rays({film_pass, *self.settings.passes})
             self._chief_passes = trace_chief_passes(
                 self.scene, self._params, self._device, self.settings.region, wanted
             )
-        return self._chief_passes[film_pass]
+        return self._chief_passes[film_pass][rows]

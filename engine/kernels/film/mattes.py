@@ -13,6 +13,26 @@ COVERAGE_UNIT = 2.0**-20  # Of one sample.
 
 
 @inline
+def ranks_of(film: FilmBuffer, pixel: int, matte: int) -> Array[int]:
+    """In the order in which their names came. Those that are free are 0, and come last."""
+    return view(film.mattes, pixel * film.matte_stride + film.offsets[matte], film.matte_ranks)
+
+
+@inline
+def nth_largest(ranks: Array[int], place: int) -> int:
+    """Counted from 0."""
+    if place >= len(ranks) or ranks[place] == 0:
+        return 0
+    for index in range(len(ranks)):
+        larger = 0
+        for other in range(len(ranks)):
+            larger += ranks[other] > ranks[index]
+        if larger == place:
+            return ranks[index]
+    return 0
+
+
+@inline
 def _add_rank(ranks: Array[int], added: int) -> None:
     """With no room, a new name takes over the least one's rank (Metwally et al. 2005).
 
@@ -33,8 +53,7 @@ def add_coverage(film: FilmBuffer, pixel: int, matte: int, name: int, coverage: 
     """`matte` is the `FilmPass`. Does nothing if that is off."""
     units = int(coverage * (1 / COVERAGE_UNIT) + 0.5)
     if film.offsets[matte] >= 0 and units > 0:
-        first = pixel * film.matte_stride + film.offsets[matte]
-        _add_rank(view(film.mattes, first, film.matte_ranks), units << NAME_BITS | name)
+        _add_rank(ranks_of(film, pixel, matte), units << NAME_BITS | name)
 
 
 @entry

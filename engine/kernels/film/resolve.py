@@ -1,9 +1,10 @@
 """Turns the film's sums into pictures."""
 
-from ...compiler import Array, Float4, entry, inline, kernel, load_lanes, where, with_lane
+from ...compiler import Array, Float4, entry, inline, kernel, load_lanes, view, where, with_lane
 from ..spectrum import BLACK, WHITE, Spectrum
 from ..vector_math import average, clamp, lerp3, min_component
 from .buffer import FilmBuffer, Total, channels_of, has_pass, sums_at
+from .mattes import COVERAGE_UNIT, NAME_BITS, NAME_MASK, nth_largest, ranks_of
 from .passes import FilmPass
 
 
@@ -71,24 +72,50 @@ def _shadow_catcher(film: FilmBuffer, pixel: int) -> Spectrum:
 
 
 @entry
-def resolve(film: FilmBuffer, film_pass: int, picture: Array[Float4], start: int, end: int) -> None:
-    """Fills in a range of pixels of Combined or of the Shadow Catcher pass."""
-    for pixel in range(start, end):
+def resolve(film: FilmBuffer, film_pass: int, first_pixel: int, values: Array[Float4]) -> None:
+    """Fills in a run of pixels of Combined or of the Shadow Catcher pass."""
+    for index in range(len(values)):
         if film_pass == FilmPass.COMBINED:
-            picture[pixel] = _combined(film, pixel)
+            values[index] = _combined(film, first_pixel + index)
         else:
-            picture[pixel] = Float4(_shadow_catcher(film, pixel))
+            values[index] = Float4(_shadow_catcher(film, first_pixel + index))
 
 
 @entry
 def resolve_mean(
-    film: FilmBuffer, offset: int, divisor: Total, means: Array[float], start: int, end: int
+    film: FilmBuffer,
+    offset: int,
+    channels: int,
+    divisor: Total,
+    first_pixel: int,
+    means: Array[float],
 ) -> None:
     """Likewise for the sums from `offset` on. `divisor` names the total that divides them."""
-    channels = len(means) // (film.width * film.height)
-    for pixel in range(start, end):
-        total = _sum(film, pixel, FilmPass.TOTALS)[divisor]
+    for index in range(len(means) // channels):
+        total = _sum(film, first_pixel + index, FilmPass.TOTALS)[divisor]
+        sums = view(film.sums, (first_pixel + index) * film.stride + offset, channels)
         scale = 1 / total if total > 0 else 0.0
         for channel in range(channels):
-            value = float(film.sums[pixel * film.stride + offset + channel])
-            means[pixel * channels + channel] = value * scale
+            means[index * channels + channel] = float(sums[channel]) * scale
+
+
+@entry
+def resolve_matte(
+    film: FilmBuffer,
+    matte: int,
+    pair: int,
+    ids: Array[float],
+    first_pixel: int,
+    values: Array[Float4],
+) -> None:
+    """Likewise for a pair of ranks, each an id and its coverage. `ids` has one for each name."""
+    for index in range(len(values)):
+        ranks, value = ranks_of(film, first_pixel + index, matte), Float4(0.0)
+        weight = _sum(film, first_pixel + index, FilmPass.TOTALS)[Total.CAMERA_WEIGHT]
+        for half in range(2):
+            rank = nth_largest(ranks, 2 * pair + half)
+            if rank > 0:
+                coverage = float(rank >> NAME_BITS) * COVERAGE_UNIT / weight
+                value = with_lane(value, 2 * half, ids[rank & NAME_MASK])
+                value = with_lane(value, 2 * half + 1, coverage)
+        values[index] = value

@@ -15,6 +15,7 @@ from pass_rig import (
     rendered,
 )
 
+from seidel.engine.blender import denoise, result_writer
 from seidel.engine.kernels.film.passes import FilmPass
 from seidel.engine.render import job
 from studio import ROOT, build, every_pass, render
@@ -196,3 +197,24 @@ def test_the_manuals_example_repaints_one_object():
     np.testing.assert_allclose(repainted[wax == 0], plain[wax == 0], atol=1e-5)
     light = passes["Diffuse Direct"] + passes["Diffuse Indirect"]
     np.testing.assert_allclose(repainted[wax == 1], light[wax == 1] * (0.1, 0.3, 0.8), atol=1e-4)
+
+
+def test_passes_reach_blender_whole_in_strips_of_a_render_region(monkeypatch):
+    scene = with_every_pass()
+    scene.render.use_border, scene.render.border_min_y, scene.render.border_max_x = True, 0.3, 0.8
+    whole = rendered(samples=2)
+    monkeypatch.setattr(result_writer, "STRIP_FLOATS", 16_000)
+    assert_same_passes(rendered(samples=2), whole, rtol=0)
+
+
+def test_denoising_replaces_only_the_picture_and_the_shadow_catcher(monkeypatch):
+    """A stand-in for the denoiser, which not every Blender has, shows what it is given."""
+    scene = with_every_pass()
+    scene.objects["Floor"].is_shadow_catcher = True
+    plain = rendered(samples=2)
+    monkeypatch.setattr(denoise, "is_available", lambda: True)
+    monkeypatch.setattr(denoise, "denoised", lambda picture, *_: picture / 2)
+    twins = {"Combined": "Noisy Image", "Shadow Catcher": "Noisy Shadow Catcher"}
+    expected = plain | {twin: plain[name] for name, twin in twins.items()}
+    expected |= {name: plain[name] / 2 for name in twins}
+    assert_same_passes(rendered(samples=2, use_denoising=True), expected, rtol=0)
