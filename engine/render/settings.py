@@ -22,7 +22,7 @@ class Region(NamedTuple):
 class Mist(NamedTuple):
     start: float = 5.0
     depth: float = 25.0  # From where it starts to where it is complete.
-    power: float = 2.0
+    power: float = 2.0  # Or 1, or 1/2.
 
 
 _DEFAULT_MIST = Mist()

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from ...compiler import Vec3, inline, kernel, maximum, where
 from ..kinds import RayKind
 from ..spectrum import BLACK, WHITE, Spectrum
-from ..vector_math import average, dot
+from ..vector_math import average, dot, max_component
 from .lobes import Bsdf, Lobe, LobeKind
 from .microfacet.fresnel import refracted_cosine
 from .microfacet.scattering import split_light
@@ -57,8 +57,11 @@ def _component_towards(lobe: Lobe, incoming: Vec3) -> int:
 
 
 @kernel
-def component_shares(bsdf: Bsdf, incoming: Vec3, kinds: int) -> Components:
-    """Of the value that `evaluate_bsdf` gives. They add up to 1 in each channel."""
+def component_shares(bsdf: Bsdf, incoming: Vec3, kinds: int, total: Spectrum) -> Components:
+    """Of the value that `evaluate_bsdf` gives. They add up to 1 in each channel.
+
+    `total` is that value, which saves evaluating the glossy lobes again, or else black.
+    """
     first, is_mixed = -1, False
     for index in range(bsdf.lobe_count):
         if bsdf.lobes[index].kind != LobeKind.DELTA:
@@ -67,16 +70,20 @@ def component_shares(bsdf: Bsdf, incoming: Vec3, kinds: int) -> Components:
             first = component
     if not is_mixed:
         return only(first)
-    diffuse, glossy, transmission = BLACK, BLACK, BLACK
+    is_known = max_component(total) > 0 and not bsdf.has_hair
+    diffuse, transmission, whole = BLACK, BLACK, BLACK
     for index in range(bsdf.lobe_count):
-        value = evaluate_lobes(bsdf, index, index + 1, incoming, kinds, True).value
-        mask = only(_component_towards(bsdf.lobes[index], incoming))
-        diffuse += value * mask.diffuse
-        glossy += value * mask.glossy
-        transmission += value * mask.transmission
-    total = diffuse + glossy + transmission
-    scale = where(total > 1e-30, 1 / total, 0.0)
-    return Components(where(scale > 0, diffuse * scale, 1.0), glossy * scale, transmission * scale)
+        component = _component_towards(bsdf.lobes[index], incoming)
+        if component != Component.GLOSSY or not is_known:
+            value = evaluate_lobes(bsdf, index, index + 1, incoming, kinds, True).value
+            diffuse += value * only(component).diffuse
+            transmission += value * only(component).transmission
+            whole += value
+    whole = maximum(whole, total) if is_known else whole
+    scale = where(whole > 1e-30, 1 / whole, 0.0)
+    return Components(
+        diffuse * scale, (whole - diffuse - transmission) * scale, transmission * scale
+    )
 
 
 @inline

@@ -7,7 +7,7 @@ from ..vector_math import Transform
 class PassParams(Struct):
     mist_start: float
     mist_depth: float
-    mist_power: float
+    mist_power: float  # 1/2, 1 or 2.
     occlusion_distance: float
     # For Cryptomatte: the numbers of each object's name and its asset's, and of each material's.
     object_names: Array[Int32]

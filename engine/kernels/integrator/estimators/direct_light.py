@@ -11,6 +11,7 @@ from ...lights.portals import portal_pdf, sample_portals
 from ...lights.tables import Light, LightKind, LightSample, is_linked
 from ...sampling.distributions import power_heuristic
 from ...scene import Scene
+from ...spectrum import BLACK
 from ...vector_math import FAR, ZERO, dot, hypot, length, max_component
 from ..blockers import leave_unlinked_volumes
 from ..media.volume_stack import copy_volumes, cross_boundary
@@ -84,7 +85,8 @@ def connect(
         if point.instance < 0:
             route_from_volume(path, route, True)
         else:
-            route_scattered(work, path, route, sample.direction, light.visibility, True)
+            total = BLACK if is_on_curve(point) else reflected.value  # A curve's has been weighed.
+            route_scattered(work, path, route, sample.direction, light.visibility, total, True)
     _aim_shadow(scene, path, point, sample, shadow)
     shadow.ray.visibility = visibility_for(path, RayKind.SHADOW) if light.casts_shadow else 0
     if light.shadow_set > 0:

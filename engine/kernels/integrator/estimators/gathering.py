@@ -193,7 +193,7 @@ def _gather(params: IntegratorParams, work: Workspace, path: Path) -> None:
         photon = photon_map.photons[group.picked]
         if params.film.routes_light:
             route = new_route(work.queues, shadow, 0)
-            route_scattered(work, path, route, photon.incoming, photon.visibility, False)
+            route_scattered(work, path, route, photon.incoming, photon.visibility, BLACK, False)
             share_among_groups(params.film, route, group.by_light_group, group.light)
         _line_of_sight(point, photon, group.side, radius, shadow.ray)
         # Photons land on every object, but only those that light can meet stand in its way.

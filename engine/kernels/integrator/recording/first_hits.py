@@ -1,6 +1,6 @@
 """The passes of what the camera sees before any scattering: colours, mattes, mist and the like."""
 
-from ....compiler import Vec3, inline, noinline
+from ....compiler import Vec3, inline, noinline, sqrt
 from ...bsdf.components import component_colours
 from ...cameras import axial_depth
 from ...film.buffer import add_to_channel, add_to_item, add_to_pass, has_pass
@@ -12,7 +12,7 @@ from ...sampling.distributions import sample_cosine
 from ...sampling.shading import ShadingPurpose, ShadingSeed, shading_randoms
 from ...scene import Scene, closures_at, closures_at_vertex
 from ...spectrum import BLACK, Spectrum
-from ...vector_math import around, average, clamp, length, saturate3
+from ...vector_math import around, average, clamp, length, max_component, saturate3
 from ..media.volume_stack import copy_volumes
 from ..params import IntegratorParams
 from ..path import history_to_light, leave_from
@@ -28,7 +28,8 @@ def _record_colours(
     film, colours = params.film, component_colours(work.bsdf)
     add_to_pass(film, pixel, FilmPass.DIFFUSE_COLOR, colours.diffuse * weight)
     add_to_pass(film, pixel, FilmPass.GLOSSY_COLOR, colours.glossy * weight)
-    add_to_pass(film, pixel, FilmPass.TRANSMISSION_COLOR, colours.transmission * weight)
+    if max_component(colours.transmission) > 0:
+        add_to_pass(film, pixel, FilmPass.TRANSMISSION_COLOR, colours.transmission * weight)
 
 
 @inline
@@ -50,7 +51,8 @@ def _mist_at(scene: Scene, params: IntegratorParams, position: Vec3) -> float:
     if camera.projection == Projection.ORTHOGRAPHIC:
         distance = abs(axial_depth(camera, position))
     ramp = (distance - mist.mist_start) / mist.mist_depth if mist.mist_depth > 0 else 0.0
-    return float(clamp(ramp, 0.0, 1.0) ** mist.mist_power)
+    ramp = clamp(ramp, 0.0, 1.0)
+    return ramp * ramp if mist.mist_power > 1 else sqrt(ramp) if mist.mist_power < 1 else ramp
 
 
 @inline

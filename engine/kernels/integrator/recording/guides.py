@@ -6,7 +6,7 @@ from ...bsdf.lobes import Lobe, LobeKind
 from ...film.buffer import add_to_channel, add_to_pass
 from ...film.passes import FilmPass
 from ...scene import Scene
-from ...spectrum import Spectrum
+from ...spectrum import BLACK, Spectrum
 from ...vector_math import average, smoothstep, transform_transposed
 from ..params import IntegratorParams
 from ..state import Path
@@ -41,8 +41,10 @@ def record_guides(scene: Scene, params: IntegratorParams, work: Workspace, path:
     if not total > 0:
         return
 
-    reflective = bsdf.albedo - component_colours(bsdf).diffuse
-    specular = reflective * min(shiny / max(average(reflective), 1e-30), 1.0)
+    specular = BLACK
+    if shiny > 0:
+        reflective = bsdf.albedo - component_colours(bsdf).diffuse
+        specular = reflective * min(shiny / max(average(reflective), 1e-30), 1.0)
     settled = smoothstep((1 - shiny / total) / _MATTE_SURFACE)
     normal = transform_transposed(scene.camera.to_world, bsdf.normal)
     normal *= average(weight) * settled * total / bsdf.total_chance

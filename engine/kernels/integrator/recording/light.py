@@ -25,7 +25,8 @@ def note_first_bounce(work: Workspace, path: Path, sample: BsdfSample) -> None:
         component = Component.TRANSMISSION if sample.is_transmitted else Component.GLOSSY
         path.passes.shares = only(component)
     else:
-        path.passes.shares = component_shares(work.bsdf, sample.direction, RayKind.ALL)
+        total = sample.weight * sample.pdf
+        path.passes.shares = component_shares(work.bsdf, sample.direction, RayKind.ALL, total)
 
 
 @inline
@@ -56,14 +57,20 @@ def new_route(queues: Queues, shadow: ShadowPath, group: int) -> Route:
 
 @noinline
 def route_scattered(
-    work: Workspace, path: Path, route: Route, to_light: Vec3, kinds: int, is_direct: bool
+    work: Workspace,
+    path: Path,
+    route: Route,
+    to_light: Vec3,
+    kinds: int,
+    total: Spectrum,
+    is_direct: bool,
 ) -> None:
     """For light that `work.bsdf` scatters. `is_direct` says it came straight from its source."""
     if path.history.depth > 0:
         _follow_first_bounce(path, False, route)
     else:
         route.film_pass = _surface_pass(is_direct)
-        route.shares = component_shares(work.bsdf, to_light, kinds)
+        route.shares = component_shares(work.bsdf, to_light, kinds, total)
 
 
 @noinline
@@ -92,7 +99,8 @@ def _add_hit_by_route(
     route.group = group
     route_hit(path, route, seen_in)
     add_by_route(film, camera.pixel, camera.film_pass, route, value)
-    if has_pass(film, FilmPass.GUIDE_ALBEDO):  # To Cycles' denoiser, light is an emitter's colour.
+    if has_pass(film, FilmPass.GUIDE_ALBEDO) and path.passes.guide_share > 0:
+        # To Cycles' denoiser, light is an emitter's colour.
         add_to_pass(film, camera.pixel, FilmPass.GUIDE_ALBEDO, value * path.passes.guide_share)
 
 
