@@ -262,10 +262,10 @@ def test_motion_blur_matches_cycles(stage, mover, position):
 
 def test_what_is_left_out_is_listed_by_object(stage, capfd):
     box(material=build.material("EeveeSpecular")).name = "Candle"
-    bpy.context.view_layer.use_pass_mist = True
+    bpy.context.view_layer.use_pass_shadow = True
     render.render(samples=1)
     for text in ("\n".join(unsupported.in_scene(stage)), capfd.readouterr().out):
-        for name in ('"Candle"', "EeveeSpecular", "Mist"):
+        for name in ('"Candle"', "EeveeSpecular", "Shadow"):
             assert name in text
 
 
