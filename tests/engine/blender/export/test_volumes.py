@@ -187,6 +187,8 @@ def simulate(material, folder, monkeypatch, is_refined, flow_type="BOTH"):
     """Six frames of smoke and fire, in the cube from -1 to 1. Returns the domain's object."""
     if not (bpy.app.build_options.fluid and bpy.app.build_options.openvdb):
         pytest.skip("this Blender cannot simulate fluids")
+    if not bpy.app.binary_path:
+        pytest.skip("a fluid simulation aborts Blender as a Python module")
     monkeypatch.chdir(folder)  # The noise writes a large file where it runs.
     box, source = build.place(build.cube(material)), build.place(build.sphere(None, 2), scale=0.4)
     source.location, source.hide_render = (0.3, -0.1, -0.5), True
