@@ -28,7 +28,12 @@ def _draw_switches(layout: Any, view_layer: Any, headings: tuple[str, ...]) -> N
 def _draw_light_group(layout: Any, owner: Any, view_layer: Any) -> None:
     row = layout.row(align=True)
     row.prop_search(
-        owner, "lightgroup", view_layer, "lightgroups", text="Group", results_are_suggestions=True
+        owner,
+        "lightgroup",
+        view_layer,
+        "lightgroups",
+        text="Light Group",
+        results_are_suggestions=True,
     )
     adding = row.column(align=True)
     adding.enabled = bool(owner.lightgroup) and owner.lightgroup not in view_layer.lightgroups

@@ -9,7 +9,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 bpy = pytest.importorskip("bpy")
-from studio import build, render
+from studio import build, every_pass, render
 
 sizes = st.sampled_from([0.0, 1.0, 1.0, 1.0, -1.0, 0.3, 1e-6, 1e-25, 1e6, 1e11])
 coordinates = sizes | st.floats(-2, 2, width=32) | st.sampled_from([1e25, math.nan, math.inf])
@@ -70,7 +70,7 @@ def test_degenerate_scenes_give_finite_pixels(meshes, lamps, integrator):
         lamp.scale = scale
         setattr(lamp.data, {"AREA": "size", "SUN": "angle"}.get(kind, "shadow_soft_size"), size)
     layer = bpy.context.view_layer
-    layer.use_pass_z = layer.use_pass_normal = layer.use_pass_uv = layer.use_pass_position = True
+    every_pass.switch_on(layer)
     layer.seidel.use_pass_caustics = layer.seidel.use_pass_denoising_data = True
 
     try:
