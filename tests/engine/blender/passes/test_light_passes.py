@@ -218,3 +218,20 @@ def test_denoising_replaces_only_the_picture_and_the_shadow_catcher(monkeypatch)
     expected = plain | {twin: plain[name] for name, twin in twins.items()}
     expected |= {name: plain[name] / 2 for name in twins}
     assert_same_passes(rendered(samples=2, use_denoising=True), expected, rtol=0)
+
+
+def test_light_adds_up_on_strands_of_hair_and_of_plastic():
+    with_every_pass()
+    for x, shader in (-0.6, "BsdfHairPrincipled"), (0.6, "BsdfPrincipled"):
+        hair = bpy.data.hair_curves.new("Hair")
+        hair.add_curves([3])
+        hair.position_data.foreach_set("vector", [0, 0, 0, 0, 0, 1, 0.2, 0, 2])
+        hair.attributes.new("radius", "FLOAT", "POINT").data.foreach_set("value", [0.2] * 3)
+        hair.materials.append(build.material(shader))
+        build.place(hair, (x, -2, 0))
+    passes = rendered()
+    assert_light_adds_up(passes)
+    on_hair = coverage(passes, "CryptoMaterial", "BsdfHairPrincipled") == 1
+    assert on_hair.sum() > 5
+    glossy = component(passes, "Glossy")[on_hair]
+    np.testing.assert_allclose(glossy, passes["Combined"][on_hair][:, :3], rtol=1e-4)

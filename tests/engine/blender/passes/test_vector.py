@@ -40,13 +40,31 @@ def deform(scene, wall):
     animate(key, "value", 0, 0.3, 1)
 
 
+def wave_hair(scene, wall):
+    """One strand, so thick that it fills the frame."""
+    hair = bpy.data.hair_curves.new("Hair")
+    hair.add_curves([4])
+    hair.position_data.foreach_set("vector", [each for x in (-6, -2, 2, 6) for each in (x, 0, 0)])
+    hair.attributes.new("radius", "FLOAT", "POINT").data.foreach_set("value", [2] * 4)
+    hair.attributes.new("velocity", "FLOAT_VECTOR", "POINT").data[1].vector = (2, 1, 0)
+    wall.hide_render = True
+    animate(build.place(hair), "location", (0, -0.1, 0), (0, 0, 0), (0.1, 0, 0))
+
+
+def slide_orthographic(scene, wall):
+    scene.camera.data.type = "ORTHO"
+    animate(scene.camera, "location", (-0.2, 0, 4), (0, 0, 4), (0.1, 0.2, 4))
+
+
 def pan_panorama(scene, wall):
     scene.camera.data.type, scene.camera.data.panorama_type = "PANO", "FISHEYE_EQUIDISTANT"
     scene.camera.data.fisheye_fov, scene.render.resolution_x = 1, 48
     animate(scene.camera, "location", (-0.2, 0, 4), (0, 0, 4), (0.1, 0.2, 4))
 
 
-@pytest.mark.parametrize("move", [turn_camera, zoom, spin_instance, deform, pan_panorama])
+@pytest.mark.parametrize(
+    "move", [turn_camera, zoom, spin_instance, deform, wave_hair, slide_orthographic, pan_panorama]
+)
 def test_vectors_equal_cycles(scene, move):
     scene.view_layers[0].use_pass_vector = True
     wall = build.place(build.plane(build.diffuse()), scale=4)
