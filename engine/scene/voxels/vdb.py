@@ -81,7 +81,10 @@ def _declares_voxels(header: Any) -> bool:
 
 
 def _extent(header: Any) -> np.ndarray:
-    return box_corners(_to_mesh(header), _declared_bounds(header) + np.array([[-0.5], [0.5]]))
+    """Blender's bounds, which Generated coordinates span, are those of whole bricks."""
+    return box_corners(
+        _to_mesh(header), whole_bricks(_declared_bounds(header)) + np.array([[-0.5], [0.5]])
+    )
 
 
 def _needed_bytes(headers: list[Any], query: Query) -> int:

@@ -244,6 +244,16 @@ def test_a_sequence_shows_each_frames_file_and_reads_it_once(scene, tmp_path):
     assert exported(exporter).voxels is None
 
 
+def test_generated_coordinates_span_blenders_bounds(scene, tmp_path):
+    grids = vdb_grid("density", puff(), 0.1), vdb_grid("unused", puff(), 0.2, (3, 0, 0))
+    cloud = volume_object(write_vdb(tmp_path / "a.vdb", *grids))
+    mesh, evaluated = exported(), cloud.evaluated_get(bpy.context.evaluated_depsgraph_get())
+    assert evaluated.data.grids.load()
+    corners = np.array(evaluated.bound_box)
+    assert np.allclose(np.subtract(mesh.texture_centre, mesh.texture_half_size), corners.min(0))
+    assert np.allclose(np.add(mesh.texture_centre, mesh.texture_half_size), corners.max(0))
+
+
 def test_grids_are_read_again_only_when_they_change(scene):
     nodes, exporter = volume_cube().modifiers[0].node_group.nodes, SceneExporter()
     first = exported(exporter)
