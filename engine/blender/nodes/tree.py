@@ -42,6 +42,10 @@ Value = Expression | Mixture
 Translate = Callable[["Node"], Value | Mapping[str, Expression]]
 
 
+_EEVEE_NODES = {"ShaderNodeShaderToRGB", "ShaderNodeEeveeSpecular"}
+_UNSUPPORTED = "is not supported, and is left out"
+
+
 class Translator(NamedTuple):
     translate: Translate
     approximation: str  # Empty where the node does what it does in Cycles.
@@ -173,7 +177,8 @@ class Translation:
             return node.passed_on("Value")
         translator = self._translators.get(settings.bl_idname.removeprefix("ShaderNode"))
         if translator is None:
-            node.note("is not supported, and is left out")
+            is_for_eevee = settings.bl_idname in _EEVEE_NODES
+            node.note("is EEVEE's own: Cycles ignores it too" if is_for_eevee else _UNSUPPORTED)
             return None
         if translator.approximation:
             node.note(translator.approximation)

@@ -1,5 +1,7 @@
 """Node trees in a real Blender become the descriptions that they should, with honest remarks."""
 
+import re
+
 import numpy as np
 import pytest
 
@@ -82,7 +84,9 @@ def test_every_node_of_this_blender_is_translated_or_named():
                     description, remarks = export(material)
                     build_shading([description])
                     assert "cannot do" not in remarks
-                    assert name in NODES or f'"{node.name}" is not supported' in remarks
+                    assert name in NODES or re.search(
+                        f'"{node.name}" is (not supported|EEVEE)', remarks
+                    )
         tree.nodes.remove(node)
     assert len(tried & set(NODES)) > 70
 
