@@ -22,7 +22,10 @@ def write_notes(
         notes.add(remark, [source.parent.name])
     for remark, name in unblurred:
         notes.add(remark, [name])
-    note_ignored_settings(Contents(found, description), notes)
+    contents = Contents(found, description)
+    note_ignored_settings(contents, notes)
+    if found.scene.seidel.integrator == "PHOTON" and contents.scatters_inside:
+        notes.add("Photon mapping cannot scatter in fog or under a surface, so Automatic is used")
     return notes.lines()
 
 

@@ -3,18 +3,16 @@
 from collections.abc import Callable
 from typing import TypeVar
 
-from .tree import Translate, Translator
+from .tree import Translate
 
 Function = TypeVar("Function", bound=Translate)
 
-NODES: dict[str, Translator] = {}  # By `bl_idname`, without any leading "ShaderNode".
+NODES: dict[str, Translate] = {}  # By `bl_idname`, without any leading "ShaderNode".
 
 
-def translates(*kinds: str, approximation: str = "") -> Callable[[Function], Function]:
-    """`approximation` completes a sentence about the node, and is shown whenever one is used."""
-
+def translates(*kinds: str) -> Callable[[Function], Function]:
     def register(translate: Function) -> Function:
-        NODES.update(dict.fromkeys(kinds, Translator(translate, approximation)))
+        NODES.update(dict.fromkeys(kinds, translate))
         return translate
 
     return register

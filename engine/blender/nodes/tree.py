@@ -46,11 +46,6 @@ _EEVEE_NODES = {"ShaderNodeShaderToRGB", "ShaderNodeEeveeSpecular"}
 _UNSUPPORTED = "is not supported, and is left out"
 
 
-class Translator(NamedTuple):
-    translate: Translate
-    approximation: str  # Empty where the node does what it does in Cycles.
-
-
 class Signal(NamedTuple):
     """What arrives at a socket."""
 
@@ -88,7 +83,7 @@ class Translation:
     def __init__(
         self,
         owner: Any,
-        translators: Mapping[str, Translator],
+        translators: Mapping[str, Translate],
         space: WorkingSpace,
         images: ImageLoader,
         time: Mapping[str, float],
@@ -175,14 +170,12 @@ class Translation:
             return Node(self, inner, outputs[0]).passed_on(source.identifier) if outputs else None
         if settings.bl_idname == "NodeImplicitConversion":
             return node.passed_on("Value")
-        translator = self._translators.get(settings.bl_idname.removeprefix("ShaderNode"))
-        if translator is None:
+        translate = self._translators.get(settings.bl_idname.removeprefix("ShaderNode"))
+        if translate is None:
             is_for_eevee = settings.bl_idname in _EEVEE_NODES
             node.note("is EEVEE's own: Cycles ignores it too" if is_for_eevee else _UNSUPPORTED)
             return None
-        if translator.approximation:
-            node.note(translator.approximation)
-        result = translator.translate(node)
+        result = translate(node)
         if isinstance(result, Expression | Mixture):
             return Signal(result, source.type)
         if source.identifier not in result:

@@ -37,6 +37,15 @@ class Contents:
         return [self.description.materials[index] for index in used]
 
     @cached_property
+    def has_fog(self) -> bool:
+        holders = [*self.materials, self.description.materials[self.description.world]]
+        return any(each.volume and summarise(each.volume)["may_scatter"] for each in holders)
+
+    @property
+    def scatters_inside(self) -> bool:
+        return self.has_fog or any("subsurface_radius" in inputs for _, inputs in self.closures)
+
+    @cached_property
     def closures(self) -> list[tuple[ClosureKind, Inputs]]:
         return [closure for material in self.materials for closure in material.inputs]
 
@@ -111,9 +120,7 @@ def has_transmission(setting: Setting) -> bool:
 
 
 def has_scattering(setting: Setting) -> bool:
-    description = setting.contents.description
-    holders = [*setting.contents.materials, description.materials[description.world]]
-    return any(each.volume and summarise(each.volume)["may_scatter"] for each in holders)
+    return setting.contents.has_fog
 
 
 def has_transparency(setting: Setting) -> bool:

@@ -137,8 +137,7 @@ def test_shader(shader_sheet, name):
 
 
 def test_the_sheets_hold_every_node_that_claims_to_match(value_sheet, shader_sheet):
-    exact = {kind for kind, entry in NODES.items() if not entry.approximation}
-    present = {k for k in exact if hasattr(bpy.types, k if "Node" in k else f"ShaderNode{k}")}
+    present = {k for k in NODES if hasattr(bpy.types, k if "Node" in k else f"ShaderNode{k}")}
     if not node_cases.IS_BLENDER_5:  # There they belong to Geometry Nodes alone.
         present -= {kind for kind in present if "Node" in kind}
     assert present - value_sheet[1] - shader_sheet[1] == {"TexSky"}  # Which is among the worlds.

@@ -24,27 +24,11 @@ def rows(heading):
     return re.findall(r"^\| (.+?) \| (.+?) \|$", section, re.MULTILINE)[1:]
 
 
-def approximations():
-    """By the name that Blender shows."""
-    return {
-        getattr(
-            bpy.types, kind if "Node" in kind else f"ShaderNode{kind}"
-        ).bl_rna.name: entry.approximation
-        for kind, entry in NODES.items()
-        if kind not in BLENDER_4_ONLY
-    }
-
-
 @uses_current_names
 def test_the_matching_nodes_are_listed():
     listed = [name for _, names in rows("Nodes that match Cycles") for name in names.split(", ")]
-    assert sorted(listed) == sorted(name for name, how in approximations().items() if not how)
-
-
-@uses_current_names
-def test_each_approximation_is_listed_in_the_words_of_its_notice():
-    listed = dict(rows("Nodes that are approximated"))
-    assert listed == {name: how for name, how in approximations().items() if how}
+    kinds = (k if "Node" in k else f"ShaderNode{k}" for k in NODES if k not in BLENDER_4_ONLY)
+    assert sorted(listed) == sorted({getattr(bpy.types, kind).bl_rna.name for kind in kinds})
 
 
 def test_the_limits_are_listed():

@@ -7,6 +7,7 @@ import pytest
 from fog_rig import bare_volume, fill
 
 bpy = pytest.importorskip("bpy")
+from seidel.engine.blender import unsupported
 from seidel.engine.blender.export.cameras import export_camera
 from seidel.engine.blender.export.exporter import SceneExporter
 from seidel.engine.kernels.kinds import PixelFilter
@@ -196,6 +197,13 @@ def test_a_real_lens_focuses_through_smoke_and_sees_what_a_pinhole_does(stage, w
         return mean_colour(picture[5:-5, 9:-9])
 
     assert_agree(render.runs("SEIDEL", 256).map(middle), pinhole.map(middle), 0.02, 0.05)
+
+
+def test_classic_photon_mapping_gives_way_and_says_so(stage, wax_in_smoke):
+    expected = render.render(samples=2)
+    assert not unsupported.in_scene(stage)
+    assert (render.render(samples=2, integrator="PHOTON") == expected).all()
+    assert any("Automatic is used" in line for line in unsupported.in_scene(stage))
 
 
 def test_the_viewport_and_a_worker_render_smoke_and_wax_as_f12_does(stage, wax_in_smoke):
