@@ -1,7 +1,5 @@
 """Node trees in a real Blender become the descriptions that they should, with honest remarks."""
 
-import re
-
 import numpy as np
 import pytest
 
@@ -84,9 +82,8 @@ def test_every_node_of_this_blender_is_translated_or_named():
                     description, remarks = export(material)
                     build_shading([description])
                     assert "cannot do" not in remarks
-                    assert name in NODES or re.search(
-                        f'"{node.name}" is (not supported|EEVEE)', remarks
-                    )
+                    ways = f'"{node.name}" is not supported', f'"{node.name}" is EEVEE'
+                    assert name in NODES or any(way in remarks for way in ways)
         tree.nodes.remove(node)
     assert len(tried & set(NODES)) > 70
 

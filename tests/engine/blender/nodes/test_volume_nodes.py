@@ -60,7 +60,7 @@ def test_each_phase_function(stage, phase, inputs):
     settings = {"phase": phase} if HAS_PHASES else {}
     material, _ = bare_volume("VolumeScatter", settings, Color=(0.9, 0.6, 0.3), **inputs)
     build.place(build.cube(material))
-    assert_matches()
+    assert_matches(1024, max_depth=3)  # A sharp forward peak is noisy.
 
 
 def test_principled_smoke_that_is_textured_and_glows(stage):

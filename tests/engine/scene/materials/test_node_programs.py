@@ -3,6 +3,7 @@
 import math
 import pickle
 
+import ies_files
 import numpy as np
 import pytest
 from hypothesis import given, settings
@@ -26,6 +27,8 @@ from seidel.engine.kernels.nodes.instruction_set import (
     Op,
     PointValue,
 )
+from seidel.engine.scene.lights.ies_file import parse_ies
+from seidel.engine.scene.lights.photometry import intensity_table
 from seidel.engine.scene.materials import expressions as ex
 from seidel.engine.scene.materials.description import Image, Lookup, MaterialDescription
 from seidel.engine.scene.materials.tables import build_shading
@@ -186,6 +189,7 @@ PICTURES = [
     (Image(np.zeros((1, 1, 1), np.uint8)),),
     (Image(GRID, 1001), Image(np.zeros((2, 1, 4), np.uint8), 1012)),
 ]
+DOWNLIGHT = ex.table_of(intensity_table(parse_ies(ies_files.write(1, [0], [0, 45, 90]))))
 MODES = {
     Op.LANE: st.integers(0, 3),
     Op.WITH_LANE: st.integers(0, 3),
@@ -213,6 +217,8 @@ def formulas(draw):
             made.append(ex.ramp(a, GRID[0]))
         elif op == Op.TRANSFORM:
             made.append(ex.transform(a, GRID[0, :3]))
+        elif op == Op.IES:
+            made.append(ex.apply(op, a, data=DOWNLIGHT))
         else:
             mode, data = draw(MODES.get(op, st.just(0))), draw(LOOKUPS) if op == Op.IMAGE else None
             made.append(ex.apply(op, a, b, c, mode=mode, data=data))
