@@ -18,7 +18,7 @@ def rainbow() -> None:
 
 def rainbow_in_haze() -> None:
     """A prism hangs in a dark, hazy room, and a thin beam comes in from the left."""
-    build.new_scene((640, 360), world=(0.002, 0.002, 0.003))
+    build.new_scene((512, 288), world=(0.002, 0.002, 0.003))
     haze = build.material("VolumeScatter", Density=0.08, Anisotropy=0.2)
     build.make_volume(haze)
     build.place(build.cube(haze), (0.1, 0, 0), (0.6, 0.2, 0.4))
@@ -32,7 +32,7 @@ def rainbow_in_haze() -> None:
     build.light("AREA", 1.2, (-0.27, 0, -0.145), (-0.022, 0, 0.022), **beam)
     build.light("AREA", 1.5, (-0.2, -0.3, 0.6), (0, 0, 0), size=0.4)
     build.camera((0.0, -0.75, 0.02), (0.03, 0, -0.04), lens=50)
-    save_sheet("prism_in_haze", [photograph(128)], 1)
+    save_sheet("prism_in_haze", [photograph(48)], 1)
 
 
 def shrinking_radius() -> None:

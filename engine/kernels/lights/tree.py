@@ -16,6 +16,7 @@ from ...compiler import (
     mask_bits,
     maximum,
     minimum,
+    prefetch,
     sqrt,
     trailing_zeros,
     where,
@@ -26,6 +27,9 @@ from .lamps import SPARKLE_RADIUS_RAD
 from .tables import Light, LightNode
 
 _STACK_SIZE = 3 * MAX_TREE_DEPTH + 8
+_NODE_BYTES = LightNode.layout().size
+_NODE_LINES = -(-_NODE_BYTES // 64)
+_CACHED_NODES = 32  # A smaller tree stays in the processor's nearest cache.
 
 
 @kernel
@@ -33,7 +37,7 @@ def _importances(node: LightNode, position: Vec3, normal: Vec3) -> Float4:
     """A zero normal stands for a surface that takes light from every side."""
     x, y, z = node.x - position.x, node.y - position.y, node.z - position.z
     squared_distance = maximum(x * x + y * y + z * z, 1e-20)
-    reciprocal = 1 / sqrt(squared_distance)
+    reciprocal = sqrt(squared_distance) * (1 / squared_distance)  # Neither waits for the other.
     sine = node.radius * reciprocal  # Of the angle that the bounding sphere fills.
     is_unoriented = normal.x * normal.x + normal.y * normal.y + normal.z * normal.z == 0
     cosine = (x * normal.x + y * normal.y + z * normal.z) * reciprocal + float(is_unoriented)
@@ -66,6 +70,14 @@ def pick_lane(weights: Float4, u: float) -> tuple[int, float, float]:
     return lane, weights[lane] / total, (target - below[lane]) / weights[lane]
 
 
+@inline
+def _prefetch_children(tree: Array[LightNode], node: LightNode) -> None:
+    """While it is still being worked out which of them is wanted."""
+    for lane in range(4):
+        for line in range(_NODE_LINES):
+            prefetch(tree, _NODE_BYTES * max(node.children[lane], 0) + 64 * line)
+
+
 @kernel
 def choose_light(
     tree: Array[LightNode], position: Vec3, normal: Vec3, u: float
@@ -73,6 +85,8 @@ def choose_light(
     """A light's number and its probability, which is 0 if none can reach the point."""
     child, probability = 0, 1.0
     while child >= 0:
+        if len(tree) > _CACHED_NODES:
+            _prefetch_children(tree, tree[child])
         lane, share, u = pick_lane(_importances(tree[child], position, normal), u)
         if not share > 0:
             return 0, 0.0
