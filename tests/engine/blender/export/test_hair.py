@@ -101,6 +101,7 @@ def test_the_subdivisions_of_ribbons(stage, subdivisions):
     render.assert_matches_cycles(64, bias=0.01)  # Cycles' pieces narrow a little at sharp bends.
 
 
+@pytest.mark.skipif(bpy.app.version < (4, 5), reason="this Blender cannot set a curve's type")
 def test_poly_curves(stage):
     hair_curves(showing("NewGeometry", "True Normal", True), points=3).data.set_types(type="POLY")
     assert_looks_alike(stage)
@@ -301,6 +302,7 @@ def test_hair_whose_modifier_is_off_is_not_drawn(stage, children):
     assert_looks_alike(stage)
 
 
+@pytest.mark.skipif(bpy.app.version < (4, 5), reason="this Blender cannot read the file")
 def test_an_artist_s_groom(shared):
     scene = build.open_scene(shared / "scenes" / "hair.blend", (64, 64))
     scene.render.use_simplify, scene.render.simplify_child_particles_render = True, 0.1

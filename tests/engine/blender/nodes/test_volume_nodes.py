@@ -146,10 +146,10 @@ def methods():
 def test_principled_subsurface(stage, method, anisotropy):
     wax = build.material("BsdfPrincipled", Base_Color=(0.8, 0.5, 0.3), Subsurface_Weight=0.9)
     node = wax.node_tree.nodes["Shader"]
+    build.set_inputs(node, Subsurface_Anisotropy=anisotropy)  # Burley hides this socket.
     node.subsurface_method = method
     scale = 0.2 if method == "RANDOM_WALK" and bpy.app.version >= (5, 2) else 1.0
     build.set_inputs(node, Subsurface_Scale=scale, Subsurface_Radius=(1, 0.4, 0.2))
-    node.inputs["Subsurface Anisotropy"].default_value = anisotropy
     build.place(build.sphere(wax, 3), (-0.7, 0, 0), (0.7, 0.3, 1))
     build.place(build.cube(wax), (0.8, 0, -0.3), 0.6)
     assert_matches(bias=0.01)

@@ -147,7 +147,7 @@ def test_photon_beams_bring_the_light_that_paths_find(scattering):
 
 def test_a_small_lamps_focus_shows_in_haze_in_its_colours():
     stage = ball_in_haze(0.2, lamp_radius=0.0, abbe_number=10.0)
-    caustic = stage.runs(64, 2, FilmPass.CAUSTICS, size=48).mean
+    caustic = stage.runs(64, 2, FilmPass.CAUSTICS, size=48, max_depth=3).mean  # One scattering.
     columns = np.arange(48)
     red, _, blue = [np.average(columns, weights=caustic[..., c].max(axis=0) ** 4) for c in range(3)]
     assert red > blue + 0.5  # Blue is bent more, so its focus lies nearer to the ball.
