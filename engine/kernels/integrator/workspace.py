@@ -14,6 +14,7 @@ class Workspace(Struct):
     surface: ShadingContext  # The point that the path has hit.
     bsdf: Bsdf  # Its BSDF.
     medium_left: Int32  # An instance whose face coincides with that point, or -1.
+    photon_bucket: int  # The one that lists the photons near that point, if there are photons.
     other: ShadingContext  # For lights and blockers, while `surface` is in use.
     side_ray: Annotated[Array[Traversal], 1]  # For a stage that needs an answer at once.
     found_lamps: Array[Int32]  # Room for every light's number.

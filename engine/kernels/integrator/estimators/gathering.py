@@ -40,7 +40,7 @@ from ..photon_mis import (
     photon_map_of,
     weigh_photon,
 )
-from ..photons.photon_map import Photon, bucket_at, radius_at
+from ..photons.photon_map import Photon, prefetch_bucket, radius_at
 from ..queues import new_shadow
 from ..recording.light import new_route, route_scattered
 from ..state import Path, ShadowKind
@@ -131,7 +131,7 @@ def _sum_photons(
     photon_map, point, bsdf = photon_map_of(params, path), work.surface.point, work.bsdf
     by_all_lobes, depth = gathers_by_all_lobes(params, path), path.history.depth
     importance = average(own_throughput(params, path)) if params.notes_importance else 0.0
-    bucket = bucket_at(photon_map, point.position, radius)
+    bucket = work.photon_bucket
     for index in range(photon_map.bucket_starts[bucket], photon_map.bucket_starts[bucket + 1]):
         listed = photon_map.entries[index]
         apart = Vec3(listed) - point.position
@@ -200,6 +200,14 @@ def _gather(params: IntegratorParams, work: Workspace, path: Path) -> None:
         shadow.ray.visibility = INDIRECT_RAYS if is_own else RayKind.ALL
         clear_history(shadow.history, RayKind.DIFFUSE)
         shadow.volumes.count = 0
+
+
+@inline
+def find_photons(params: IntegratorParams, work: Workspace, path: Path) -> None:
+    """This comes before `gather_photons`, and as early as it can: it starts fetching them."""
+    if len(params.photon_maps) > 0:
+        position = work.surface.point.position
+        work.photon_bucket = prefetch_bucket(photon_map_of(params, path), position)
 
 
 @inline

@@ -11,7 +11,7 @@ from ...scene import Scene
 from ...spectrum import WHITE
 from ...vector_math import ZERO
 from ..estimators.direct_light import sample_direct_light
-from ..estimators.gathering import gather_photons
+from ..estimators.gathering import find_photons, gather_photons
 from ..media_search import find_media
 from ..params import IntegratorParams
 from ..queues import Stage
@@ -50,6 +50,7 @@ def shade_exit(scene: Scene, params: IntegratorParams, work: Workspace, path: Pa
         scene.geometry, point.instance
     ).terminator_shading_offset
     work.medium_left = -1
+    find_photons(params, work, path)
     sample_direct_light(scene, params, work, path)
     gather_photons(params, work, path)
     return scatter(scene, params, work, path)

@@ -8,12 +8,12 @@ from ...spectrum import Spectrum
 from ...vector_math import average, max_component
 from ..estimators.direct_light import sample_direct_light
 from ..estimators.emitter_hits import collect_emission
-from ..estimators.gathering import gather_photons
+from ..estimators.gathering import find_photons, gather_photons
 from ..media.stack import cross_surface, is_submerged
 from ..params import IntegratorParams
 from ..path import carry_on, pass_through, scale_throughput
 from ..photon_mis import photon_map_of
-from ..photons.photon_map import prefetch_bucket, prefetch_entries
+from ..photons.photon_map import prefetch_entries
 from ..queues import Stage
 from ..ray_portals import chooses_portals, enter_portal
 from ..recording.surfaces import catch_shadow, record_cover, record_surface, record_transparency
@@ -48,8 +48,7 @@ def shade_surface(scene: Scene, params: IntegratorParams, work: Workspace, path:
     if scene.shading.materials[point.material].is_bare_boundary:
         cross_surface(scene, path.media, point, 0.0)
         return carry_on(path, point)
-    has_photons = len(params.photon_maps) > 0
-    bucket = prefetch_bucket(photon_map_of(params, path), point.position) if has_photons else 0
+    find_photons(params, work, path)
     shade(scene, work, path)
 
     record_cover(params, path, bsdf.transparency)
@@ -65,8 +64,8 @@ def shade_surface(scene: Scene, params: IntegratorParams, work: Workspace, path:
     if path.history.depth < params.max_depth:
         disperse(scene, path, point, camera.weight)
         if bsdf.has_non_delta_lobe:
-            if has_photons:
-                prefetch_entries(photon_map_of(params, path), bucket)
+            if len(params.photon_maps) > 0:
+                prefetch_entries(photon_map_of(params, path), work.photon_bucket)
             sample_direct_light(scene, params, work, path)
             gather_photons(params, work, path)
     elif not max_component(bsdf.transparency) + bsdf.portal_chance > 0:
