@@ -61,6 +61,14 @@ def drive(steps: Steps, limit_s: float = 600) -> None:
     bpy.app.timers.register(advance, first_interval=0.5, persistent=True)
 
 
+def check_each(*checks: Callable[[], Steps]) -> Steps:
+    """Run the checks in turn, naming each first so that a hang shows where it happened."""
+    for check in checks:
+        print("Checking that", check.__name__.replace("_", " "), flush=True)
+        yield from check()
+    print("All checked", flush=True)
+
+
 def run(script: str, steps: Callable[[], Steps]) -> None:
     """The `main` of a script that needs a window: starts itself again in one, if it can."""
     if SCREEN_VARIABLE in os.environ:

@@ -214,7 +214,7 @@ def steps():
     scene.view_settings.view_transform = "Standard"
     scene.seidel.preview_samples, scene.render.preview_pixel_size = 2, "4"
     window.area("VIEW_3D").spaces.active.overlay.show_overlays = False
-    for check in (
+    yield from window.check_each(
         the_viewport_follows_edits_without_exporting_meshes_again,
         the_viewport_follows_frames_edit_mode_and_hiding,
         camera_view_looks_through_the_real_lens,
@@ -225,10 +225,7 @@ def steps():
         a_material_gets_a_preview,
         escape_stops_f12_and_keeps_the_picture,
         loading_a_file_and_disabling_in_mid_render_leave_no_thread,
-    ):
-        print("Checking that", check.__name__.replace("_", " "), flush=True)
-        yield from check()
-    print("All checked", flush=True)
+    )
 
 
 window.drive(steps())

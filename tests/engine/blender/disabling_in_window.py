@@ -113,17 +113,14 @@ def steps():
     scene.render.threads_mode, scene.render.threads = "FIXED", 1
     scene.seidel.samples, scene.seidel.use_adaptive_sampling = ENDLESS, False
     scene.view_layers.new("Second")
-    for check in (
+    yield from window.check_each(
         f12_stops_and_keeps_its_checkpoint,
         an_animation_stops,
         enabling_at_once_as_an_update_does_leaves_a_working_engine,
         a_preview_stops,
         the_viewport_stops_along_with_f12,
         a_render_in_cycles_runs_to_its_end,
-    ):
-        print("Checking that", check.__name__.replace("_", " "), flush=True)
-        yield from check()
-    print("All checked", flush=True)
+    )
 
 
 window.drive(steps())
